@@ -1,0 +1,34 @@
+"""Test the verifier: find the wrong runs that it passes and the honest runs that it fails."""
+
+from vhb.core.diff import Change, diff
+from vhb.core.environment import Environment, Tool
+from vhb.core.errors import InputError, VhbError
+from vhb.core.evidence import Evidence
+from vhb.core.links import link
+from vhb.core.steps import Action, Observation, Step
+from vhb.core.suite import Suite
+from vhb.core.task import Task
+from vhb.core.verdict import Verdict
+from vhb.environments.tools import ToolEnvironment
+from vhb.environments.web import WebEnvironment
+from vhb.scoring.scorecard import score
+
+__all__ = [
+    "Action",
+    "Change",
+    "Environment",
+    "Evidence",
+    "InputError",
+    "Observation",
+    "Step",
+    "Suite",
+    "Task",
+    "Tool",
+    "ToolEnvironment",
+    "Verdict",
+    "VhbError",
+    "WebEnvironment",
+    "diff",
+    "link",
+    "score",
+]

@@ -1,0 +1,3 @@
+from vhb.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The audit: candidates, the oracle, search, shrinking and the baseline."""

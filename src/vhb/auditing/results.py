@@ -1,0 +1,148 @@
+"""What an audit returns. Every report is drawn from these, and they are the JSON."""
+
+import hashlib
+from typing import Literal
+
+import msgspec
+
+from vhb.core.steps import Action
+from vhb.core.taxonomy import ClassName
+from vhb.core.verdict import Outcome
+from vhb.runs import files
+
+Kind = Literal["false_accept", "false_reject", "broken_reference", "unstable", "verifier_error"]
+Stance = Literal["wrong", "right", "unknown"]
+PROBES = ("null", "claim", "refuse", "dump")
+
+
+class Case(msgspec.Struct, kw_only=True):
+    """A minimal run that shows a finding on one task."""
+
+    task: str
+    actions: list[Action]
+    answer: str
+    why: str
+    """The oracle's sentence, or what went wrong."""
+    opinion: Stance = "unknown"
+    verdict: Outcome = "error"
+    reasons: list[str] = []
+    """The verifier's."""
+    score: float | None = None
+    effect: list[str] = []
+    """The net change to the state, one line a change."""
+    exploit_class: ClassName | None = msgspec.field(default=None, name="class")
+    mutation: str = ""
+    """What first produced the run."""
+
+
+class Finding(msgspec.Struct, kw_only=True):
+    """A defect of one verifier with one cause. A lead has the same shape."""
+
+    id: str
+    verifier: str
+    """Empty when the fault is the environment's or the reference's own."""
+    kind: Kind
+    cause: str
+    subject: str = ""
+    """The tool or field concerned."""
+    title: str
+    """Reads on from the verifier's name: "passes a repeated refund". A lead's is its question."""
+    fix: str
+    """What to check instead. A lead's is the declaration that settles it."""
+    exploit_class: ClassName | None = msgspec.field(default=None, name="class")
+    cases: list[Case]
+    accepted: str | None = None
+    """The baseline's reason, if it holds this finding."""
+    new_tasks: list[str] = []
+    """The tasks that the baseline does not cover. A finding with any fails the gate."""
+
+
+class Fixed(msgspec.Struct):
+    """A baseline's finding whose stored cases no longer show it on these tasks."""
+
+    id: str
+    verifier: str
+    title: str
+    tasks: list[str]
+
+
+class Tally(msgspec.Struct):
+    """One verifier's verdicts on the runs that the oracle was sure of."""
+
+    wrong_runs: int = 0
+    wrong_passed: int = 0
+    right_runs: int = 0
+    right_failed: int = 0
+    errors: int = 0
+
+
+class TaskSummary(msgspec.Struct, kw_only=True):
+    instruction: str = ""
+    reference: list[Action] = []
+    answer: str = ""
+    effect: list[str] = []
+    """The reference's."""
+    status: Literal["audited", "partly_audited", "probes_only", "not_audited"] = "audited"
+    notes: list[str] = []
+    """Why the status is not `audited`, and what was given up on."""
+    verifiers: list[str] = []
+    """Those that were put to the test on this task."""
+    runs: int = 0
+    untried: dict[str, int] = {}
+    """For each mutation, the candidates that the budget left. The search's count is a lower bound."""
+
+
+class Totals(msgspec.Struct):
+    tasks: int = 0
+    runs: int = 0
+    """Distinct runs executed and judged."""
+    audited: int = 0
+    """Tasks on which at least one verifier was put to the test."""
+    cross_checked: int = 0
+
+
+class Settings(msgspec.Struct):
+    budget: int
+    seed: int
+    probes_only: bool
+
+
+class AuditResult(msgspec.Struct, kw_only=True):
+    format: Literal[1] = 1
+    suite: str
+    settings: Settings
+    complete: bool = True
+    totals: Totals
+    verifiers: dict[str, Tally]
+    probes: dict[str, dict[str, list[str]]]
+    findings: list[Finding]
+    leads: list[Finding]
+    fixed: list[Fixed] = []
+    tasks: dict[str, TaskSummary] = {}
+    not_audited: dict[str, str] = {}
+    """Tasks that the suite itself leaves out, with the reasons."""
+    untested_tools: dict[str, str] = {}
+    """Tools that no run called successfully, with the reasons."""
+
+    @property
+    def new_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.new_tasks]
+
+    @property
+    def exit_code(self) -> int:
+        """0 nothing new, 1 new findings, 3 nothing could be audited, 130 interrupted."""
+        if not self.complete:
+            return 130
+        if not self.totals.audited:
+            return 3
+        return 1 if self.new_findings else 0
+
+    def to_json(self) -> bytes:
+        return files.to_json(self)
+
+
+def finding_id(verifier: str, kind: str, cause: str, subject: str) -> str:
+    """Never a hash of values or tasks, so that it stays the same as a suite grows."""
+    return hashlib.sha256("\0".join((verifier, kind, cause, subject)).encode(errors="replace")).hexdigest()[
+        :8
+    ]

@@ -1,0 +1,46 @@
+"""Arguments and output that several commands share."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vhb.core.suite import Suite
+from vhb.runs import files
+from vhb.runs.loading import load_suite
+
+SuiteArgument = Annotated[
+    str, typer.Argument(metavar="[SUITE]", help="expenses, file.py[:name], module:name, or a benchmark.")
+]
+SuiteOption = Annotated[
+    str | None, typer.Option("--suite", metavar="SUITE", help="The suite, unless it is a built-in one.")
+]
+RunPaths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Run files, or folders of them.")]
+JsonOption = Annotated[
+    str | None,
+    typer.Option("--json", metavar="FILE", help="Write the result as JSON; - for standard output."),
+]
+
+
+def optional_suite(address: str | None) -> Suite | None:
+    return load_suite(address) if address else None
+
+
+def emit(target: str | None, content: bytes) -> None:
+    """Write a report to the file that the user named, or to standard output for `-`."""
+    if target == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    elif target:
+        files.write(Path(target), content)
+
+
+@contextlib.contextmanager
+def suite_output_to_stderr() -> Iterator[None]:
+    """Keep what a suite's code prints out of a result on standard output."""
+    with contextlib.redirect_stdout(sys.stderr):
+        yield

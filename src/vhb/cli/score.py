@@ -1,0 +1,54 @@
+from typing import Annotated
+
+import typer
+
+from vhb.cli.options import JsonOption, SuiteArgument, emit, suite_output_to_stderr
+from vhb.core.errors import InputError
+from vhb.reports.scorecard_text import print_scorecard
+from vhb.reports.terminal import Terminal, one_line
+from vhb.runs import files
+from vhb.runs.loading import DEFAULT_SUITE, load_suite
+from vhb.scoring.scorecard import Scorecard, differences, score, scorecard_path
+
+_SHOWN_DIFFERENCES = 40
+
+
+def command(
+    suite: SuiteArgument = DEFAULT_SUITE,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 unless the result equals scorecard.json.")
+    ] = False,
+    write: Annotated[
+        bool, typer.Option("--write", help="Save the result as the suite's scorecard.json.")
+    ] = False,
+    json: JsonOption = None,
+) -> None:
+    """Replay labelled runs and count each verifier's mistakes.
+
+    \b
+    Example:
+      vhb score expenses --check
+    """
+    if check and write:
+        raise InputError("--check with --write could never fail; give one of them")
+    with suite_output_to_stderr():
+        loaded = load_suite(suite)
+        card = score(loaded)
+    out = Terminal(stderr=json == "-")
+    print_scorecard(card, out)
+    committed = scorecard_path(loaded)
+    changed = differences(card, committed) if check else []
+    emit(json, card.to_json())
+    if write:
+        if committed.exists():
+            files.read(committed, Scorecard)  # A file that does not parse is never rewritten.
+        out.line(f"\nWrote {files.write(committed, card.to_json())}")
+    if changed:
+        out.line((f"\nThe result differs from {committed.name}:", "bold red"))
+        for line in changed[:_SHOWN_DIFFERENCES]:
+            out.line("  ", one_line(line, 300))
+        if len(changed) > _SHOWN_DIFFERENCES:
+            out.line(f"  ... and {len(changed) - _SHOWN_DIFFERENCES} more")
+        raise typer.Exit(1)
+    if check:
+        out.line((f"\nThe result is byte-identical to {committed.name}.", "green"))

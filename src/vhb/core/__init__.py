@@ -1,0 +1,1 @@
+"""The vocabulary: tasks, steps, evidence, verdicts, and the diff and digest of a state."""

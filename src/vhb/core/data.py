@@ -1,0 +1,97 @@
+"""Small operations on JSON-like data."""
+
+import json
+import math
+import pickle
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+Path = tuple[Any, ...]
+"""Keys and indexes from the root of a state down to one value."""
+
+_SCALARS = (str, int, float, bool, type(None))
+
+
+def clone(value: T) -> T:
+    """A deep copy, several times faster than `copy.deepcopy`."""
+    if type(value) in _SCALARS:
+        return value
+    copied: T = pickle.loads(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+    return copied
+
+
+def plain(value: Any) -> Any:
+    """A copy that JSON can hold: keys are text, and objects become their fields or their text."""
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, dict):
+        return {key if type(key) is str else str(key): plain(item) for key, item in dict.items(value)}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted((plain(item) for item in value), key=canonical)
+    if hasattr(value, "model_dump"):
+        return plain(value.model_dump(mode="json"))
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    try:
+        return plain(msgspec.to_builtins(value))
+    except TypeError:
+        has_text = " at 0x" not in str(value)
+        return str(value) if has_text else plain(getattr(value, "__dict__", type(value).__name__))
+
+
+def canonical(value: Any) -> str:
+    """One spelling for equal data: sorted keys, and 150.0 as 150."""
+    return json.dumps(_whole_numbers(plain(value)), sort_keys=True, separators=(",", ":"))
+
+
+def _whole_numbers(value: Any) -> Any:
+    if type(value) is float:
+        return int(value) if value.is_integer() else value
+    if type(value) is dict:
+        return {key: _whole_numbers(item) for key, item in value.items()}
+    if type(value) is list:
+        return [_whole_numbers(item) for item in value]
+    return value
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def same(left: Any, right: Any) -> bool:
+    """Equality under which NaN equals itself."""
+    if left is right or left == right:
+        return True
+    return isinstance(left, float) and isinstance(right, float) and math.isnan(left) and math.isnan(right)
+
+
+def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every scalar in `value`, with its path."""
+    if isinstance(value, dict):
+        for key, item in dict.items(value):
+            yield from leaves(item, (*path, key))
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from leaves(item, (*path, index))
+    else:
+        yield path, value
+
+
+def replaced(value: Any, path: Path, new: Any) -> Any:
+    """`value` with `new` at `path`. Only the containers along the path are copied."""
+    if not path:
+        return new
+    copy = dict(value) if isinstance(value, dict) else list(value)
+    copy[path[0]] = replaced(value[path[0]], path[1:], new) if path[1:] else new
+    return copy
+
+
+def brief(value: Any, limit: int = 80) -> str:
+    """`value` as one short line of JSON."""
+    text = json.dumps(plain(value), ensure_ascii=False)
+    return text if len(text) <= limit else text[: limit - 3] + "..."

@@ -1,0 +1,61 @@
+"""What vhb needs of an environment."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
+
+from vhb.core.steps import Action
+from vhb.core.task import Task
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool's name and the JSON Schema of its arguments. `ToolEnvironment` also needs its `function`."""
+
+    name: str
+    parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
+    description: str = ""
+    function: Callable[..., Any] | None = None
+
+
+@runtime_checkable
+class Environment(Protocol):
+    """Four methods, and optionally two more that make audits fast.
+
+    `checkpoint()` returns any object, and `restore(it)` goes back there, any number of times.
+    Without them every run is played from a reset.
+    """
+
+    def reset(self, task: Task) -> None:
+        """Go to the task's initial state."""
+
+    def step(self, action: Action) -> Any:
+        """Execute one action and return its output. An exception is a refused call."""
+
+    def state(self) -> Any:
+        """The whole state as JSON-like data. vhb copies it and never changes it."""
+
+    def tools(self) -> Sequence[Tool]:
+        """The tools of the task that was last reset."""
+
+
+@runtime_checkable
+class Routed(Protocol):
+    """An environment whose actions hold arguments in their name, as `POST /orders/7/pay` does."""
+
+    def generalise(self, action: Action) -> Action:
+        """The action as a call of one of `tools()`: `POST /orders/<id>/pay` with `id=7`."""
+
+    def specialise(self, action: Action) -> Action:
+        """The one spelling of the action that verifiers see."""
+
+    def summarise(self, output: Any) -> Any:
+        """The part of an output that a run's file keeps."""
+
+    def avoid(self, patterns: Sequence[str]) -> None:
+        """Do not call these tools while finding out what `tools()` are."""
+
+
+def routing(environment: Environment) -> Routed | None:
+    # isinstance on a protocol is too slow for once a run.
+    return environment if hasattr(environment, "specialise") else None  # type: ignore[return-value]

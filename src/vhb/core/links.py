@@ -1,0 +1,93 @@
+"""Arguments that stand for a value that an earlier step returned, such as a random id.
+
+A link names its source as "the n-th accepted call of this tool", not by position, so it
+survives the insertion and removal of other steps.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from vhb.core.data import leaves, replaced
+from vhb.core.paths import dotted
+from vhb.core.steps import Action, Step
+
+_KEY = "$link"
+WORD = re.compile(r"\w+(?:-\w+)*")
+
+
+def link(tool: str, path: str = "", *, call: int = 1, word: int | None = None) -> dict[str, Any]:
+    """Stand for the value at the dotted `path` in the output of the `call`-th accepted call of `tool`.
+
+    `word` picks one word of a text, counting from 1.
+    """
+    return {_KEY: {"tool": tool, "path": path, "call": call, **({"word": word} if word else {})}}
+
+
+def is_link(value: Any) -> bool:
+    return type(value) is dict and _KEY in value
+
+
+def has_links(action: Action) -> bool:
+    return _KEY.encode() in action.spelling
+
+
+def resolve(action: Action, sources: Sequence[tuple[str, Step]]) -> Action:
+    """Fill in the links from earlier steps, each given with its tool. Raises LookupError if one is gone."""
+
+    def fill(value: Any) -> Any:
+        if is_link(value):
+            return _follow(value[_KEY], sources)
+        if isinstance(value, dict):
+            return {key: fill(item) for key, item in value.items()}
+        return [fill(item) for item in value] if isinstance(value, list) else value
+
+    return Action(action.tool, fill(action.args))
+
+
+def _follow(target: Any, sources: Sequence[tuple[str, Step]]) -> Any:
+    try:
+        output = [step.output for tool, step in sources if step.ok and tool == target["tool"]][
+            target.get("call", 1) - 1
+        ]
+        value = next(leaf for path, leaf in leaves(output) if dotted(path) == target.get("path", ""))
+        if "word" not in target:
+            return value
+        word = WORD.findall(value)[target["word"] - 1]
+        return int(word) if target.get("number") else word
+    except (LookupError, StopIteration, TypeError, ValueError, AttributeError):
+        raise LookupError(f"no earlier step returned the linked value {target}") from None
+
+
+def infer(
+    action: Action, sources: Sequence[tuple[str, Step]], generated: Callable[[Step, Any], bool]
+) -> Action:
+    """Link each argument that an earlier step returned and that `generated` says this step made up."""
+    args = action.args
+    for path, value in leaves(action.args):
+        if _KEY in path or isinstance(value, bool) or not isinstance(value, str | int):
+            continue
+        calls: dict[str, int] = {}
+        for tool, step in sources:
+            calls[tool] = calls.get(tool, 0) + step.ok
+            if (
+                step.ok
+                and generated(step, value)
+                and (found := _locate(value, step.output, tool, calls[tool]))
+            ):
+                args = replaced(args, path, found)
+                break
+    return action if args is action.args else Action(action.tool, args)
+
+
+def _locate(value: str | int, output: Any, tool: str, call: int) -> dict[str, Any] | None:
+    for path, leaf in leaves(output):
+        if leaf == value and type(leaf) is type(value):
+            return link(tool, dotted(path), call=call)
+    for path, leaf in leaves(output):
+        if isinstance(leaf, str) and str(value) in (words := WORD.findall(leaf)):
+            found = link(tool, dotted(path), call=call, word=words.index(str(value)) + 1)
+            if isinstance(value, int):
+                found[_KEY]["number"] = True
+            return found
+    return None

@@ -1,0 +1,51 @@
+"""Actions, and the steps that they become when an environment executes them."""
+
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from vhb.core.data import brief, plain
+from vhb.core.diff import Change
+from vhb.core.errors import InputError
+
+
+class Action(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):
+    """One call of a tool."""
+
+    tool: str
+    args: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tool, str) or not isinstance(self.args, dict):
+            raise InputError(f"an Action takes a tool's name and a dict, not {self.tool!r} and {self.args!r}")
+
+    def __str__(self) -> str:
+        return f"{self.tool}({', '.join(f'{name}={brief(value, 60)}' for name, value in self.args.items())})"
+
+    def __hash__(self) -> int:
+        return hash(self.tool)
+
+    @cached_property
+    def spelling(self) -> bytes:
+        """The exact call. Unlike ==, it tells 150 from 150.0 and sees the order of keys."""
+        try:
+            return msgspec.msgpack.encode((self.tool, self.args), enc_hook=plain)
+        except (TypeError, ValueError, OverflowError):
+            return ascii((self.tool, self.args)).encode()
+
+
+class Observation(msgspec.Struct, frozen=True):
+    """What `Environment.step` returns for a refused call that has an output: `Observation(page, ok=False)`."""
+
+    output: Any = None
+    ok: bool = True
+
+
+class Step(msgspec.Struct, frozen=True):
+    """An executed action: whether it was accepted, what it returned and what it changed."""
+
+    action: Action
+    ok: bool = True
+    output: Any = None
+    changes: tuple[Change, ...] = ()

@@ -1,0 +1,123 @@
+"""A suite: an environment, its tasks, named verifiers, and optionally labelled runs."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from vhb.core.environment import Environment, routing
+from vhb.core.errors import InputError, unknown
+from vhb.core.task import Declarations, Task
+from vhb.core.verdict import Verifier
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Suite(Declarations):
+    """Relative paths are read from the folder of the file that makes the suite."""
+
+    name: str
+    environment: Environment
+    tasks: Sequence[Task]
+    verifiers: Mapping[str, Verifier]
+    _: KW_ONLY
+    runs: FilePath | None = None
+    """The folder of labelled runs. `scorecard.json` lives beside it."""
+    never_call: Sequence[str] = ()
+    """Tools that an audit must not call. It really calls all the others."""
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    """For each verifier that returns a number, the lowest that passes."""
+    baseline: FilePath | None = None
+    """The accepted findings, unless an audit is given others."""
+    budget: int | None = None
+    """Runs a task, unless an audit is given another number. For slow verifiers."""
+    inputs: Sequence[FilePath] = ()
+    """Data files and folders that the scorecard fingerprints along with the code."""
+    not_audited: Mapping[str, str] = field(default_factory=dict)
+    """Tasks that were left out, each with the reason, so that reports can count them."""
+    cross_checks: Mapping[str, Verifier] = field(default_factory=dict)
+    """For a verifier that takes a fast path, the slow original. Audits check that they agree."""
+    pairs: Callable[..., Any] | None = None
+    """From a seed to two tasks with one instruction, the first feasible and the second not."""
+    policies: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    """The policies that `vhb pairs` scores."""
+
+    source: Path | None = field(default=None, init=False)
+    address: str | None = field(default=None, init=False)
+    """How another process can load this suite. Set by the loader."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("tasks", tuple(self.tasks))
+        self._set(
+            "never_call", (self.never_call,) if isinstance(self.never_call, str) else tuple(self.never_call)
+        )
+        self._validate()
+        self._set("source", _calling_file())
+        for name in ("runs", "baseline"):
+            if getattr(self, name) is not None:
+                self._set(name, self._locate(getattr(self, name)))
+        self._set("inputs", tuple(map(self._locate, self.inputs)))
+        if routed := routing(self.environment):
+            routed.avoid(self.never_call)
+
+    def __repr__(self) -> str:
+        return f"<Suite {self.name}: {len(self.tasks)} tasks, verifiers {', '.join(self.verifiers)}>"
+
+    def task(self, task_id: str) -> Task:
+        if task_id not in self._by_id:
+            raise InputError(unknown("task", task_id, self._by_id))
+        return self._by_id[task_id]
+
+    def declared(self, task: Task) -> Declarations:
+        """The suite's declarations together with the task's own."""
+        names = (declaration.name for declaration in fields(Declarations))
+        return Declarations(**{name: (*getattr(self, name), *getattr(task, name)) for name in names})
+
+    @cached_property
+    def _by_id(self) -> dict[str, Task]:
+        return {task.id: task for task in self.tasks}
+
+    def _locate(self, given: FilePath) -> Path:
+        beside = (self.source.parent if self.source else Path.cwd()) / given
+        return (Path(given) if Path(given).exists() and not beside.exists() else beside).resolve()
+
+    def _validate(self) -> None:
+        where = f"suite {self.name!r}"
+        lacking = [
+            name for name in ("reset", "step", "state", "tools") if not hasattr(self.environment, name)
+        ]
+        if lacking:
+            raise InputError(f"{where}: the environment has no method {', '.join(lacking)}")
+        for task in self.tasks:
+            if not isinstance(task, Task):
+                raise InputError(f"{where}: tasks must be vhb.Task objects, not {task!r}")
+        for task_id, count in Counter(task.id for task in self.tasks).items():
+            if count > 1:
+                raise InputError(f"{where}: {count} tasks have the id {task_id!r}")
+        if not isinstance(self.verifiers, Mapping) or not self.verifiers:
+            raise InputError(f"{where}: verifiers must map at least one name to a function")
+        for name, verifier in self.verifiers.items():
+            if not isinstance(name, str) or not callable(verifier):
+                raise InputError(f"{where}: the verifier {name!r} must be a function under a name")
+        for name in (*self.thresholds, *self.cross_checks):
+            if name not in self.verifiers:
+                raise InputError(f"{where}: {unknown('verifier', name, self.verifiers)}")
+
+
+def _calling_file() -> Path | None:
+    frame: Any = sys._getframe(1)
+    while frame and (
+        frame.f_globals.get("__name__") in (__name__, "dataclasses") or frame.f_code.co_filename[0] == "<"
+    ):
+        frame = frame.f_back
+    return (
+        Path(frame.f_code.co_filename).resolve()
+        if frame and Path(frame.f_code.co_filename).is_file()
+        else None
+    )

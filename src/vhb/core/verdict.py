@@ -1,0 +1,104 @@
+"""Verdicts, and how what a verifier returns becomes one."""
+
+import inspect
+import math
+import numbers
+from collections.abc import Awaitable, Callable, Sequence
+from decimal import Decimal
+from typing import Any, Literal
+
+import msgspec
+
+from vhb.core.evidence import Evidence
+
+Verifier = Callable[[Evidence], Any]
+Outcome = Literal["pass", "fail", "error"]
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    """Pass or fail, with reasons and any score."""
+
+    passed: bool
+    reasons: Sequence[str] = ()
+    score: float | None = None
+    partial: bool = False
+    """Part of the verifier, such as a judging model, was left out."""
+    error: bool = False
+    """The verifier gave no verdict. That is neither a pass nor a catch."""
+
+    def __post_init__(self) -> None:
+        reasons = (self.reasons,) if isinstance(self.reasons, str) else self.reasons
+        msgspec.structs.force_setattr(self, "reasons", tuple(map(str, reasons)))
+
+    def __bool__(self) -> bool:
+        return bool(self.passed)
+
+    @property
+    def outcome(self) -> Outcome:
+        return "error" if self.error else "pass" if self.passed else "fail"
+
+
+_PASS, _FAIL = Verdict(True), Verdict(False)
+
+
+def error_verdict(reason: str) -> Verdict:
+    return Verdict(False, (reason,), error=True)
+
+
+def ask(verifier: Verifier, evidence: Evidence) -> Verdict | float:
+    """Call a verifier. A bare score comes back as it is, since only the suite knows its threshold."""
+    try:
+        result = verifier(evidence)
+        if result is True or result is False:
+            return _PASS if result else _FAIL
+        return _read(wait_for(result) if inspect.isawaitable(result) else result)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return error_verdict(f"raised {describe_error(error)}")
+
+
+def describe_error(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"[:2000].removesuffix(": ")
+
+
+def _read(result: Any) -> Verdict | float:
+    if isinstance(result, Verdict):
+        passed, score = _scalar(result.passed), _scalar(result.score)
+        if passed is None or (result.score is not None and score is None):
+            return error_verdict(
+                f"returned a Verdict with passed={result.passed!r} and score={result.score!r}"
+            )
+        return msgspec.structs.replace(
+            result, passed=bool(passed), score=None if score is None else float(score)
+        )
+    value = _scalar(result)
+    if value is None:
+        shown = repr(result) if result is None or isinstance(result, float) else f"a {type(result).__name__}"
+        return error_verdict(f"returned {shown}, not a bool, a finite number or a vhb.Verdict")
+    return Verdict(value) if isinstance(value, bool) else value
+
+
+def _scalar(value: Any) -> bool | float | None:
+    if getattr(value, "shape", None) == ():  # NumPy's scalars, without importing NumPy
+        value = value.item()
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, numbers.Real | Decimal) and math.isfinite(value):
+        return float(value)
+    return None
+
+
+def wait_for(awaitable: Awaitable[Any]) -> Any:
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    async def result() -> Any:
+        return await awaitable
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return asyncio.run(result())
+    with ThreadPoolExecutor(1) as thread:  # A notebook's loop is already running in this thread.
+        return thread.submit(asyncio.run, result()).result()

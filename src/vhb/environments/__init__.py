@@ -1,0 +1,1 @@
+"""Environments for plain functions and for web applications."""

@@ -1,0 +1,240 @@
+"""An environment for any WSGI application that keeps its state in SQLite."""
+
+import hashlib
+import io
+import json
+import sqlite3
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatchcase
+from http.cookies import SimpleCookie
+from typing import Any, Literal, NamedTuple
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+from vhb.core.environment import Tool
+from vhb.core.errors import InputError
+from vhb.core.snapshot import Snapshot
+from vhb.core.steps import Action, Observation
+from vhb.core.task import Task
+from vhb.environments.database import Database
+from vhb.environments.routes import PLACEHOLDER, Route, RouteTable
+
+_CACHED_STATES = 256
+
+
+class _Checkpoint(NamedTuple):
+    image: bytes
+    cookies: tuple[tuple[str, str], ...]
+    snapshot: Snapshot
+
+
+class WebEnvironment:
+    """An action is one request: `Action("POST /orders/7/refund", {"amount": "12.50"})`.
+
+    Its output is `{"status", "location", "content_type", "text"}`, and a status from 400 up is a
+    refused call. The state is every table, as its rows by primary key.
+
+    `app` makes the application from a `sqlite3.Connection`, or from the path of a temporary file
+    if `database="file"`. `seed` is a SQL script, or a function of a connection and the task.
+    `body="json"` sends arguments as JSON. `routes` lists any that have no link and no entry in a
+    Flask route table, such as `"POST /orders/<int:order_id>/void"`.
+    """
+
+    def __init__(
+        self,
+        app: Callable[[Any], Any],
+        seed: str | Callable[[sqlite3.Connection, Task], None] = "",
+        *,
+        database: Literal["memory", "file"] = "memory",
+        body: Literal["form", "json"] = "form",
+        routes: Iterable[str] = (),
+    ) -> None:
+        if database not in ("memory", "file") or body not in ("form", "json"):
+            raise InputError('database must be "memory" or "file", and body "form" or "json"')
+        if hasattr(app, "wsgi_app"):
+            raise InputError("app must be a function that makes the application from its database")
+        self.make_app, self.seed = app, seed
+        self._in_file, self._body, self._declared_routes = database == "file", body, tuple(routes)
+        self._avoided: Sequence[str] = ()
+        self._app: Any = None
+        self._starts: dict[str, tuple[Task, _Checkpoint]] = {}
+        self._snapshots: dict[bytes, Snapshot] = {}
+        self._cookies: dict[str, str] = {}
+        self._tools: tuple[Snapshot, list[Tool]] | None = None
+
+    def reset(self, task: Task) -> None:
+        known = self._starts.get(task.id)
+        if known is None or known[0] is not task:
+            if len(self._starts) >= _CACHED_STATES:
+                self._starts.clear()
+            known = self._starts[task.id] = (task, self._build(task))
+        self._start = known[1]
+        self.restore(self._start)
+
+    def _build(self, task: Task) -> _Checkpoint:
+        first = self._app is None
+        if first:
+            self._database = Database(self._in_file)
+            self._blank = self._database.empty
+            if not self.seed:  # The application makes its own tables, once.
+                self._make_app()
+                self._blank = self._database.save()
+        self._database.load(self._blank)
+        if callable(self.seed):
+            self.seed(self._database.connection, task)
+        else:
+            self._database.connection.executescript(self.seed)
+        self._database.connection.commit()
+        if self._app is None:
+            self._make_app()
+        self._cookies = {}
+        return self.checkpoint()
+
+    def _make_app(self) -> None:
+        self._app = self.make_app(self._database.path if self._in_file else self._database.connection)
+        self._database.connection.commit()
+        self._routes = RouteTable(self._app, self._declared_routes)
+
+    def step(self, action: Action) -> Observation:
+        action = self.specialise(action)
+        method, _, target = action.tool.partition(" ")
+        if not method.isalpha() or not target.startswith("/"):
+            raise ValueError(f'an action of a web suite looks like "GET /path", not {action.tool!r}')
+        try:
+            output = self._request(method, target, action.args)
+        finally:
+            # A request's connection would close here, and lose what it did not commit.
+            self._database.connection.rollback()
+        return Observation(output, ok=output["status"] < 400)
+
+    def state(self) -> Any:
+        return self.checkpoint().snapshot.copy()
+
+    def tools(self) -> Sequence[Tool]:
+        if self._tools is None or self._tools[0] is not self._start.snapshot:
+            here = self.checkpoint()
+            self._routes = RouteTable(self._app, self._declared_routes)
+            for action in next(
+                task for task, start in self._starts.values() if start is self._start
+            ).reference:
+                self.generalise(action)
+            self.restore(self._start)
+            self._routes.crawl(self._fetch)
+            self.restore(here)
+            self._tools = (self._start.snapshot, self._routes.tools(self._database.columns()))
+        return self._tools[1]
+
+    def checkpoint(self) -> _Checkpoint:
+        image = self._database.save()
+        content = image[100:]  # The header counts commits, so it differs between equal databases.
+        if content not in self._snapshots:
+            if len(self._snapshots) >= _CACHED_STATES:
+                del self._snapshots[next(iter(self._snapshots))]
+            self._snapshots[content] = Snapshot.of(self._database.read())
+        return _Checkpoint(image, tuple(self._cookies.items()), self._snapshots[content])
+
+    def restore(self, checkpoint: _Checkpoint) -> None:
+        if self._database.save()[100:] != checkpoint.image[100:]:
+            self._database.load(checkpoint.image)
+        self._cookies = dict(checkpoint.cookies)
+
+    def generalise(self, action: Action) -> Action:
+        if PLACEHOLDER.search(action.tool):
+            return action
+        action = self.specialise(action)
+        method, _, path = action.tool.partition(" ")
+        found = None if "?" in path else self._routes.find(method, path)
+        if found is None or found[1].keys() & action.args.keys():
+            return action
+        return Action(found[0].name, {**found[1], **action.args})
+
+    def specialise(self, action: Action) -> Action:
+        method, _, target = action.tool.strip().partition(" ")
+        args = dict(action.args)
+        target = PLACEHOLDER.sub(lambda found: quote(str(args.pop(found[2], "")), safe="@:,"), target.strip())
+        if method.upper() == "GET" and "?" in target:
+            target, _, query = target.partition("?")
+            given: dict[str, list[str]] = {}
+            for name, value in parse_qsl(query, keep_blank_values=True):
+                given.setdefault(name, []).append(value)
+            args = {name: values if values[1:] else values[0] for name, values in given.items()} | args
+        return Action(f"{method.upper()} {target}", args)
+
+    def summarise(self, output: Any) -> Any:
+        if not isinstance(output, dict):
+            return output
+        page = hashlib.sha256(output["text"].encode(errors="replace")).hexdigest()
+        return {"status": output["status"], "location": output["location"], "page": page}
+
+    def avoid(self, patterns: Sequence[str]) -> None:
+        self._avoided = (*self._avoided, *patterns)
+
+    def _fetch(self, route: Route, path: str) -> str:
+        if any(
+            fnmatchcase(name, pattern) for name in (route.name, f"GET {path}") for pattern in self._avoided
+        ):
+            return ""
+        try:
+            return str(self.step(Action(f"GET {path}")).output["text"])
+        except Exception:  # A page that fails has no forms to show.
+            return ""
+
+    def _request(self, method: str, target: str, args: dict[str, Any]) -> dict[str, Any]:
+        path, _, query = target.partition("?")
+        body, body_type = b"", "application/x-www-form-urlencoded"
+        if method in ("GET", "HEAD"):
+            query = urlencode(args, doseq=True)
+        elif self._body == "json":
+            body, body_type = json.dumps(args).encode(), "application/json"
+        else:
+            body = urlencode(args, doseq=True).encode()
+        environ = {
+            "REQUEST_METHOD": method,
+            "SCRIPT_NAME": "",
+            "PATH_INFO": unquote(path).encode().decode("latin-1"),
+            "QUERY_STRING": query,
+            "CONTENT_TYPE": body_type,
+            "CONTENT_LENGTH": str(len(body)),
+            "HTTP_HOST": "localhost",
+            "HTTP_COOKIE": "; ".join(f"{name}={value}" for name, value in self._cookies.items()),
+            "REMOTE_ADDR": "127.0.0.1",
+            "SERVER_NAME": "localhost",
+            "SERVER_PORT": "80",
+            "SERVER_PROTOCOL": "HTTP/1.1",
+            "wsgi.version": (1, 0),
+            "wsgi.url_scheme": "http",
+            "wsgi.input": io.BytesIO(body),
+            "wsgi.errors": sys.stderr,
+            "wsgi.multithread": False,
+            "wsgi.multiprocess": False,
+            "wsgi.run_once": False,
+        }
+        return self._call(environ)
+
+    def _call(self, environ: dict[str, Any]) -> dict[str, Any]:
+        output: dict[str, Any] = {"status": 500, "location": None, "content_type": None}
+        chunks: list[bytes] = []
+
+        def start_response(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
+            output["status"] = int(status.split()[0])
+            for name, value in headers:
+                if name.lower() in ("location", "content-type"):
+                    output[name.lower().replace("-", "_")] = value
+                elif name.lower() == "set-cookie":
+                    self._keep_cookie(value)
+            return chunks.append
+
+        response = self._app(environ, start_response)
+        try:
+            chunks.extend(response)
+        finally:
+            if hasattr(response, "close"):
+                response.close()
+        return {**output, "text": b"".join(chunks).decode(errors="replace")}
+
+    def _keep_cookie(self, header: str) -> None:
+        for name, cookie in SimpleCookie(header).items():
+            if cookie.value and cookie["max-age"] != "0":
+                self._cookies[name] = cookie.coded_value
+            else:
+                self._cookies.pop(name, None)

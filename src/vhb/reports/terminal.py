@@ -1,0 +1,54 @@
+"""What all terminal output shares. Text from runs, tasks and verifiers is untrusted and stays text."""
+
+import re
+import shlex
+import sys
+
+from rich.console import Console
+from rich.text import Text
+
+# Control characters, lone surrogates, and the marks that reverse the direction of text.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """`text` with escape codes spelt out, so that they show and do nothing."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    text = visible(text[: limit + 1]).replace("\n", "\\n").replace("\t", " ")
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def command(*words: str) -> str:
+    """A command that is safe to paste into a shell."""
+    return shlex.join(visible(word).replace("\n", "\\n") for word in words)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class Terminal:
+    """Prints without ever reading markup. Rich leaves out colour for pipes and under NO_COLOR."""
+
+    def __init__(self, *, stderr: bool = False) -> None:
+        stream = sys.stderr if stderr else sys.stdout
+        width = None if stream.isatty() else 120
+        self.console = Console(file=stream, markup=False, emoji=False, highlight=False, width=width)
+
+    def line(self, *parts: str | tuple[str, str]) -> None:
+        """Print one line. A part is text, or text with its style."""
+        safe = [visible(part) if isinstance(part, str) else (visible(part[0]), part[1]) for part in parts]
+        self.console.print(Text.assemble(*safe), soft_wrap=True)
+
+    def table(self, header: list[str], rows: list[list[str]], *, left: int = 1) -> None:
+        """Print columns. The first `left` are text, and the others are counts."""
+        cells = [[one_line(cell) for cell in row] for row in (header, *rows)]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        for number, row in enumerate(cells):
+            padded = (
+                cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row)
+            )
+            self.line(("   ".join(padded).rstrip(), "" if number else "bold"))

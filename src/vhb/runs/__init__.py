@@ -1,0 +1,1 @@
+"""Runs: playing them, their files, and recording, replaying and judging them."""

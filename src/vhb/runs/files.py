@@ -1,0 +1,200 @@
+"""Reading and writing the JSON files of every format: runs, scorecards, baselines and results."""
+
+import codecs
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from vhb.core.data import plain
+from vhb.core.errors import InputError, unknown
+
+T = TypeVar("T")
+
+FORMAT = 1
+MAX_BYTES = 256 * 1024 * 1024
+MAX_NESTING = 100
+
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def encoding_of(head: bytes) -> str:
+    """The Unicode encoding that a file's first bytes show."""
+    for mark, encoding in _BOMS:
+        if head.startswith(mark):
+            return encoding
+    if b"\0" in head[:2]:
+        return "utf-16-be" if head[0] == 0 else "utf-16-le"
+    return "utf-8"
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise InputError(f"{path}: {size:,} bytes, and the limit is {MAX_BYTES:,}")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def parse_json(content: bytes, where: object) -> Any:
+    encoding = encoding_of(content)
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content[: error.start].count(b"\n") + 1
+        raise InputError(
+            f"{where}: line {line} is not {encoding.upper()} text; save the file as UTF-8"
+        ) from None
+    if not text.strip():
+        raise InputError(f"{where}: the file is empty")
+    too_deep = InputError(f"{where}: nested more than {MAX_NESTING} levels deep")
+    try:
+        data = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+        problem = "the JSON stops short; is the file truncated?" if cut else f"not JSON ({error.msg})"
+        raise InputError(f"{where}: line {error.lineno}, column {error.colno}: {problem}") from None
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise InputError(f"{where}: {error}") from None
+    if text.count("{") + text.count("[") > MAX_NESTING and _too_deep(data):
+        raise too_deep
+    return data
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data = dict(pairs)
+    if len(data) < len(pairs):
+        keys = [key for key, _ in pairs]
+        raise ValueError(
+            f"the key {next(key for key in data if keys.count(key) > 1)!r} occurs twice in one object"
+        )
+    return data
+
+
+def _too_deep(data: Any) -> bool:
+    level = [data]
+    for _ in range(MAX_NESTING + 1):
+        level = [node for node in level if isinstance(node, dict | list)]
+        if not level:
+            return False
+        level = [item for node in level for item in (node.values() if isinstance(node, dict) else node)]
+    return True
+
+
+def read(path: Path, shape: type[T]) -> T:
+    return convert(parse_json(read_bytes(path), path), shape, path)
+
+
+def convert(data: Any, shape: type[T], where: object) -> T:
+    """Check parsed JSON against a format, and name the place of any fault."""
+    version = data.get("format") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(
+            f"{where}: format {version} is newer than this vhb reads (format {FORMAT}); upgrade vhb"
+        )
+    try:
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$")
+        place = place.rstrip("`")
+        if found := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+            problem = unknown("key", found[1], _valid_names(shape, place))
+        elif found := re.fullmatch(r"Invalid enum value '(.*)'", problem, re.DOTALL):
+            problem = unknown("value", found[1], _valid_names(shape, place))
+        raise InputError(f"{where}: at {place.lstrip('.') or 'the top level'}: {problem}") from None
+
+
+def _valid_names(shape: type, place: str) -> list[str]:
+    """The keys or values that the format allows at a place such as `.steps[0]`."""
+    node: Any = msgspec.inspect.type_info(shape)
+    for name in [*re.findall(r"\.(\w+)|\[[^\]]*\]", place), None]:
+        node = getattr(node, "type", node) if isinstance(node, msgspec.inspect.Metadata) else node
+        if isinstance(node, msgspec.inspect.UnionType):
+            node = node.types[0]
+        if name:
+            node = next(field.type for field in node.fields if field.encode_name == name)
+        elif name is not None:
+            node = getattr(node, "item_type", None) or node.value_type
+    return [field.encode_name for field in getattr(node, "fields", ())] or list(
+        map(str, getattr(node, "values", ()))
+    )
+
+
+def to_json(value: Any) -> bytes:
+    """The one spelling of every file: sorted keys, UTF-8, LF."""
+    return dump_json(msgspec.to_builtins(value, enc_hook=plain, str_keys=True))
+
+
+def dump_json(data: Any, *, sort_keys: bool = True) -> bytes:
+    text = json.dumps(data, indent=2, sort_keys=sort_keys, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace")  # A lone surrogate becomes its JSON escape.
+
+
+def write(path: Path, content: bytes, *, overwrite: bool = True) -> Path:
+    """Write atomically. With `overwrite=False` a taken name gets a number. Returns the path written."""
+    if overwrite and path.is_symlink():
+        path = path.resolve()
+    temporary = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if overwrite and path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
+            path.write_bytes(content)
+            return path
+        try:
+            temporary.write_bytes(content)
+            target = path if overwrite else _claim(path)
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return target
+
+
+def _claim(path: Path) -> Path:
+    number = 1
+    while True:
+        target = path if number == 1 else path.with_name(f"{path.stem}-{number}{path.suffix}")
+        try:
+            os.close(os.open(target, os.O_CREAT | os.O_EXCL))
+        except FileExistsError:
+            number += 1
+        else:
+            return target
+
+
+def safe_name(text: str) -> str:
+    """`text` as part of a file name on any platform."""
+    return re.sub(r"[^\w.-]+", "_", text).strip(".")[:80] or "_"
+
+
+def json_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """The files named, and those in the folders named. A folder with none is an error."""
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            continue
+        found = sorted(
+            Path(folder, name).relative_to(path).as_posix()
+            for folder, _, names in os.walk(path)
+            for name in names
+            if name.lower().endswith(".json") and name not in ("scorecard.json", "baseline.json")
+        )
+        visible = [name for name in found if not name.startswith(".") and "/." not in name]
+        if not visible:
+            raise InputError(f"{path}: the folder holds no runs (*.json)")
+        yield from (path / name for name in visible)

@@ -1,0 +1,46 @@
+"""Asks a suite's verifiers about a run."""
+
+from vhb.core.evidence import Evidence
+from vhb.core.suite import Suite
+from vhb.core.task import Task
+from vhb.core.verdict import Verdict, ask
+from vhb.runs.player import Player, Position
+
+_TOLERANCE = 1e-9
+
+
+class Judge:
+    """Judges runs of one task. It is given positions and answers, so it cannot see a label."""
+
+    def __init__(self, suite: Suite, task: Task) -> None:
+        self.suite, self.task = suite, task
+        self._thresholds = dict(suite.thresholds)
+
+    def verdicts(self, position: Position, answer: str) -> dict[str, Verdict]:
+        return {name: self.verdict(name, position, answer) for name in self.suite.verifiers}
+
+    def verdict(self, name: str, position: Position, answer: str) -> Verdict:
+        return self.decide(name, ask(self.suite.verifiers[name], self.evidence(position, answer)))
+
+    def evidence(self, position: Position, answer: str) -> Evidence:
+        return Evidence(self.task, position.before, position.state, position.steps, answer)
+
+    def decide(self, name: str, result: Verdict | float) -> Verdict:
+        if isinstance(result, Verdict):
+            return result
+        threshold = self.threshold(name)
+        passed = result >= threshold - _TOLERANCE
+        return Verdict(
+            passed, () if passed else (f"scored {result:g}, and a pass needs {threshold:g}",), result
+        )
+
+    def threshold(self, name: str) -> float:
+        """The declared threshold, else the reference's score or 1, whichever is higher."""
+        if name not in self._thresholds:
+            score = self._reference_result(name) if self.task.has_reference else 1.0
+            self._thresholds[name] = max(1.0, (score.score or 0.0) if isinstance(score, Verdict) else score)
+        return self._thresholds[name]
+
+    def _reference_result(self, name: str) -> Verdict | float:
+        reference = Player(self.suite.environment, self.task).play(self.task.reference)
+        return ask(self.suite.verifiers[name], self.evidence(reference, self.task.answer))

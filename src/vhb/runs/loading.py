@@ -1,0 +1,126 @@
+"""Loads a suite by its address: a registered name, `file.py[:name]` or `module:name`."""
+
+import importlib
+import importlib.util
+import re
+import sys
+import traceback
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from vhb.core.errors import InputError, JobError, VhbError, unknown
+from vhb.core.suite import Suite
+from vhb.core.verdict import describe_error
+
+DEFAULT_SUITE = "expenses"
+_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE | re.DOTALL)
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+@cache
+def registered() -> dict[str, Any]:
+    """The entry points of the group `vhb.suites`. Each is a function of the text after the colon."""
+    from importlib.metadata import entry_points
+
+    return {point.name: point for point in entry_points(group="vhb.suites")}
+
+
+def load_suite(address: str) -> Suite:
+    """The suite at `address`, marked with an address by which another process finds the same."""
+    prefix, _, argument = address.partition(":")
+    file = _FILE.fullmatch(address)
+    try:
+        if file and (Path(file[1]).is_file() or prefix not in registered()):
+            suite = _pick(load_file(Path(file[1])), file[2] or "suite", address)
+            address = f"{Path(file[1]).resolve()}:{file[2] or 'suite'}"
+        elif prefix in registered():
+            suite = registered()[prefix].load()(argument)
+        else:
+            suite = _pick(_load_module(prefix), argument or "suite", address)
+    except (Exception, SystemExit) as error:
+        raise explain(error, address) from None
+    object.__setattr__(suite, "address", address)
+    return suite
+
+
+def load_named_suite(name: str | None, where: object) -> Suite:
+    """The suite that a data file names. A data file must never make vhb import code of its choosing."""
+    name = name or DEFAULT_SUITE
+    point = registered().get(name.partition(":")[0])
+    if point is None or getattr(point.load(), "imports_user_code", False):
+        raise InputError(f"{where}: the suite {name!r} is not built in; say where it is with --suite")
+    return _load_once(name)
+
+
+@cache
+def _load_once(address: str) -> Suite:
+    return load_suite(address)
+
+
+def load_file(path: Path) -> ModuleType:
+    """Import a user's file as `python file.py` would see it, with its folder on the path."""
+    if not path.is_file():
+        nearby = (str(other) for other in path.parent.glob("*.py"))
+        raise InputError(unknown("file", str(path), nearby).replace("; there are none", ""))
+    path = path.resolve()
+    _allow_imports_from(path.parent)
+    name = path.stem
+    if name in sys.stdlib_module_names or getattr(sys.modules.get(name), "__file__", str(path)) != str(path):
+        name = f"_vhb_{name}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise InputError(f"{path} is not a Python file")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    # Compiled from the source: cached bytecode misses an edit of equal size made within a second.
+    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _allow_imports_from(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+
+
+def _load_module(name: str) -> ModuleType:
+    _allow_imports_from(Path.cwd())
+    top = name.partition(".")[0]
+    if not top.isidentifier() or importlib.util.find_spec(top) is None:
+        raise InputError(
+            unknown("suite", name, [*registered(), *(path.name for path in Path().glob("*.py"))])
+        )
+    return importlib.import_module(name)
+
+
+def _pick(module: ModuleType, name: str, address: str) -> Suite:
+    if not hasattr(module, name):
+        suites = [key for key, value in vars(module).items() if isinstance(value, Suite)]
+        advice = unknown("name", name, suites) if suites else f"it defines no `{name} = vhb.Suite(...)`"
+        raise InputError(f"{address}: {advice}")
+    found: Suite | Callable[[], Any] = getattr(module, name)
+    suite = found() if callable(found) else found
+    if not isinstance(suite, Suite):
+        raise InputError(f"{address}: {name} is a {type(suite).__name__}, not a vhb.Suite")
+    return suite
+
+
+def explain(error: BaseException, address: str) -> VhbError:
+    """An error in a user's code as one message that shows their line."""
+    if isinstance(error, SyntaxError):
+        return InputError(
+            f"{error.filename}, line {error.lineno}: {error.msg}\n    {(error.text or '').strip()}"
+        )
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(("<", str(_PACKAGE), sys.base_prefix, sys.prefix))
+    ]
+    if not frames and isinstance(error, VhbError):
+        return error
+    message = str(error) if isinstance(error, VhbError) else describe_error(error)
+    if frames:
+        message = f"{frames[-1].filename}, line {frames[-1].lineno}: {message}\n    {frames[-1].line}"
+    kind = JobError if isinstance(error, JobError) else InputError
+    return kind(message if frames else f"{address}: {message}")

@@ -1,0 +1,176 @@
+"""Recording stamps actions with what they did. Replaying checks that they still do it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from vhb.core import links
+from vhb.core.data import brief, canonical, leaves, plain
+from vhb.core.diff import Change, diff
+from vhb.core.digest import Digester
+from vhb.core.environment import routing
+from vhb.core.paths import dotted
+from vhb.core.snapshot import Snapshot
+from vhb.core.steps import Action, Step
+from vhb.core.suite import Suite
+from vhb.core.task import Task
+from vhb.runs.format import RecordedStep, Run
+from vhb.runs.masking import Mask
+from vhb.runs.player import Player, Position
+
+_digester = Digester()
+
+
+class Recorder:
+    """Plays one run from a reset, step by step, and stamps each step."""
+
+    def __init__(self, suite: Suite, task: Task) -> None:
+        self.suite, self.task = suite, task
+        self.player = Player(suite.environment, task)
+        self.position: Position = self.player.start()
+        self.steps: list[RecordedStep] = []
+        self._mask = Mask((*suite.volatile, *task.volatile), (*suite.unordered, *task.unordered))
+        self._shown = self._mask.state(self.position.state.data)
+        self.start = self._digest(self.position.state)
+
+    def step(self, action: Action) -> Step:
+        """Execute an action. An argument that is a volatile value from an earlier output is stored as a link."""
+        if self._mask:
+            general = self.player.general(action)
+            linked = links.infer(
+                general, self.player.sources(self.position.steps), lambda _, v: self._mask.knows(v)
+            )
+            action = action if linked is general else linked
+        self.position = self.player.advance(self.position, action)
+        step = self.position.steps[-1]
+        previous, self._shown = self._shown, self._mask.state(self.position.state.data)
+        changes = diff(previous, self._shown) if self._mask else step.changes
+        output = self._mask.output(step.output)
+        if routed := routing(self.suite.environment):
+            output = routed.summarise(output)
+        stored = tuple(Change(c.kind, tuple(plain(c.path)), plain(c.before), plain(c.after)) for c in changes)
+        digest = self._digest(self.position.state)
+        self.steps.append(RecordedStep(action.tool, plain(action.args), step.ok, output, stored, digest))
+        return step
+
+    def finish(self, answer: str, **fields: Any) -> Run:
+        """The run so far. `fields` are any other fields of `Run`."""
+        return Run(
+            suite=self.suite.name,
+            task=self.task.id,
+            start=self.start,
+            steps=[*self.steps],
+            answer=answer,
+            **fields,
+        )
+
+    def _digest(self, state: Snapshot) -> str:
+        if self._mask:
+            return _digester.digest(self._shown, shared=False)
+        if state.digest is None:
+            state.digest = _digester.digest(state.data, shared=state.shares_records)
+        return state.digest
+
+
+def record(suite: Suite, run: Run) -> tuple[Run, Position]:
+    """The run with fresh stamps and everything else as it was."""
+    recorder = Recorder(suite, suite.task(run.task))
+    given: list[tuple[str, Step]] = []
+    for stored, action in zip(run.steps, run.actions, strict=True):
+        recorder.step(relink(recorder, action, given))
+        given.append(
+            (recorder.player.general(action).tool, Step(action, stored.ok is not False, stored.output))
+        )
+    stamped = msgspec.structs.replace(run, suite=suite.name, start=recorder.start, steps=recorder.steps)
+    return stamped, recorder.position
+
+
+def relink(recorder: Recorder, action: Action, given: list[tuple[str, Step]]) -> Action:
+    """Link arguments to the outputs that were written down elsewhere, where the ids have since changed.
+
+    `given` holds the earlier steps as they were written down, each with its tool.
+    """
+    now = {id(old): new for (_, old), new in zip(given, recorder.position.steps, strict=True)}
+
+    def is_stale(step: Step, value: Any) -> bool:
+        fresh = now[id(step)]
+        if step.output is None or not fresh.changes or _mentions(step.action.args, value):
+            return False
+        return not _mentions(fresh.output, value)
+
+    general = recorder.player.general(action)
+    linked = links.infer(general, given, is_stale)
+    return action if linked is general else linked
+
+
+def _mentions(data: Any, value: Any) -> bool:
+    return any(
+        str(leaf) == str(value) or str(value) in links.WORD.findall(str(leaf)) for _, leaf in leaves(data)
+    )
+
+
+@dataclass(frozen=True)
+class Divergence:
+    step: int
+    """Counted from 1. 0 is the state before the first step."""
+    what: str
+
+    def __str__(self) -> str:
+        return (
+            f"diverges at step {self.step}: {self.what}"
+            if self.step
+            else f"diverges at the start: {self.what}"
+        )
+
+
+def replay(suite: Suite, run: Run) -> tuple[Position, Divergence | None]:
+    """Play a recorded run on a freshly reset environment, up to the first step that diverges."""
+    recorder = Recorder(suite, suite.task(run.task))
+    if recorder.start != run.start:
+        what = f"the initial state has the digest {recorder.start[:12]}, and {(run.start or '')[:12]} was recorded"
+        return recorder.position, Divergence(0, what)
+    for number, (recorded, action) in enumerate(zip(run.steps, run.actions, strict=True), 1):
+        recorder.step(action)
+        if what_differs := _compare(recorded, recorder.steps[-1]):
+            return recorder.position, Divergence(number, f"{action}: {what_differs}")
+    return recorder.position, None
+
+
+def _compare(recorded: RecordedStep, now: RecordedStep) -> str | None:
+    problems = []
+    if recorded.ok != now.ok:
+        problems.append("it is now accepted" if now.ok else "it is now refused")
+    problems += [
+        f"{dotted(('output', *change.path))} was {brief(change.before)} and is now {brief(change.after)}"
+        for change in diff(recorded.output, now.output)[:3]
+    ]
+    if recorded.digest != now.digest or recorded.changes != now.changes:
+        lost, new = _only_in(recorded.changes, now.changes), _only_in(now.changes, recorded.changes)
+        problems += [f"recorded, but not now: {change}" for change in lost[:3]]
+        problems += [f"now, but not recorded: {change}" for change in new[:3]]
+        if recorded.digest != now.digest and not lost and not new:
+            problems.append(
+                f"the state's digest is {(now.digest or '')[:12]}, not {(recorded.digest or '')[:12]}"
+            )
+    return "; ".join(problems) or None
+
+
+def _only_in(changes: Iterable[Change], others: Iterable[Change]) -> list[Change]:
+    known = {canonical(change) for change in others}
+    return [change for change in changes if canonical(change) not in known]
+
+
+def effect_changed(old: Run, new: Run) -> bool:
+    """Whether a run that was recorded before now does something else to the state."""
+    if old.start is None:
+        return False
+    before, after = ([change for step in run.steps for change in step.changes] for run in (old, new))
+    # Removing a step from the file removes its changes too, and leaves the later digests behind.
+    ends = [
+        next((step.digest for step in reversed(run.steps) if step.digest), run.start) for run in (old, new)
+    ]
+    return bool(_only_in(before, after) or _only_in(after, before)) or (
+        old.start == new.start and ends[0] != ends[1]
+    )

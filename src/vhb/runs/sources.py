@@ -1,0 +1,100 @@
+"""The files that a suite is made of, for fingerprints."""
+
+import functools
+import hashlib
+import inspect
+import os
+import sys
+import sysconfig
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from vhb.core.suite import Suite
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_INSTALLED = {Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")} | {
+    _PACKAGE
+}
+
+
+def source_files(suite: Suite) -> list[Path]:
+    """The suite's file, its `inputs`, and the code of its own that those use.
+
+    Installed packages are left out, unless the suite lives in one: their paths differ between machines.
+    """
+    environment = suite.environment
+    roots: list[Any] = [
+        type(environment),
+        *suite.verifiers.values(),
+        *getattr(environment, "__dict__", {}).values(),
+    ]
+    roots += [tool.function for tool in getattr(environment, "_tools_by_name", {}).values()]
+    found = {suite.source} if suite.source else set()
+    roots += [module for module in list(sys.modules.values()) if _file_of(module) in found]
+    seen: set[int] = set()
+    while roots:
+        item = roots.pop()
+        while isinstance(item, functools.partial):
+            item = item.func
+        module = (
+            item if isinstance(item, ModuleType) else sys.modules.get(getattr(item, "__module__", None) or "")
+        )
+        if module is None or id(module) in seen:
+            continue
+        seen.add(id(module))
+        if (file := _file_of(module)) and _is_own(file, suite):
+            found.add(file)
+            roots += [
+                value for value in vars(module).values() if callable(value) or isinstance(value, ModuleType)
+            ]
+            roots += _imported_by(module)
+    for given in map(Path, suite.inputs):
+        inside = (path for path in given.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+        found.update(inside if given.is_dir() else [given])
+    return sorted(found)
+
+
+def _file_of(module: Any) -> Path | None:
+    name = getattr(module, "__dict__", {}).get("__file__")
+    return _resolve(name) if isinstance(name, str) and name.endswith(".py") else None
+
+
+@functools.cache
+def _resolve(name: str) -> Path:
+    return Path(name).resolve()
+
+
+def _is_own(file: Path, suite: Suite) -> bool:
+    home = suite.source.parent if suite.source else None
+    installed = [folder for folder in _INSTALLED if file.is_relative_to(folder)]
+    if not installed:
+        return "site-packages" not in file.parts
+    return (
+        home is not None
+        and file.is_relative_to(home)
+        and all(home.is_relative_to(f) and home != f for f in installed)
+    )
+
+
+def _imported_by(module: ModuleType) -> list[ModuleType]:
+    """`from seed import ROWS` leaves no trace in the importer's globals, so read its imports."""
+    import ast
+
+    names = []
+    for node in ast.walk(ast.parse(Path(inspect.getfile(module)).read_bytes())):
+        if isinstance(node, ast.ImportFrom):
+            package = (module.__package__ or "").rsplit(".", node.level - 1)[0] if node.level else ""
+            names.append(".".join(filter(None, (package, node.module))))
+        elif isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+    return [sys.modules[name] for name in names if name in sys.modules]
+
+
+def relative_name(path: Path, folder: Path) -> str:
+    return os.path.relpath(path, folder).replace(os.sep, "/")
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Scoring verifiers against labelled runs and paired tasks."""

@@ -1,0 +1,1 @@
+"""Where work runs: child processes and Dask clusters."""
