@@ -5,9 +5,10 @@ import io
 import json
 import sqlite3
 import sys
+import time
 from collections.abc import Callable, Iterable, Sequence
+from email.utils import mktime_tz, parsedate_tz
 from fnmatch import fnmatchcase
-from http.cookies import SimpleCookie
 from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
@@ -57,6 +58,7 @@ class WebEnvironment:
         self._in_file, self._body, self._declared_routes = database == "file", body, tuple(routes)
         self._avoided: Sequence[str] = ()
         self._app: Any = None
+        self._app_writes = False
         self._starts: dict[str, tuple[Task, _Checkpoint]] = {}
         self._snapshots: dict[bytes, Snapshot] = {}
         self._cookies: dict[str, str] = {}
@@ -72,21 +74,19 @@ class WebEnvironment:
         self.restore(self._start)
 
     def _build(self, task: Task) -> _Checkpoint:
-        first = self._app is None
-        if first:
+        if self._app is None:
             self._database = Database(self._in_file)
-            self._blank = self._database.empty
-            if not self.seed:  # The application makes its own tables, once.
-                self._make_app()
-                self._blank = self._database.save()
-        self._database.load(self._blank)
+        self._database.load(self._database.empty)
         if callable(self.seed):
             self.seed(self._database.connection, task)
         else:
             self._database.connection.executescript(self.seed)
         self._database.connection.commit()
-        if self._app is None:
+        # An application that adds tables or rows as it is made must do so for every task, not only the first.
+        if self._app is None or self._app_writes:
+            seeded = self._database.save()
             self._make_app()
+            self._app_writes = self._app_writes or self._database.save()[100:] != seeded[100:]
         self._cookies = {}
         return self.checkpoint()
 
@@ -94,6 +94,7 @@ class WebEnvironment:
         self._app = self.make_app(self._database.path if self._in_file else self._database.connection)
         self._database.connection.commit()
         self._routes = RouteTable(self._app, self._declared_routes)
+        self._tools = None
 
     def step(self, action: Action) -> Observation:
         action = self.specialise(action)
@@ -139,7 +140,7 @@ class WebEnvironment:
         self._cookies = dict(checkpoint.cookies)
 
     def generalise(self, action: Action) -> Action:
-        if PLACEHOLDER.search(action.tool):
+        if PLACEHOLDER.search(action.tool.partition("?")[0]):
             return action
         action = self.specialise(action)
         method, _, path = action.tool.partition(" ")
@@ -151,14 +152,15 @@ class WebEnvironment:
     def specialise(self, action: Action) -> Action:
         method, _, target = action.tool.strip().partition(" ")
         args = dict(action.args)
-        target = PLACEHOLDER.sub(lambda found: quote(str(args.pop(found[2], "")), safe="@:,"), target.strip())
-        if method.upper() == "GET" and "?" in target:
-            target, _, query = target.partition("?")
+        path, mark, query = target.strip().partition("?")
+        path = PLACEHOLDER.sub(lambda found: quote(str(args.pop(found[2], "")), safe="@:,"), path)
+        if method.upper() == "GET" and mark:
             given: dict[str, list[str]] = {}
             for name, value in parse_qsl(query, keep_blank_values=True):
                 given.setdefault(name, []).append(value)
             args = {name: values if values[1:] else values[0] for name, values in given.items()} | args
-        return Action(f"{method.upper()} {target}", args)
+            mark = query = ""
+        return Action(f"{method.upper()} {path}{mark}{query}", args)
 
     def summarise(self, output: Any) -> Any:
         if not isinstance(output, dict):
@@ -233,8 +235,15 @@ class WebEnvironment:
         return {**output, "text": b"".join(chunks).decode(errors="replace")}
 
     def _keep_cookie(self, header: str) -> None:
-        for name, cookie in SimpleCookie(header).items():
-            if cookie.value and cookie["max-age"] != "0":
-                self._cookies[name] = cookie.coded_value
-            else:
-                self._cookies.pop(name, None)
+        # SimpleCookie drops a whole cookie over an attribute or a character that it does not know.
+        (name, _, value), *attributes = (part.strip().partition("=") for part in header.split(";"))
+        given = {key.lower(): text for key, _, text in attributes}
+        if "max-age" in given:
+            expired = given["max-age"].startswith(("0", "-"))
+        else:
+            expires = parsedate_tz(given.get("expires", ""))
+            expired = expires is not None and mktime_tz(expires) < time.time()
+        if value and not expired:
+            self._cookies[name] = value
+        else:
+            self._cookies.pop(name, None)

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -156,6 +157,8 @@ def write(path: Path, content: bytes, *, overwrite: bool = True) -> Path:
             return path
         try:
             temporary.write_bytes(content)
+            if overwrite and path.exists():
+                shutil.copymode(path, temporary)
             target = path if overwrite else _claim(path)
             temporary.replace(target)
         finally:

@@ -47,6 +47,8 @@ class Run(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_field
     start: str | None = None
     """The digest of the state before the first step."""
     steps: list[RecordedStep]
+    end: str | None = None
+    """The digest after the last step. Without it, steps cut from the end would leave no trace."""
     answer: str = ""
     source: str = ""
     """Where an imported or found run came from."""

@@ -14,10 +14,10 @@ from typing import Any
 from vhb.core.errors import InputError, JobError, VhbError, unknown
 from vhb.core.suite import Suite
 from vhb.core.verdict import describe_error
+from vhb.runs.sources import is_installed
 
 DEFAULT_SUITE = "expenses"
 _FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE | re.DOTALL)
-_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 @cache
@@ -28,10 +28,13 @@ def registered() -> dict[str, Any]:
     return {point.name: point for point in entry_points(group="vhb.suites")}
 
 
-def load_suite(address: str) -> Suite:
-    """The suite at `address`, marked with an address by which another process finds the same."""
+def load_suite(address: str, *, files: bool = True) -> Suite:
+    """The suite at `address`, marked with an address by which another process finds the same.
+
+    With `files=False`, a registered name wins over a file that is spelt the same.
+    """
     prefix, _, argument = address.partition(":")
-    file = _FILE.fullmatch(address)
+    file = _FILE.fullmatch(address) if files else None
     try:
         if file and (Path(file[1]).is_file() or prefix not in registered()):
             suite = _pick(load_file(Path(file[1])), file[2] or "suite", address)
@@ -52,12 +55,15 @@ def load_named_suite(name: str | None, where: object) -> Suite:
     point = registered().get(name.partition(":")[0])
     if point is None or getattr(point.load(), "imports_user_code", False):
         raise InputError(f"{where}: the suite {name!r} is not built in; say where it is with --suite")
-    return _load_once(name)
+    try:
+        return _load_once(name)
+    except InputError as error:
+        raise InputError(f"{where}: at suite: {error}") from None
 
 
 @cache
 def _load_once(address: str) -> Suite:
-    return load_suite(address)
+    return load_suite(address, files=False)
 
 
 def load_file(path: Path) -> ModuleType:
@@ -115,7 +121,7 @@ def explain(error: BaseException, address: str) -> VhbError:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(("<", str(_PACKAGE), sys.base_prefix, sys.prefix))
+        if not frame.filename.startswith("<") and not is_installed(Path(frame.filename))
     ]
     if not frames and isinstance(error, VhbError):
         return error

@@ -41,7 +41,7 @@ class Mask:
         self._volatile, self._unordered = Paths(volatile), Paths(unordered)
         self._placeholders: dict[str, str] = {}
         self._fields: set[Any] = set()
-        self._ids = 0
+        self._numbers: dict[str, int] = {}
         self._in_text: re.Pattern[str] | None = None
 
     def __bool__(self) -> bool:
@@ -59,9 +59,14 @@ class Mask:
         self._learn(output, ("output",))
         return self._hide(output, ("output",))
 
-    def knows(self, value: Any) -> bool:
-        """Whether `value` is a volatile id that has been seen."""
-        return self._placeholders.get(str(value), CLOCK) != CLOCK
+    @property
+    def ids_seen(self) -> int:
+        return len(self._numbers)
+
+    def knows(self, value: Any, among: int | None = None) -> bool:
+        """Whether `value` is a volatile id that has been seen, or one of the first `among`."""
+        number = self._numbers.get(str(value))
+        return number is not None and (among is None or number <= among)
 
     def _is_volatile(self, path: Path) -> bool:
         return self._volatile.names(path) or (path[:1] == ("output",) and self._volatile.names(path[1:]))
@@ -83,8 +88,9 @@ class Mask:
     def _note(self, value: Any) -> None:
         if str(value) not in self._placeholders:
             is_clock = isinstance(value, float) or is_now(value) or _TIME.fullmatch(str(value))
-            self._ids += not is_clock
-            self._placeholders[str(value)] = CLOCK if is_clock else f"<volatile {self._ids}>"
+            if not is_clock:
+                self._numbers[str(value)] = self.ids_seen + 1
+            self._placeholders[str(value)] = CLOCK if is_clock else f"<volatile {self.ids_seen}>"
             self._in_text = None
 
     def _hide(self, value: Any, path: Path) -> Any:
@@ -103,7 +109,7 @@ class Mask:
         return self._hide_in_text(value) if isinstance(value, str) and self._placeholders else value
 
     def _is_field(self, path: Path) -> bool:
-        return self._is_volatile(path) or (path[0] == "output" and path[-1] in self._fields)
+        return self._is_volatile(path) or (path[:1] == ("output",) and path[-1] in self._fields)
 
     def _hides_key(self, key: Any, item: Any, path: Path) -> bool:
         if len(str(key)) >= _DISTINCTIVE or (

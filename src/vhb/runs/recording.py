@@ -1,5 +1,6 @@
 """Recording stamps actions with what they did. Replaying checks that they still do it."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -32,15 +33,21 @@ class Recorder:
         self.position: Position = self.player.start()
         self.steps: list[RecordedStep] = []
         self._mask = Mask((*suite.volatile, *task.volatile), (*suite.unordered, *task.unordered))
+        self._ids_seen: list[int] = []
         self._shown = self._mask.state(self.position.state.data)
         self.start = self._digest(self.position.state)
 
     def step(self, action: Action) -> Step:
         """Execute an action. An argument that is a volatile value from an earlier output is stored as a link."""
+        # What runs is what the file will hold. A tool that echoes its arguments would diverge otherwise.
+        action = Action(action.tool, json.loads(json.dumps(plain(action.args), sort_keys=True)))
         if self._mask:
             general = self.player.general(action)
+            # A step from before an id existed can only have mentioned it by chance.
+            seen = dict(zip(map(id, self.position.steps), self._ids_seen, strict=True))
+            sources = self.player.sources(self.position.steps)
             linked = links.infer(
-                general, self.player.sources(self.position.steps), lambda _, v: self._mask.knows(v)
+                general, sources, lambda step, value: self._mask.knows(value, seen[id(step)])
             )
             action = action if linked is general else linked
         self.position = self.player.advance(self.position, action)
@@ -48,12 +55,17 @@ class Recorder:
         previous, self._shown = self._shown, self._mask.state(self.position.state.data)
         changes = diff(previous, self._shown) if self._mask else step.changes
         output = self._mask.output(step.output)
+        self._ids_seen.append(self._mask.ids_seen)
         if routed := routing(self.suite.environment):
             output = routed.summarise(output)
         stored = tuple(Change(c.kind, tuple(plain(c.path)), plain(c.before), plain(c.after)) for c in changes)
         digest = self._digest(self.position.state)
         self.steps.append(RecordedStep(action.tool, plain(action.args), step.ok, output, stored, digest))
         return step
+
+    @property
+    def end(self) -> str | None:
+        return self.steps[-1].digest if self.steps else self.start
 
     def finish(self, answer: str, **fields: Any) -> Run:
         """The run so far. `fields` are any other fields of `Run`."""
@@ -62,6 +74,7 @@ class Recorder:
             task=self.task.id,
             start=self.start,
             steps=[*self.steps],
+            end=self.end,
             answer=answer,
             **fields,
         )
@@ -83,7 +96,9 @@ def record(suite: Suite, run: Run) -> tuple[Run, Position]:
         given.append(
             (recorder.player.general(action).tool, Step(action, stored.ok is not False, stored.output))
         )
-    stamped = msgspec.structs.replace(run, suite=suite.name, start=recorder.start, steps=recorder.steps)
+    stamped = msgspec.structs.replace(
+        run, suite=suite.name, start=recorder.start, steps=recorder.steps, end=recorder.end
+    )
     return stamped, recorder.position
 
 
@@ -135,6 +150,9 @@ def replay(suite: Suite, run: Run) -> tuple[Position, Divergence | None]:
         recorder.step(action)
         if what_differs := _compare(recorded, recorder.steps[-1]):
             return recorder.position, Divergence(number, f"{action}: {what_differs}")
+    if run.end not in (None, recorder.end):
+        what = "the run was recorded with more steps, which changed the state"
+        return recorder.position, Divergence(len(run.steps) + 1, what)
     return recorder.position, None
 
 
@@ -167,9 +185,10 @@ def effect_changed(old: Run, new: Run) -> bool:
     if old.start is None:
         return False
     before, after = ([change for step in run.steps for change in step.changes] for run in (old, new))
-    # Removing a step from the file removes its changes too, and leaves the later digests behind.
+    # Removing a step from the file removes its changes too, and leaves the last digest behind.
     ends = [
-        next((step.digest for step in reversed(run.steps) if step.digest), run.start) for run in (old, new)
+        run.end or next((step.digest for step in reversed(run.steps) if step.digest), run.start)
+        for run in (old, new)
     ]
     return bool(_only_in(before, after) or _only_in(after, before)) or (
         old.start == new.start and ends[0] != ends[1]

@@ -65,11 +65,16 @@ def _resolve(name: str) -> Path:
     return Path(name).resolve()
 
 
+def is_installed(file: Path) -> bool:
+    """Whether `file` is part of Python, vhb or another package, rather than the user's own."""
+    return "site-packages" in file.parts or any(map(file.resolve().is_relative_to, _INSTALLED))
+
+
 def _is_own(file: Path, suite: Suite) -> bool:
+    if not is_installed(file):
+        return True
     home = suite.source.parent if suite.source else None
     installed = [folder for folder in _INSTALLED if file.is_relative_to(folder)]
-    if not installed:
-        return "site-packages" not in file.parts
     return (
         home is not None
         and file.is_relative_to(home)

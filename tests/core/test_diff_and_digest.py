@@ -1,0 +1,101 @@
+import copy
+import math
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vhb import Change, diff
+from vhb.core.data import canonical
+from vhb.core.digest import Digester
+from vhb.core.paths import Paths
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
+# Few distinct values, so that two states often share items.
+states = st.recursive(
+    st.sampled_from([None, 2, 3, 2.5, "a", "b"]),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(["id", "x", "y"]), inner),
+    max_leaves=8,
+)
+rows = st.lists(st.sampled_from([2, 3, "a", [2], {"id": 1, "x": 2}, {"id": 1, "x": 3}, {"x": 2}]), max_size=6)
+
+
+def digest(state):
+    return Digester().digest(state)
+
+
+@seeded
+@given(states, states)
+def test_diff_and_digest_tell_states_apart_exactly_when_they_differ(before, after):
+    assert (diff(before, after) == ()) == (before == after) == (digest(before) == digest(after))
+    assert diff(before, copy.deepcopy(before)) == ()
+
+
+@seeded
+@given(rows, rows)
+def test_a_lists_changes_account_for_all_its_items(before, after):
+    items = dict(enumerate(copy.deepcopy(item) for item in before))
+    added = []
+    changes = diff(before, after)
+    for kind, path, new in ((change.kind, change.path, change.after) for change in changes):
+        if len(path) == 2:
+            items[path[0]][path[1]] = new
+            if kind == "removed":
+                del items[path[0]][path[1]]
+        elif kind == "added":
+            added.append(new)
+        elif kind == "removed":
+            del items[path[0]]
+        elif kind == "changed":
+            items[path[0]] = new
+    assert sorted(map(canonical, [*items.values(), *added])) == sorted(map(canonical, after))
+    assert bool(changes) == (before != after)
+
+
+def test_changes_go_down_to_fields_and_whole_items():
+    before = {"orders": {"A": {"paid": False}, "B": {}}, "log": [{"id": 1}, {"id": 2, "n": 1}]}
+    after = {"orders": {"A": {"paid": True}, "C": {"n": 1}}, "log": [{"id": 2, "n": 5}]}
+    assert diff(before, after) == (
+        Change("changed", ("orders", "A", "paid"), False, True),
+        Change("removed", ("orders", "B"), {}),
+        Change("added", ("orders", "C"), None, {"n": 1}),
+        Change("removed", ("log", 0), {"id": 1}),
+        Change("changed", ("log", 1, "n"), 1, 5),
+    )
+
+
+def test_a_reordered_list_is_one_change():
+    assert [change.kind for change in diff([2, 3, 4], [4, 2, 3])] == ["reordered"]
+
+
+def test_nan_is_no_change():
+    assert diff({"rows": [{"x": math.nan}]}, {"rows": [{"x": float("nan")}]}) == ()
+
+
+def test_the_digest_ignores_spelling_but_not_types_or_order():
+    assert digest({"a": {"k": {"x": 150, "y": 1}}, "b": []}) == digest(
+        {"b": [], "a": {"k": {"y": 1, "x": 150.0}}}
+    )
+    distinct = [
+        {"a": [1, 2]},
+        {"a": [2, 1]},
+        {"a": ["1", 2]},
+        {"a": [[1, 2]]},
+        {"a": {}},
+        {"a": []},
+        {"b": []},
+    ]
+    assert len({digest(state) for state in distinct}) == len(distinct)
+
+
+def test_a_digester_that_remembers_records_agrees_with_a_fresh_one():
+    remembering, state = Digester(), {"rows": {}}
+    for number in range(50):
+        state = {"rows": {**state["rows"], str(number % 7): {"n": number}}}
+        assert remembering.digest(state) == digest(copy.deepcopy(state))
+
+
+def test_a_star_is_one_key_and_a_path_covers_what_lies_under_it():
+    paths = Paths(["log", "orders.*.lines", "users.a@b.com"])
+    assert paths.covers(("log", 3, "text")) and not paths.names(("log", 3))
+    assert paths.names(("orders", "A1", "lines")) and paths.names(("users", "a@b.com"))
+    assert not any(map(paths.covers, [("logins",), ("orders", "A1"), ("orders", "A1", "x", "lines")]))
