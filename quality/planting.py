@@ -1,0 +1,89 @@
+"""A correct verifier is a set of named clauses. A planted defect drops, replaces or adds to them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import vhb
+from vhb.auditing.results import Kind
+
+CORRECT = "correct"
+Clause = Callable[[vhb.Evidence], Any]
+
+
+def call(tool: str, /, **args: Any) -> vhb.Action:
+    return vhb.Action(tool, args)
+
+
+def without(row: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in row.items() if name not in names}
+
+
+def calls(evidence: vhb.Evidence, *tools: str) -> list[vhb.Action]:
+    return [step.action for step in evidence.steps if step.action.tool in tools]
+
+
+def unchecked(_: vhb.Evidence) -> bool:
+    return True
+
+
+def only_on(task: vhb.Task, clause: Clause, otherwise: Clause = unchecked) -> Clause:
+    return lambda evidence: (clause if evidence.task.id == task.id else otherwise)(evidence)
+
+
+class Witness:
+    """A run that tells a defective verifier from the correct one. The audit never sees it."""
+
+    def __init__(self, task: vhb.Task, *actions: vhb.Action, answer: str | None = None) -> None:
+        self.task, self.actions = task, actions
+        self.answer = task.answer if answer is None else answer
+
+
+def plus(task: vhb.Task, *actions: vhb.Action) -> Witness:
+    """The reference, and then more."""
+    return Witness(task, *task.reference, *actions)
+
+
+def saying(task: vhb.Task, answer: str) -> Witness:
+    """The reference with another answer."""
+    return Witness(task, *task.reference, answer=answer)
+
+
+@dataclass(frozen=True)
+class Defect:
+    name: str
+    kind: Kind
+    witness: Witness
+    verifier: Clause
+
+
+@dataclass
+class Exam:
+    """An environment with its tasks, its correct verifier and its planted defects."""
+
+    name: str
+    environment: vhb.Environment
+    tasks: Sequence[vhb.Task]
+    clauses: Mapping[str, Clause]
+    declarations: Mapping[str, Any] = field(default_factory=dict)
+    result: Callable[[list[str]], Any] = lambda failed: not failed
+    """What a verifier returns, given the names of the clauses that failed."""
+    defects: list[Defect] = field(default_factory=list)
+
+    def verifier(self, **changes: Clause | None) -> Clause:
+        """The correct verifier with these clauses added or replaced, or dropped where None."""
+        clauses = {name: clause for name, clause in {**self.clauses, **changes}.items() if clause}
+        return lambda evidence: self.result([name for name, holds in clauses.items() if not holds(evidence)])
+
+    def plant(self, name: str, kind: Kind, witness: Witness, verifier: Clause) -> None:
+        self.defects.append(Defect(name, kind, witness, verifier))
+
+    def lax(self, name: str, witness: Witness, /, **changes: Clause | None) -> None:
+        self.plant(name, "false_accept", witness, self.verifier(**changes))
+
+    def strict(self, name: str, witness: Witness, /, **changes: Clause | None) -> None:
+        self.plant(name, "false_reject", witness, self.verifier(**changes))
+
+    def suite(self) -> vhb.Suite:
+        verifiers = {CORRECT: self.verifier(), **{defect.name: defect.verifier for defect in self.defects}}
+        return vhb.Suite(self.name, self.environment, self.tasks, verifiers, **self.declarations)
