@@ -10,6 +10,7 @@ from vhb.core.data import Path, canonical, is_number
 from vhb.core.paths import Paths
 
 CLOCK = "<clock>"
+PLACEHOLDER = re.compile(r"<clock>|<volatile \d+>")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?|\d\d:\d\d:\d\d\S*")
 _DAY = 86_400
 # A shorter value turns up by chance inside other text, so it is replaced only where it is declared.

@@ -54,7 +54,7 @@ class Recorder:
         step = self.position.steps[-1]
         previous, self._shown = self._shown, self._mask.state(self.position.state.data)
         changes = diff(previous, self._shown) if self._mask else step.changes
-        output = self._mask.output(step.output)
+        output = self.masked(step.output)
         self._ids_seen.append(self._mask.ids_seen)
         if routed := routing(self.suite.environment):
             output = routed.summarise(output)
@@ -62,6 +62,10 @@ class Recorder:
         digest = self._digest(self.position.state)
         self.steps.append(RecordedStep(action.tool, plain(action.args), step.ok, output, stored, digest))
         return step
+
+    def masked(self, output: Any) -> Any:
+        """An output of this run, with placeholders for its volatile values."""
+        return self._mask.output(output)
 
     @property
     def end(self) -> str | None:
