@@ -3,6 +3,7 @@
 import copy
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -66,6 +67,7 @@ class _Domain:
         self.initial_state = {
             key: value for kit in kits for key, value in kit.db.model_dump(mode="json").items()
         }
+        self._kit_types = [type(kit) for kit in kits]
         self._stock_tools = [kit.get_tools() for kit in kits]
         self.tools = [
             Tool(prefix + tool.name, tool.params.model_json_schema(), tool.short_desc)
@@ -83,6 +85,7 @@ class _Domain:
         env = self._construct(**dict(zip(("db", "user_db"), copies, strict=False)), solo_mode=solo_mode)
         for kit, database, tools in zip(_toolkits(env), self.databases, self._stock_tools, strict=True):
             _speed_up(kit, database, tools)
+            vars(kit).update(_defaults_of(kit))
         return env
 
     def reward(self, evidence: Evidence, *, stock: bool) -> Verdict:
@@ -105,13 +108,14 @@ class _Domain:
             termination_reason="user_stop",
             messages=[*history, *_transcript(evidence)],
         )
-        result = evaluate_simulation(
-            simulation,
-            task.model_copy(update={"evaluation_criteria": criteria}),
-            EvaluationType.ALL,
-            solo_mode=False,
-            domain=self._name if stock else self._cheap_name,
-        )
+        with _keeping_defaults(self._kit_types if stock else ()):
+            result = evaluate_simulation(
+                simulation,
+                task.model_copy(update={"evaluation_criteria": criteria}),
+                EvaluationType.ALL,
+                solo_mode=False,
+                domain=self._name if stock else self._cheap_name,
+            )
         reasons = [f"{part.value} scores 0" for part, score in result.reward_breakdown.items() if not score]
         if judged:
             reasons.append(f"{_JUDGED} needs a judging model and was left out")
@@ -121,6 +125,27 @@ class _Domain:
 def _toolkits(env: Any) -> list[Any]:
     """The agent's, and the user's where there is one."""
     return [kit for kit in (env.tools, env.user_tools) if kit is not None]
+
+
+def _defaults_of(kit: Any) -> dict[str, Any]:
+    """Copies of the records that a toolkit's class holds.
+
+    Tools can change those in place, so without copies a run would depend on the tasks before it.
+    """
+    kit_type = kit if isinstance(kit, type) else type(kit)
+    names = (name for name, value in vars(kit_type).items() if hasattr(value, "model_copy"))
+    return {name: getattr(kit, name).model_copy(deep=True) for name in names}
+
+
+@contextmanager
+def _keeping_defaults(kit_types: Sequence[type]) -> Iterator[None]:
+    kept = [(kit_type, _defaults_of(kit_type)) for kit_type in kit_types]
+    try:
+        yield
+    finally:
+        for kit_type, defaults in kept:
+            for name, value in defaults.items():
+                setattr(kit_type, name, value)
 
 
 def _speed_up(kit: Any, database: Database, tools: dict[str, Any]) -> None:
@@ -170,6 +195,7 @@ class _Checkpoint(NamedTuple):
     snapshot: Any
     """The frozen state, which vhb reads instead of freezing it again."""
     saved: list[Saved]
+    defaults: list[dict[str, Any]]
 
 
 class _Environment:
@@ -206,13 +232,14 @@ class _Environment:
         return [*self._domain.tools, RESPOND]
 
     def checkpoint(self) -> _Checkpoint:
-        return _Checkpoint(
-            self._mirror.checkpoint(), [database.save(db) for database, db in self._databases()]
-        )
+        saved = [database.save(db) for database, db in self._databases()]
+        return _Checkpoint(self._mirror.checkpoint(), saved, list(map(_defaults_of, _toolkits(self._env))))
 
     def restore(self, checkpoint: _Checkpoint) -> None:
         self._mirror.restore(checkpoint.snapshot)
         self._env = self._domain.environment(checkpoint.saved)
+        for kit, defaults in zip(_toolkits(self._env), checkpoint.defaults, strict=True):
+            vars(kit).update(copy.deepcopy(defaults))
 
     def _databases(self) -> Iterator[tuple[Database, Any]]:
         return zip(self._domain.databases, (kit.db for kit in _toolkits(self._env)), strict=True)

@@ -15,14 +15,20 @@ class Records(dict[str, Any]):
     def __init__(self, shared: dict[str, Any]) -> None:
         super().__init__(shared)
         self.shared = shared
+        self.own: dict[str, Any] = {}
+        """The records that were copied or added. No tool of the three domains removes one."""
         self.reading = False
         """A tool that the benchmark declares not to change anything is running."""
 
     def __getitem__(self, key: str) -> Any:
         record = super().__getitem__(key)
-        if not self.reading and record is self.shared.get(key):
+        if not self.reading and key not in self.own:
             record = self[key] = pickle.loads(pickle.dumps(record))
         return record
+
+    def __setitem__(self, key: str, record: Any) -> None:
+        super().__setitem__(key, record)
+        self.own[key] = record
 
     def get(self, key: str, default: Any = None) -> Any:
         return self[key] if key in self else default  # noqa: SIM401
@@ -32,11 +38,6 @@ class Records(dict[str, Any]):
 
     def items(self) -> Any:
         return list(zip(list(self), self.values(), strict=True))
-
-    def own(self) -> dict[str, Any]:
-        """The records that were copied or added. No tool of the three domains removes one."""
-        shared = self.shared.get
-        return {key: record for key, record in super().items() if record is not shared(key)}
 
 
 class Database:
@@ -53,12 +54,13 @@ class Database:
         records, rest = saved or self._initial
         collections = {name: Records(shared) for name, shared in self._collections.items()}
         for name, own in records.items():
-            collections[name].update({key: pickle.loads(record) for key, record in own.items()})
+            for key, record in own.items():
+                collections[name][key] = pickle.loads(record)
         return self._model.model_construct(**collections, **pickle.loads(rest))
 
     def save(self, db: Any) -> Saved:
         records = {
-            name: {key: pickle.dumps(record) for key, record in getattr(db, name).own().items()}
+            name: {key: pickle.dumps(record) for key, record in getattr(db, name).own.items()}
             for name in self._collections
         }
         return records, pickle.dumps({name: getattr(db, name) for name in self._rest})
@@ -69,7 +71,7 @@ class Database:
     def show(self, db: Any, state: dict[str, Any]) -> None:
         """Bring `state`, the database as JSON data, up to date with `db`."""
         for name, records in self.collections(db):
-            for key, record in records.own().items():
+            for key, record in records.own.items():
                 state[name][key] = record.model_dump(mode="json", warnings=False)
         state.update(db.model_dump(mode="json", include=set(self._rest), warnings=False))
 
@@ -78,7 +80,7 @@ class Database:
         changed = [
             (name, key, text)
             for name, records in self.collections(db)
-            for key, record in records.own().items()
+            for key, record in records.own.items()
             if (text := _spelt(record)) != _spelt(records.shared.get(key))
         ]
         return str((sorted(changed), _spelt(db, include=set(self._rest))))
