@@ -1,0 +1,1 @@
+"""A first suite, and the checks of an environment that come before a first audit."""

@@ -1,0 +1,71 @@
+"""Finds declarations that name nothing. A misspelt one would otherwise be ignored in silence."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from itertools import islice
+from typing import Any
+
+from vhb.core.data import leaves
+from vhb.core.errors import unknown
+from vhb.core.paths import Paths
+from vhb.core.task import Declarations
+from vhb.onboarding.plays import Play, declaration_for
+
+_OF_PATHS = ("free", "may_add", "unordered", "volatile", "required", "protected")
+_OF_TOOLS = ("must_call", "forbidden", "never_call")
+_SAMPLED_LEAVES = 300
+
+
+class Unmatched:
+    """The declarations of a suite or a task that nothing seen so far has matched."""
+
+    def __init__(self, owner: Declarations) -> None:
+        self._left = [
+            (name, entry) for name in (*_OF_PATHS, *_OF_TOOLS) for entry in getattr(owner, name, ())
+        ]
+        self._paths: set[str] = set()
+        self._tools: set[str] = set()
+
+    def see(self, play: Play, tools: Iterable[str]) -> None:
+        states = [position.state.data for position in play]
+        outputs = [step.output for step in play[-1].steps]
+        self._tools.update(tools)
+
+        def matches(name: str, entry: str) -> bool:
+            if name in _OF_TOOLS:
+                return any(tool == entry or fnmatchcase(tool, entry) for tool in self._tools)
+            roots = states
+            if name == "volatile":
+                roots = [*states, *filter(None, outputs), *({"output": output} for output in outputs)]
+            return any(_holds(root, entry.split(".")) for root in roots)
+
+        self._left = [declaration for declaration in self._left if not matches(*declaration)]
+        if self._left:
+            self._paths.update(_sample_paths(states[-1]))
+
+    def messages(self) -> Iterator[str]:
+        for name, entry in self._left:
+            what, valid = ("tool", self._tools) if name in _OF_TOOLS else ("path", self._paths)
+            yield f"{name} matches nothing: {unknown(what, entry, valid)}"
+
+
+def _holds(node: Any, parts: Sequence[str]) -> bool:
+    if not parts:
+        return True
+    if not isinstance(node, dict | list | tuple):
+        return False
+    if not node:  # Nothing shows what an empty collection will hold.
+        return True
+    for length in range(1, len(parts) + 1):  # A key may hold dots.
+        head = Paths([".".join(parts[:length])])
+        items = node.items() if isinstance(node, dict) else enumerate(node)
+        if any(head.names((key,)) and _holds(item, parts[length:]) for key, item in items):
+            return True
+    return False
+
+
+def _sample_paths(state: Any) -> Iterator[str]:
+    for key, part in state.items() if isinstance(state, dict) else ():
+        yield str(key)
+        for path, _ in islice(leaves(part, (key,)), _SAMPLED_LEAVES):
+            yield from (declaration_for(path[:end], state) for end in range(2, len(path) + 1))
