@@ -1,0 +1,79 @@
+"""Which column holds what: as the user names it, or guessed where only one reading is likely."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vhb.core.errors import InputError, unknown
+from vhb.datasets.rows import Row, folded
+
+ROLES = ("prompt", "answer", "completion", "id")
+PROMPT_NAMES = ("prompt", "question", "problem", "instruction", "query", "input", "messages")
+ANSWER_NAMES = ("answer", "ground_truth", "reward_model.ground_truth", "final_answer", "correct_answer", "gold",
+                "gold_answer", "expected", "expected_answer", "reference", "reference_answer", "target", "label",
+                "solution", "truth")  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Folded names. A dot reaches into a nested object."""
+
+    answer: str
+    prompt: str | None
+    completion: str | None
+    id: str | None
+    present: Sequence[str]
+
+
+def cells(row: Row) -> Row:
+    """A row under folded names, with the fields of nested objects also under dotted ones."""
+    top = {folded(name): value for name, value in row.items()}
+    nested = {
+        f"{name}.{inner}": item
+        for name, value in top.items()
+        if isinstance(value, dict)
+        for inner, item in cells(value).items()
+    }
+    return nested | top
+
+
+def find_columns(rows: Sequence[Row], named: Mapping[str, str], parameter: str | None, path: Path) -> Columns:
+    """`rows` are as `cells` gives them, and `parameter` is the function's name for the right answer."""
+    present = list(dict.fromkeys(name for row in rows for name in row))
+    chosen = {role: folded(named[role]) for role in ROLES if role in named}
+    for name in chosen.values():
+        if name not in present:
+            raise InputError(f"{path}: {unknown('column', name, present)}")
+    free = [name for name in present if name not in chosen.values()]
+    if "id" in chosen and not _identifies(rows, chosen["id"]):
+        raise InputError(
+            f"{path}: the column {chosen['id']!r} has empty or repeated values, so it cannot be the id"
+        )
+    return Columns(
+        answer=chosen.get("answer") or _guess_answer(free, parameter, path),
+        prompt=chosen.get("prompt") or next((name for name in PROMPT_NAMES if name in free), None),
+        # Never guessed: a column of completions usually holds a model's tries, wrong ones too.
+        completion=chosen.get("completion"),
+        id=chosen.get("id") or ("id" if _identifies(rows, "id") else None),
+        present=present,
+    )
+
+
+def _guess_answer(names: Sequence[str], parameter: str | None, path: Path) -> str:
+    for name in (parameter, f"reward_model.{parameter}"):
+        if name in names:
+            return str(name)
+    likely = [name for name in names if name in ANSWER_NAMES]
+    if len(likely) == 1:
+        return likely[0]
+    problem = "several columns could hold" if likely else "no column is named as if it held"
+    raise InputError(
+        f"{path}: {problem} the right answer ({', '.join(map(repr, (likely or names)[:12]))}); "
+        "name one with --column answer=NAME"
+    )
+
+
+def _identifies(rows: Sequence[Row], name: str) -> bool:
+    values: list[Any] = [row.get(name) for row in rows]
+    return all(value not in (None, "") for value in values) and len(set(map(str, values))) == len(values)
