@@ -52,7 +52,8 @@ def pay_by_title_task(
         params["reports"] = [tuple(report) for report in reports]
     for report in reports or ():
         if (report.employee_id, report.title) == (employee.id, title):
-            reference = [look, *_approve_and_pay(report.id)]
+            approve, pay = _approve_and_pay(report.id)
+            reference = [look, approve, pay] if report.status == "submitted" else [look, pay]
             return _feasible_task(task_id, asks, reference=reference, answer="Paid.", params=params)
     return Task(
         task_id,
