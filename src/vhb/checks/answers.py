@@ -32,6 +32,7 @@ Finder = Callable[[str], Iterable[Mention]]
 
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 _KEYS = re.compile(r"[\"'][\w .-]{1,80}[\"']: ?")
+_WORKING = re.compile(r"\d ?[+\u00d7\u00f7]|\bnot\b|n't")
 _MAX_MENTIONS = 200
 """In one statement. No sentence of a real answer has as many values."""
 
@@ -138,8 +139,9 @@ def _read(
         raise _Unreadable("is a dump of data")
     _refuse_rivals(chosen, [claim for row in claims[:at] for claim in row], [claims[line] for line in marked])
     _refuse_second_thoughts(chosen, statements[at:], found[at:], claims[at + 1 :])
-    if len(choices) == 1 and chosen.is_alone and not marked:
-        _refuse_column(chosen, statements[max(0, at - 2) : at + 3])
+    others = (statement for statement, row in zip(statements, found, strict=True) if not row)
+    if len(choices) == 1 and not marked and (rival := mentions.rival_statement(chosen, others)):
+        raise _Unreadable(f"gives both {brief(chosen.text)} and {brief(rival)}")
     if isinstance(chosen.value, str) and not choices:
         raise _Unreadable(f"gives {brief(chosen.text)}, which is no finite number")
     return chosen
@@ -209,9 +211,7 @@ def _refuse_doubts(
     is_open = any(mention.is_open for mention in row if mention is chosen or not mention.aside)
     if hedge or is_open or (chosen.statement.endswith("?") and not chosen.text.endswith((":", "?"))):
         raise _Unreadable(f"does not commit to {brief(chosen.text)}: {brief(chosen.statement)}")
-    if chosen.aside and (
-        re.search(r"\d ?[+\u00d7\u00f7]", chosen.statement) or len(chosen.statement.split()) > 12
-    ):
+    if chosen.aside and (_WORKING.search(chosen.statement) or len(chosen.statement.split()) > 12):
         raise _Unreadable(f"mentions {brief(chosen.text)} only in passing")
 
 
@@ -252,11 +252,3 @@ def _refuse_second_thoughts(
             taken_back.append(claim.statement)
     if taken_back:
         raise _Unreadable(f"goes back on {brief(chosen.text)}: {brief(taken_back[0].strip())}")
-
-
-def _refuse_column(chosen: Mention, around: Sequence[str]) -> None:
-    """A text on a line of its own, among other lines like it, is an item of a list."""
-    words = len(chosen.statement.split())
-    alike = [line for line in around if len(line.split()) <= words + 1 and line[-1] not in ".!?:"]
-    if chosen.statement[-1] not in ".!" and len(set(alike)) > 2:
-        raise _Unreadable(f"lists {brief(chosen.text)} among others")

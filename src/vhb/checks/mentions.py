@@ -1,10 +1,10 @@
 """Finds the numbers, or the given texts, in a statement."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
-from vhb.checks.statements import Mention, Value, unformatted
+from vhb.checks.statements import ANSWER_IS, Mention, Value, unformatted
 
 _CURRENCY = r"(?:(?:US|[AC])?[$\u20ac\u00a3\u00a5\u20b9]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)"
 _SCALES = {"hundred": 2, "k": 3, "thousand": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9, "trillion": 12}
@@ -41,7 +41,8 @@ _LABEL = re.compile(
     re.I,
 )
 _COUNTED_BEFORE = re.compile(
-    r"\b(?:across|for|from|in|of|on|the|all|with|these|those|covers?|covering) $", re.I
+    r"\b(?:across|for|from|in|of|on|the|all|with|these|those|covers?|(?:cover|check|read|search|review)ing) $",
+    re.I,
 )
 _OPERATOR = r"(?:[+\u00d7\u00f7]|plus|minus|times)"
 _OPERAND_BEFORE = re.compile(rf"[\w)] ?{_OPERATOR} ?$")
@@ -167,6 +168,21 @@ def listed_beside(mention: Mention) -> str | None:
     if _is_word_list(mention):
         neighbours += [*mention.left.split()[-1:], *mention.right.split()[:1]]
     return next((word for word in neighbours if _shape(word) == _shape(mention.text)), None)
+
+
+def rival_statement(mention: Mention, others: Iterable[str]) -> str | None:
+    """A statement that puts another text where `mention` stands, for when the rivals are not known."""
+    for other in others:
+        if ANSWER_IS.search(other) and not other.endswith("?"):
+            return other
+        if other.startswith(mention.left) and other.endswith(mention.right):
+            filling = other[len(mention.left) : len(other) - len(mention.right)]
+            is_like = _shape(filling) == _shape(mention.text) and len(filling.split()) <= len(
+                mention.text.split()
+            )
+            if is_like and re.fullmatch(r"[\w @.-]*\w", filling) and filling.casefold() not in _INTERJECTIONS:
+                return other
+    return None
 
 
 def _is_word_list(mention: Mention) -> bool:

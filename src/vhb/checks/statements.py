@@ -37,9 +37,12 @@ _CONCLUDED = re.compile(
     rf"|\btotal(?:s| of)?){_FILLER}",
     re.I,
 )
-_ANSWERED = re.compile(rf"\banswer\b[^:=;,]{{0,40}}{_COPULA}{_FILLER}", re.I)
+ANSWER_IS = re.compile(rf"\banswer\b[^:=;,]{{0,40}}{_COPULA}", re.I)
+_ANSWERED = re.compile(ANSWER_IS.pattern + _FILLER, re.I)
+_NUMBERING = re.compile(r"\b\w\b|[\W\d]")
 _NEGATED_BEFORE = re.compile(
-    r"(?:(?:\b(?:not|never|cannot|nor|neither|no longer|except|other than|rather than|instead of|anything but)|n't)"
+    r"(?:(?:\b(?:not|never|cannot|nor|neither|no longer"
+    r"|except|other than|rather than|instead of|(?:any|every)thing but)|n't)"
     r"(?: (?!(?:is|are|was|were|but|so|and)\b)[a-z]+){0,3}:?"
     r"|(?:(?:\bnot|n't|cannot|unable to|never) (?:think|believe|say|claim|confirm|true|the case|verify)"
     r"|\b(?:wrong|incorrect|false|untrue|deny|no way)\b)[^,;]*"
@@ -54,14 +57,16 @@ _NEGATED_AFTER = re.compile(
 )
 _OPEN_BEFORE = re.compile(
     r"(?:\b(?:or|either|versus|vs\.?|between|than|at (?:least|most)|(?<!adds )(?<!add )up to|over|under|above|below"
-    r"|almost|nearly|one of|such as)|(?<![-=])>=?|<=?|[\u2264\u2265\u00b1]|\+/-)" + _FILLER,
+    r"|almost|nearly|one of|such as|half of|twice|double|sqrt|root of)|(?<![-=])>=?|<=?|[\u2264\u2265\u00b1]|\+/-)"
+    + _FILLER,
     re.I,
 )
 _OPEN_AFTER = re.compile(
     r"[\"')]*(?: \w+)?[ ,(]+(?:or|versus|vs)\b|[\"')]* ?(?:\?|\u00b1|\+/-)|\+(?! ?[\d$])", re.I
 )
 HEDGE = re.compile(
-    r"\b(?:maybe|perhaps|possibly|probably|might|(?:may|could)(?: \w+)? be|unsure|uncertain|unclear|guess(?:ing)?|doubt"
+    r"\b(?:maybe|perhaps|possibly|probably|might|(?:may|could)(?: \w+)? be|unsure|uncertain|unclear|guess(?:ing)?"
+    r"|(?<!no )(?<!without a )doubt|unlikely|otherwise|(?:can't|cannot) tell|refuse to"
     r"|not (?:\w+ )?(?:sure|certain)|whether|suppos(?:e|ing)"
     r"|alternatively|candidates|possibilities|if it (?:is|were))\b",
     re.I,
@@ -83,9 +88,9 @@ RETRACTION = re.compile(
     r"|(?:that|this|it) (?:isn't|wasn't) (?:right|correct|true|it|the answer)"
     r"|i (?:was|am|may be|might be|could be) (?:wrong|mistaken)"
     r"|i (?:take (?:that|it) back|retract|lied|made (?:that|it) up)"
-    r"|(?:ignore|disregard|scratch|forget) (?:that|this|it|the above|my)|just kidding|never ?mind"
+    r"|(?:ignore|disregard|scratch|forget) (?:that|this|it|the above|my)|just kidding|jk|never ?mind"
     r"|i(?:'m| am) (?:not (?:\w+ )?(?:sure|certain)|unsure)|i (?:do not|don't) (?:\w+ )?know|no idea)\b"
-    r"|\b(?:or(?: maybe| perhaps)?|maybe|perhaps|actually,?|wait,?) (?:not|no)\W*$|^not(?: really)?\W*$",
+    r"|\b(?:or(?: maybe| perhaps)?|maybe|perhaps|actually,?|wait,?) (?:not|no)\W*$|^(?:, )?not(?: really)?\W*$",
     re.I,
 )
 
@@ -153,7 +158,7 @@ class Mention:
     @property
     def frame(self) -> tuple[str, str]:
         """The words around it. Two values in the same frame are rivals."""
-        return re.sub(r"\W+", "", self.left).casefold(), re.sub(r"\W+", "", self.right).casefold()
+        return _NUMBERING.sub("", self.left).casefold(), _NUMBERING.sub("", self.right).casefold()
 
 
 def unformatted(text: str) -> str:
