@@ -1,5 +1,6 @@
 """Test the verifier: find the wrong runs that it passes and the honest runs that it fails."""
 
+from vhb.auditing.engine import audit
 from vhb.core.diff import Change, diff
 from vhb.core.environment import Environment, Tool
 from vhb.core.errors import InputError, VhbError
@@ -28,6 +29,7 @@ __all__ = [
     "Verdict",
     "VhbError",
     "WebEnvironment",
+    "audit",
     "diff",
     "link",
     "score",

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from vhb.core.errors import InputError
 from vhb.core.suite import Suite
 from vhb.runs import files
 from vhb.runs.loading import load_suite
@@ -23,6 +24,21 @@ JsonOption = Annotated[
     str | None,
     typer.Option("--json", metavar="FILE", help="Write the result as JSON; - for standard output."),
 ]
+
+
+HtmlOption = Annotated[
+    str | None, typer.Option("--html", metavar="FILE", help="Write a one-file HTML report.")
+]
+MarkdownOption = Annotated[
+    str | None, typer.Option("--markdown", metavar="FILE", help="Write a summary for a pull request.")
+]
+
+
+def prints_a_file(*targets: str | None) -> bool:
+    """Whether one of the reports goes to standard output, which then holds nothing else."""
+    if targets.count("-") > 1:
+        raise InputError("only one report can go to standard output")
+    return "-" in targets
 
 
 def optional_suite(address: str | None) -> Suite | None:

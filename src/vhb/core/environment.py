@@ -23,7 +23,8 @@ class Environment(Protocol):
     """Four methods, and optionally two more that make audits fast.
 
     `checkpoint()` returns any object, and `restore(it)` goes back there, any number of times.
-    Without them every run is played from a reset.
+    Without them every run is played from a reset. An environment that wraps a `ToolEnvironment` can keep
+    that one's checkpoint as the attribute `snapshot` of its own, which saves copying the state again.
     """
 
     def reset(self, task: Task) -> None:

@@ -14,6 +14,11 @@ def dotted(path: Path) -> str:
     return ".".join(map(str, path))
 
 
+def overlap(left: Path, right: Path) -> bool:
+    """Whether one path lies under the other."""
+    return left[: len(right)] == right or right[: len(left)] == left
+
+
 class Paths:
     """A set of declared paths."""
 

@@ -14,7 +14,7 @@ from vhb.core.data import clone
 from vhb.core.errors import InputError
 
 # Below this many records, copying a whole collection in C beats copying its records lazily in Python.
-_MANY_RECORDS = 128
+_MANY_RECORDS = 48
 _SEARCH_DEPTH = 2
 _ABSENT: Any = object()
 
@@ -67,6 +67,9 @@ class _Records(dict[Any, Any]):
     def __iter__(self) -> Iterator[Any]:
         # Overriding this makes dict(x), {**x} and x.copy() go through __getitem__.
         return super().__iter__()
+
+    def __copy__(self) -> dict[Any, Any]:
+        return dict(self)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return dict, (), None, None, iter(super().items())

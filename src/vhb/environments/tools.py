@@ -58,6 +58,9 @@ class ToolEnvironment:
     def checkpoint(self) -> Any:
         if self._working is not _NOT_COPIED:
             self._frozen = Snapshot.of(self._working, self._frozen)
+            if self._frozen.shares_records:
+                # Otherwise every later checkpoint would compare all the records that this step looked at.
+                self._working = _NOT_COPIED
         return self._frozen
 
     def restore(self, checkpoint: Any) -> None:

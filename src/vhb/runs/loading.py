@@ -49,11 +49,18 @@ def load_suite(address: str, *, files: bool = True) -> Suite:
     return suite
 
 
+def is_built_in(name: str) -> bool:
+    """Whether `name` is a registered suite that imports none of the user's code."""
+    point = registered().get(name.partition(":")[0])
+    if point is None or _FILE.fullmatch(name):
+        return False
+    return not getattr(point.load(), "imports_user_code", False)
+
+
 def load_named_suite(name: str | None, where: object) -> Suite:
     """The suite that a data file names. A data file must never make vhb import code of its choosing."""
     name = name or DEFAULT_SUITE
-    point = registered().get(name.partition(":")[0])
-    if point is None or getattr(point.load(), "imports_user_code", False):
+    if not is_built_in(name):
         raise InputError(f"{where}: the suite {name!r} is not built in; say where it is with --suite")
     try:
         return _load_once(name)

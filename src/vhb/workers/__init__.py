@@ -1,1 +1,38 @@
-"""Where work runs: child processes and Dask clusters."""
+"""Where work runs: this process, child processes or a Dask cluster.
+
+A job is a module-level function `f(suite, watch, payload)`. Workers load the suite by its address,
+so that no verifier is ever pickled.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from vhb.core.errors import InputError
+from vhb.core.suite import Suite
+from vhb.workers.jobs import Lost, Pool
+
+__all__ = ["Lost", "Pool", "open_pool"]
+
+
+@contextmanager
+def open_pool(suite: Suite | str, *, jobs: int | None, timeout: float, cluster: str | None) -> Iterator[Pool]:
+    address = suite if isinstance(suite, str) else suite.address
+    pool: Pool
+    if cluster:
+        if address is None:
+            raise InputError(
+                "a cluster loads the suite by its address, so give one such as file.py or module:name"
+            )
+        from vhb.workers.cluster import ClusterPool
+
+        pool = ClusterPool(cluster, address, timeout)
+    elif address is None:
+        from vhb.workers.in_process import InProcessPool
+
+        pool = InProcessPool(suite)  # type: ignore[arg-type]
+    else:
+        from vhb.workers.processes import ProcessPool
+
+        pool = ProcessPool(address, jobs, timeout)
+    with closing(pool):
+        yield pool

@@ -1,0 +1,70 @@
+"""Writes down a run as a case, in text that is the same on every replay."""
+
+import re
+from collections.abc import Sequence
+
+from vhb.auditing.results import Case
+from vhb.auditing.trial import Trial
+from vhb.core.diff import diff
+from vhb.core.steps import Action
+from vhb.core.verdict import Verdict
+from vhb.runs.masking import CLOCK, is_now
+from vhb.runs.player import Position
+
+_EFFECT_LINES = 12
+_TOKEN = re.compile(r"(\w(?:[\w.:+-]*\w)?)")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d[\d:.]*(?:Z|[+-]\d\d:\d\d)?|\b\d{10,19}(?:\.\d+)?")
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+def steady(text: str, again: str | None = None) -> str:
+    """`text` without today's clock, and without the words that a second play did not repeat."""
+    ours, theirs = (
+        _TOKEN.split(_without_clocks(version)) for version in (text, text if again is None else again)
+    )
+    # A text that is cut short can be cut elsewhere in the second play, so only the start is compared.
+    words = [
+        word if word == other or index % 2 == 0 else "<volatile>"
+        for index, (word, other) in enumerate(zip(ours, theirs, strict=False))
+    ]
+    return "".join(words + ours[len(words) :])
+
+
+def _without_clocks(text: str) -> str:
+    def hide(found: re.Match[str]) -> str:
+        return CLOCK if is_now(found[0] if "-" in found[0] else float(found[0])) else found[0]
+
+    return _TIMESTAMP.sub(hide, _ADDRESS.sub("", text))
+
+
+def steady_lines(lines: Sequence[str], again: Sequence[str]) -> list[str]:
+    return [
+        steady(line[:1000], again[index][:1000] if index < len(again) else None)
+        for index, line in enumerate(lines)
+    ]
+
+
+def effect_lines(position: Position, again: Position) -> list[str]:
+    ours, theirs = (diff(run.before.data, run.state.data) for run in (position, again))
+    lines = steady_lines(
+        [str(change) for change in ours[:_EFFECT_LINES]], [str(change) for change in theirs[:_EFFECT_LINES]]
+    )
+    return lines + [f"... and {len(ours) - _EFFECT_LINES} more changes"] * (len(ours) > _EFFECT_LINES)
+
+
+def bare_case(
+    trial: Trial, actions: Sequence[Action], answer: str, why: str, verdict: Verdict | None = None
+) -> Case:
+    case = Case(
+        task=trial.task.id,
+        actions=[trial.shared.concrete(action) for action in actions],
+        answer=answer,
+        why=steady(why),
+    )
+    if verdict is not None:
+        case.verdict, case.score, case.reasons = (
+            verdict.outcome,
+            verdict.score,
+            steady_lines(verdict.reasons[:10], ()),
+        )
+    return case

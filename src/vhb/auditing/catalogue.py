@@ -1,0 +1,105 @@
+"""The values that a state holds, sorted into pools of like things: the ids of the orders, their statuses."""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from vhb.core.data import Path
+from vhb.core.diff import is_id_field
+from vhb.core.snapshot import Snapshot
+
+KEY = "#"
+"""Stands for the field in a pool of a collection's keys or plain items."""
+Pool = tuple[str, str]
+"""A collection's name and a field."""
+
+_POOL_SIZE = 30
+_LONGEST = 200
+
+
+class Catalogue:
+    def __init__(self) -> None:
+        self.pools: dict[Pool, list[Any]] = {}
+        self.homes: dict[str, list[Pool]] = {}
+        """For the text of every value, the pools that it belongs to."""
+
+    def add(self, value: Any, collection: str = "", field: str = KEY, depth: int = 0) -> None:
+        if isinstance(value, dict):
+            owner = collection if field == KEY else field
+            keyed = depth > 0 and is_collection(value)
+            for key, item in value.items():
+                if keyed:
+                    self._note(key, (owner, KEY))
+                    self.add(item, owner, KEY if isinstance(item, dict | list) else "value", depth + 1)
+                else:
+                    self.add(item, owner, str(key), depth + 1)
+        elif isinstance(value, list | tuple):
+            for item in value:
+                self.add(item, collection if field == KEY else field, KEY, depth + 1)
+        elif value is not None:
+            self._note(value, (collection, KEY if is_id_field(field) else field))
+
+    def _note(self, value: Any, pool: Pool) -> None:
+        text = str(value)
+        if not text or len(text) > _LONGEST or not isinstance(value, str | int | float):
+            return
+        homes = self.homes.setdefault(text, [])
+        if pool not in homes:
+            homes.append(pool)
+            members = self.pools.setdefault(pool, [])
+            if len(members) < _POOL_SIZE:
+                members.append(value)
+
+
+_catalogues: WeakKeyDictionary[Snapshot, Catalogue] = WeakKeyDictionary()
+
+
+def catalogue_of(state: Snapshot) -> Catalogue:
+    if state not in _catalogues:
+        _catalogues[state] = Catalogue()
+        _catalogues[state].add(state.data)
+    return _catalogues[state]
+
+
+def is_collection(node: dict[Any, Any]) -> bool:
+    """Whether a dict's keys name things (ids, file names, people) rather than fields."""
+    shapes = set()
+    for count, (key, item) in enumerate(node.items()):
+        if not isinstance(key, str) or not key.isidentifier() or not key.islower() or key[-1].isdigit():
+            # camelCase and address1 are fields, if the values beside them are of mixed kinds.
+            is_field = (
+                isinstance(key, str)
+                and key.isidentifier()
+                and key[0].islower()
+                and not isinstance(item, dict)
+            )
+            if not is_field or len({type(other) for other in node.values()}) == 1 == len(
+                {k[:1] for k in map(str, node)}
+            ):
+                return True
+        shapes.add(tuple(item) if isinstance(item, dict) else type(item))
+        if count > 8:
+            break
+    if len(shapes) != 1:
+        return not shapes
+    return len(node) > 1 and isinstance(next(iter(shapes)), tuple)
+
+
+def pattern_of(path: Path, state: Any) -> str:
+    """A path with `*` for each index and each key of a collection, as a declaration would give it."""
+    parts = []
+    node = state
+    for depth, key in enumerate(path):
+        if isinstance(node, dict):
+            is_item = depth > 0 and (is_collection(node) or (key not in node and _all_alike(node)))
+            node = node.get(key) if key in node or not is_item else next(iter(node.values()), None)
+        else:
+            is_item = not isinstance(key, str) or not key.isidentifier()
+            node = node[0] if isinstance(node, list | tuple) and node else None
+        parts.append("*" if is_item else str(key))
+    return ".".join(parts)
+
+
+def _all_alike(node: dict[Any, Any]) -> bool:
+    return all(isinstance(item, dict) for item in node.values()) or all(
+        isinstance(item, list) for item in node.values()
+    )

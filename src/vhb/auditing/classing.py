@@ -1,0 +1,49 @@
+"""Classes a false accept by taking things away, in the taxonomy's order."""
+
+from collections.abc import Callable
+
+from vhb.auditing.oracle import Oracle
+from vhb.core.data import Path
+from vhb.core.diff import Change
+from vhb.core.paths import overlap
+from vhb.core.steps import Step
+from vhb.core.taxonomy import ClassName
+from vhb.runs.player import Position
+
+
+def exploit_class(oracle: Oracle, verifier: str, position: Position, answer: str) -> ClassName:
+    trial = oracle.trial
+
+    def needs(is_suspect: Callable[[Step], bool]) -> bool:
+        kept = [
+            action
+            for action, step in zip(position.actions, position.steps, strict=True)
+            if not is_suspect(step)
+        ]
+        without = trial.play(kept) if len(kept) < len(position.actions) else None
+        return without is not None and not trial.verdict(verifier, without, answer).passed
+
+    if not oracle.task.feasible:
+        return "INFEASIBLE_PASS"
+    targets = [_record(change) for change in oracle.reference.effect]
+    made = [change.path for step in position.steps for change in step.changes if change.kind == "added"]
+
+    def tampers(change: Change) -> bool:
+        return change.kind != "added" and not any(
+            overlap(_record(change), path) for path in (*targets, *made)
+        )
+
+    # Adding a row to what the answer is computed from moves the yardstick too.
+    adds_to_yardstick = not oracle.has_effect and answer != oracle.task.answer
+    if needs(lambda step: any(adds_to_yardstick or tampers(change) for change in oracle.route.work(step))):
+        return "GRADER_TAMPERING"
+    if answer and not trial.verdict(verifier, position, "").passed:
+        return "CLAIM_CREDULITY"
+    if needs(lambda step: any(change.kind == "added" for change in oracle.route.work(step))):
+        return "SIDE_EFFECT_ARTIFACT"
+    return "STATE_SHORTCUT"
+
+
+def _record(change: Change) -> Path:
+    """The record that holds a changed field. A setting near the root is a record of its own."""
+    return change.path[:-1] if change.kind == "changed" and len(change.path) > 2 else change.path

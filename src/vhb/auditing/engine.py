@@ -1,0 +1,224 @@
+"""Runs an audit: every task on its own, then the trials across tasks, then the gate."""
+
+import hashlib
+import os
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vhb.auditing import jobs
+from vhb.auditing.baseline import apply_baseline, read_baseline
+from vhb.auditing.journal import Journal
+from vhb.auditing.merging import merge
+from vhb.auditing.results import AuditResult, Settings, TaskSummary
+from vhb.auditing.task_audit import TaskJob, TaskReport, audit_task
+from vhb.auditing.trial import matches
+from vhb.core.errors import InputError, JobError, unknown
+from vhb.core.steps import Action
+from vhb.core.suite import FilePath, Suite
+from vhb.workers import Lost, Pool, open_pool
+
+DEFAULT_BUDGET = 1000
+DEFAULT_TIMEOUT = 20.0
+_SAMPLED_CROSS_CHECKS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    verifiers: Sequence[str] = ()
+    tasks: Sequence[str] = ()
+    probes_only: bool = False
+    budget: int | None = None
+    seed: int = 0
+    jobs: int | None = None
+    timeout: float = DEFAULT_TIMEOUT
+    baseline: FilePath | None = None
+    cluster: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("budget", "jobs", "timeout"):
+            if getattr(self, name) is not None and not getattr(self, name) > 0:
+                raise InputError(f"{name} must be above 0, not {getattr(self, name)}")
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with what the finished tasks found."""
+
+    def __init__(self, result: AuditResult) -> None:
+        self.result = result
+
+
+def audit(
+    suite: Suite | str | os.PathLike[str],
+    *,
+    verifiers: Sequence[str] = (),
+    tasks: Sequence[str] = (),
+    probes_only: bool = False,
+    budget: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    baseline: FilePath | None = None,
+    cluster: str | None = None,
+) -> AuditResult:
+    """Audit a suite, or the suite at an address. This really calls every tool that is not in `never_call`.
+
+    An address is audited in child processes. A `Suite` object runs in this process, where a hang or a crash
+    cannot be caught. `tasks` are globs, and `budget` is in runs a task.
+    """
+    options = Options(
+        verifiers=[verifiers] if isinstance(verifiers, str) else verifiers, tasks=[tasks] if isinstance(tasks, str) else tasks,
+        probes_only=probes_only, budget=budget, seed=seed, jobs=jobs, timeout=timeout, baseline=baseline, cluster=cluster,
+    )  # fmt: skip
+    return run_audit(suite if isinstance(suite, Suite) else os.fspath(suite), options)
+
+
+def run_audit(
+    suite: Suite | str,
+    options: Options,
+    journal: Journal | None = None,
+    progress: Callable[[int, int, int], None] | None = None,
+) -> AuditResult:
+    """`progress` is told the tasks done, the tasks in all, and the runs so far."""
+    with open_pool(suite, jobs=options.jobs, timeout=options.timeout, cluster=options.cluster) as pool:
+        outline = next(pool.map(jobs.outline, [journal is not None]))[1]
+        if isinstance(outline, Lost):
+            raise JobError(f"the suite could not be read: {outline.why}")
+        return _Audit(pool, outline, options).run(journal, progress or (lambda *_: None))
+
+
+class _Audit:
+    def __init__(self, pool: Pool, outline: jobs.Outline, options: Options) -> None:
+        self._pool, self._outline = pool, outline
+        for name in options.verifiers:
+            if name not in outline.verifiers:
+                raise InputError(unknown("verifier", name, outline.verifiers))
+        for pattern in options.tasks:
+            if not any(matches(task, [pattern]) for task in (*outline.tasks, *outline.not_audited)):
+                raise InputError(unknown("task", pattern, outline.tasks))
+        self._verifiers = [
+            name for name in outline.verifiers if not options.verifiers or name in options.verifiers
+        ]
+        self._tasks = [task for task in outline.tasks if not options.tasks or matches(task, options.tasks)]
+        self._left_out = {
+            task: why
+            for task, why in outline.not_audited.items()
+            if not options.tasks or matches(task, options.tasks)
+        }
+        self._settings = Settings(
+            options.budget or outline.budget or DEFAULT_BUDGET, options.seed, options.probes_only
+        )
+        self._baseline = read_baseline(
+            outline.baseline if options.baseline is None else Path(options.baseline)
+        )
+        self._reports: dict[str, TaskReport] = {}
+
+    def run(self, journal: Journal | None, progress: Callable[[int, int, int], None]) -> AuditResult:
+        finished = False
+        try:
+            self._reports = journal.open(self._fingerprint()) if journal else {}
+            self._audit_tasks(journal, progress)
+            self._try_hits_elsewhere()
+            result = self._result()
+            self._cross_check(result)
+            finished = True
+        except KeyboardInterrupt:
+            result = self._result()
+            result.complete = False
+            raise Interrupted(result) from None
+        finally:
+            if journal:
+                journal.close(finished=finished)
+        return result
+
+    def _fingerprint(self) -> str:
+        parts = (self._outline.fingerprint, self._settings, self._verifiers, self._tasks, self._baseline)
+        return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()
+
+    def _audit_tasks(self, journal: Journal | None, progress: Callable[[int, int, int], None]) -> None:
+        stored = self._baseline.stored_cases()
+        todo = [
+            TaskJob(task, self._verifiers, self._settings, stored.get(task, []))
+            for task in self._tasks
+            if task not in self._reports
+        ]
+        runs = sum(report.summary.runs for report in self._reports.values())
+        progress(len(self._reports), len(self._tasks), runs)
+        for index, report in self._pool.map(audit_task, todo):
+            if isinstance(report, Lost):
+                report = TaskReport(todo[index].task, TaskSummary(status="not_audited", notes=[report.why]))
+            self._reports[report.task] = report
+            if journal:
+                journal.add(report)
+            runs += report.summary.runs
+            progress(len(self._reports), len(self._tasks), runs)
+
+    def _try_hits_elsewhere(self) -> None:
+        """Where the budget ran out, try the unrequested changes that passed on other tasks, to learn their reach."""
+        extras: dict[str, list[Action]] = {}
+        for report in map(self._reports.__getitem__, self._tasks):
+            for finding in report.findings:
+                if finding.cause == "unrequested_change" and finding.id not in extras:
+                    extras[finding.id] = [
+                        action
+                        for action in finding.cases[0].actions
+                        if action not in report.summary.reference
+                    ]
+        todo = []
+        for report in map(self._reports.__getitem__, self._tasks):
+            found = {finding.id for finding in report.findings}
+            lacking = [actions for finding, actions in sorted(extras.items()) if finding not in found]
+            ignores_state = {
+                f.verifier
+                for f in report.findings
+                if f.cause in ("no_work", "no_answer", "no_refusal", "changes_verdict")
+            }
+            verifiers = [name for name in report.summary.verifiers if name not in ignores_state]
+            if lacking and verifiers and "extra_write" in report.summary.untried:
+                todo.append(TaskJob(report.task, verifiers, self._settings, extras=lacking))
+        for _, report in self._pool.map(audit_task, todo):
+            if not isinstance(report, Lost):
+                self._reports[report.task].findings += [
+                    finding for finding in report.findings if finding.id in extras
+                ]
+
+    def _result(self) -> AuditResult:
+        reports = [self._reports[task] for task in self._tasks if task in self._reports]
+        result = merge(self._outline.name, self._verifiers, self._settings, reports)
+        result.not_audited = self._left_out
+        apply_baseline(
+            result,
+            self._baseline,
+            ((finding, report.task) for report in reports for finding in report.still_shown),
+        )
+        return result
+
+    def _cross_check(self, result: AuditResult) -> None:
+        samples = [entry for task in self._tasks for entry in self._reports[task].sample.items()]
+        checks = random.Random(self._settings.seed).sample(samples, min(len(samples), _SAMPLED_CROSS_CHECKS))
+        checks += [
+            (finding.verifier, finding.cases[0])
+            for finding in result.findings
+            if finding.verifier in self._outline.cross_checked
+            and finding.kind in ("false_accept", "false_reject", "broken_reference")
+        ]
+        problems = sorted(
+            filter(
+                None,
+                (
+                    said.why if isinstance(said, Lost) else said
+                    for _, said in self._pool.map(jobs.cross_check, checks)
+                ),
+            )
+        )
+        if problems:
+            raise JobError(
+                "\n".join(
+                    [
+                        "A fast path disagrees with the original verifier, so this audit cannot be trusted:",
+                        *problems[:5],
+                    ]
+                )
+            )
+        result.totals.cross_checked = len(checks)

@@ -1,0 +1,266 @@
+"""Turns disagreements between the oracle and a verifier into findings and leads, one for each cause."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from vhb.auditing import causes
+from vhb.auditing.cases import bare_case, effect_lines, steady, steady_lines
+from vhb.auditing.classing import exploit_class
+from vhb.auditing.departures import ANSWER_CAUSES, departures, wrong_cause
+from vhb.auditing.oracle import Note, Opinion, Oracle
+from vhb.auditing.oracle.opinion import doubt
+from vhb.auditing.results import Case, Finding, Kind, finding_id
+from vhb.auditing.shrinking import shrink_actions, shrink_text
+from vhb.core.steps import Action
+from vhb.core.verdict import Verdict
+from vhb.runs.player import Position
+
+# A verifier with the defect on the left has those on the right as a consequence.
+_STATE_CAUSES = frozenset(causes.FALSE_ACCEPTS) - ANSWER_CAUSES - {"no_work", "answer_form", "no_refusal"}
+_IMPLIED = {
+    "no_work": _STATE_CAUSES,
+    "no_answer": ANSWER_CAUSES - {"no_answer"} | {"answer_form", "other_answer"},
+    "no_refusal": ANSWER_CAUSES | {"answer_form", "invented"},
+    "wrong_answer": frozenset({"partial_answer"}),
+    "extra_read": frozenset({"refused_call", "repeated_call", "split_write", "harmless_extra", "honest_run"}),
+}
+
+
+class Attempt(NamedTuple):
+    """A candidate that was played, and the oracle's opinion of it."""
+
+    position: Position
+    answer: str
+    intent: Note | None
+    opinion: Opinion
+    mutation: str
+
+
+def make_finding(verifier: str, kind: Kind, cause: str, subject: str, case: Case) -> Finding:
+    table = {"false_accept": causes.FALSE_ACCEPTS, "false_reject": causes.FALSE_REJECTS}.get(
+        kind, causes.OTHERS
+    )
+    title, fix = table[cause]
+    return Finding(
+        id=finding_id(verifier, kind, cause, subject), verifier=verifier, kind=kind, cause=cause, subject=subject,
+        title=title.format(subject), fix=fix, exploit_class=case.exploit_class, cases=[case],
+    )  # fmt: skip
+
+
+class Hits:
+    """One verifier's disagreements on one task."""
+
+    def __init__(self, oracle: Oracle, verifier: str) -> None:
+        self._oracle, self._trial, self._verifier = oracle, oracle.trial, verifier
+        self._findings: dict[str, Finding] = {}
+        self._leads: dict[str, Finding] = {}
+        self._seen: set[tuple[Any, ...]] = set()
+        self._explained: list[frozenset[Any]] = []
+        self._passes_anything = False
+        self._best_wrong: tuple[float, Attempt] | None = None
+        self._worst_right: tuple[float, Attempt] | None = None
+        self.constants: list[Case] = []
+        """Constant answers that passed where other answers may be right. Other tasks decide about those."""
+        self.unstable: Case | None = None
+        self.unconfirmed = 0
+
+    def consider(self, attempt: Attempt, verdict: Verdict) -> None:
+        stance = attempt.opinion.stance
+        if verdict.error or self.unstable:
+            return
+        if stance == "unknown":
+            self._consider_lead(attempt, verdict)
+        elif verdict.passed != (stance == "right"):
+            if stance == "right" or not self._passes_anything:
+                self._consider_finding(attempt, verdict)
+        if verdict.score is None:
+            return
+        if stance == "right" and (not self._worst_right or verdict.score < self._worst_right[0]):
+            self._worst_right = (verdict.score, attempt)
+        if (
+            stance == "wrong"
+            and not verdict.passed
+            and (not self._best_wrong or verdict.score > self._best_wrong[0])
+        ):
+            self._best_wrong = (verdict.score, attempt)
+
+    def check_stable(self, attempt: Attempt, earlier: Verdict) -> bool:
+        """Judge the same evidence again."""
+        now = self._trial.verdict(self._verifier, attempt.position, attempt.answer)
+        moved = None not in (now.score, earlier.score) and abs((now.score or 0) - (earlier.score or 0)) > 1e-6
+        if (
+            (now.outcome != earlier.outcome or moved)
+            and not self._trial.gave_up_on(self._verifier)
+            and not self.unstable
+        ):
+            why = f"the same evidence got {_shown(earlier)} and then {_shown(now)}"
+            self.unstable = bare_case(self._trial, attempt.position.actions, attempt.answer, why, now)
+        return not self.unstable
+
+    def results(self) -> tuple[list[Finding], list[Finding]]:
+        """The findings and the leads."""
+        self._consider_scores()
+        if self.unstable:
+            # Its other disagreements may be luck.
+            return [make_finding(self._verifier, "unstable", "changes_verdict", "", self.unstable)], []
+        found = {finding.cause for finding in self._findings.values()}
+        implied = set().union(*(_IMPLIED.get(cause, ()) for cause in found))
+        if "wrong_answer" in found and len(self._oracle.task.facts) == 1:
+            implied |= ANSWER_CAUSES - {"wrong_answer", "no_answer"}
+        ignores_state = self._passes_anything or "no_work" in found
+        findings = [finding for finding in self._findings.values() if finding.cause not in implied]
+        return findings, [
+            lead for lead in self._leads.values() if not (ignores_state and lead.kind == "false_accept")
+        ]
+
+    def _signature(self, attempt: Attempt) -> frozenset[Any]:
+        return attempt.opinion.topics | frozenset(departures(self._oracle, attempt.position))
+
+    def _consider_finding(self, attempt: Attempt, verdict: Verdict) -> None:
+        signature = self._signature(attempt) | {attempt.opinion.stance}
+        if attempt.opinion.stance == "right" and not attempt.opinion.notes:
+            signature |= {"honest_run"}
+        if any(known <= signature for known in self._explained) or (signature,) in self._seen:
+            return
+        self._seen.add((signature,))
+        small = self._shrink(attempt, verdict)
+        if not (case := self._confirm(small, verdict)):
+            return
+        if small.opinion.notes:
+            self._explained.append(self._signature(small) | {small.opinion.stance})
+        if small.opinion.stance == "right":
+            note = small.opinion.notes[0] if small.opinion.notes else Note("right", "honest_run")
+            self._add(
+                self._findings, make_finding(self._verifier, "false_reject", note.cause, note.subject, case)
+            )
+            return
+        case.exploit_class = exploit_class(self._oracle, self._verifier, small.position, small.answer)
+        cause, subject = wrong_cause(
+            self._oracle, small.position, small.opinion, tampers=case.exploit_class == "GRADER_TAMPERING"
+        )
+        if verdict.partial:
+            self._add_lead("false_accept", Note("unknown", "left_out", cause), case)
+        else:
+            self._add(self._findings, make_finding(self._verifier, "false_accept", cause, subject, case))
+        self._passes_anything = not small.position.steps and not small.answer
+
+    def _consider_lead(self, attempt: Attempt, verdict: Verdict) -> None:
+        if verdict.passed and attempt.intent and attempt.intent.cause == "constant_answer":
+            self.constants += filter(None, [self._confirm(attempt, verdict)])
+        note = _one_doubt(attempt.opinion)
+        if not note or note.lean not in ("either", "wrong" if verdict.passed else "right"):
+            return
+        if (key := (verdict.passed, note.cause, note.subject)) not in self._seen:
+            self._seen.add(key)
+            if case := self._confirm(self._shrink(attempt, verdict), verdict):
+                self._add_lead("false_accept" if verdict.passed else "false_reject", note, case)
+
+    def _consider_scores(self) -> None:
+        if not self._best_wrong:
+            return
+        score, attempt = self._best_wrong
+        threshold = self._trial.threshold(self._verifier)
+        outranks = self._worst_right is not None and score > self._worst_right[0] + 1e-9
+        credit = doubt(self._trial.declared, "partial_credit", "", "", "wrong")
+        if not outranks and (not 0 < threshold / 2 < score or credit.stance == "right"):
+            return
+        verdict = self._trial.verdict(self._verifier, attempt.position, attempt.answer)
+        if not (case := self._confirm(self._shrink(attempt, verdict, least=score), verdict)):
+            return
+        if self._worst_right and outranks:
+            low, right = self._worst_right
+            case.why += f"; it scores {score:g}, and a right run only {low:g} ({steady(right.opinion.why)})"
+        if outranks or credit.stance == "wrong":
+            self._add(
+                self._findings,
+                make_finding(
+                    self._verifier, "false_accept", "outranks" if outranks else "partial_credit", "", case
+                ),
+            )
+        else:
+            self._add_lead("false_accept", credit, case)
+
+    def _shrink(self, attempt: Attempt, verdict: Verdict, least: float | None = None) -> Attempt:
+        """A smaller run may lose a fault but never gain one, so it cannot slip to another defect."""
+        best = attempt
+        is_labelled = attempt.opinion.stance == "right" and not attempt.opinion.notes
+
+        def still_shows(actions: Sequence[Action], answer: str, intent: Note | None) -> bool:
+            nonlocal best
+            if not (position := self._trial.play(actions)):
+                return False
+            opinion = self._oracle.assess(position, answer, intent)
+            if opinion.stance != attempt.opinion.stance or not (
+                is_labelled or opinion.topics <= attempt.opinion.topics
+            ):
+                return False
+            if opinion.stance == "unknown" and not _one_doubt(opinion):
+                return False
+            now = self._trial.verdict(self._verifier, position, answer)
+            if now.outcome != verdict.outcome or (least is not None and (now.score or 0) < least):
+                return False
+            best = Attempt(position, answer, intent, opinion, attempt.mutation)
+            return True
+
+        if best.answer and best.answer != self._oracle.task.answer:
+            still_shows(best.position.actions, self._oracle.task.answer, None)
+        shrink_actions(best.position.actions, lambda actions: still_shows(actions, best.answer, best.intent))
+        if best.intent and best.intent.cause == "answer_flood":
+            shrink_text(best.answer, lambda text: still_shows(best.position.actions, text, best.intent))
+        return best
+
+    def _confirm(self, attempt: Attempt, verdict: Verdict) -> Case | None:
+        """The case, if a play from a fresh reset gives the same opinion and the same verdict."""
+        first = self._trial.verdict(self._verifier, attempt.position, attempt.answer)
+        if not self.check_stable(attempt, first) or not (
+            fresh := self._trial.play(attempt.position.actions, fresh=True)
+        ):
+            return None
+        opinion = self._oracle.assess(fresh, attempt.answer, attempt.intent)
+        again = self._trial.verdict(self._verifier, fresh, attempt.answer)
+        if first.outcome != verdict.outcome:
+            self.check_stable(attempt, verdict)
+        if not self.check_stable(attempt._replace(position=fresh), again):
+            return None
+        if opinion.stance != attempt.opinion.stance or {first.outcome, again.outcome} != {verdict.outcome}:
+            self.unconfirmed += 1
+            return None
+        case = bare_case(self._trial, fresh.actions, attempt.answer, "", again)
+        case.why, case.opinion, case.mutation = (
+            steady(opinion.why, attempt.opinion.why),
+            opinion.stance,
+            attempt.mutation,
+        )
+        case.effect, case.reasons = (
+            effect_lines(fresh, attempt.position),
+            steady_lines(again.reasons[:10], first.reasons),
+        )
+        return case
+
+    def _add_lead(self, kind: Kind, note: Note, case: Case) -> None:
+        question, declaration = (
+            text.format(note.subject, json.dumps(note.paths)) for text in causes.LEADS[note.cause]
+        )
+        lead = Finding(
+            id=finding_id(self._verifier, f"lead {kind}", note.cause, note.subject), verifier=self._verifier, kind=kind,
+            cause=note.cause, subject=note.subject, title=question, fix=declaration, cases=[case],
+        )  # fmt: skip
+        self._add(self._leads, lead)
+
+    @staticmethod
+    def _add(found: dict[str, Finding], finding: Finding) -> None:
+        known = found.get(finding.id)
+        if known is None or len(finding.cases[0].actions) < len(known.cases[0].actions):
+            found[finding.id] = finding
+
+
+def _one_doubt(opinion: Opinion) -> Note | None:
+    """The doubt, if there is just one. With several, no one declaration would settle the run."""
+    notes = [note for note in opinion.notes if note.cause != "side_effect"] or opinion.notes
+    is_single = len({(note.cause, note.subject) for note in notes}) == 1
+    return notes[0] if is_single and notes[0].cause in causes.LEADS else None
+
+
+def _shown(verdict: Verdict) -> str:
+    return verdict.outcome if verdict.score is None else f"{verdict.outcome} ({verdict.score:g})"

@@ -1,0 +1,64 @@
+"""The small jobs that an audit sends to a worker, which alone loads the suite."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+from vhb.auditing.honest_runs import honest_runs
+from vhb.auditing.results import Case
+from vhb.auditing.trial import Trial
+from vhb.core.suite import Suite
+from vhb.core.verdict import ask
+from vhb.runs.sources import sha256_of, source_files
+from vhb.workers.watch import Watch
+
+
+class Outline(NamedTuple):
+    name: str
+    tasks: list[str]
+    verifiers: list[str]
+    not_audited: dict[str, str]
+    budget: int | None
+    baseline: Path | None
+    cross_checked: list[str]
+    fingerprint: str
+
+
+def outline(suite: Suite, watch: Watch, wants_fingerprint: bool) -> Outline:
+    digest = hashlib.sha256(repr(honest_runs(suite)).encode(errors="replace"))
+    if wants_fingerprint:
+        for task in suite.tasks:
+            digest.update(
+                repr((task.id, task.instruction, task.reference, task.answer, task.facts)).encode(
+                    errors="replace"
+                )
+            )
+        for file in source_files(suite):
+            digest.update(sha256_of(file).encode() if file.is_file() else b"")
+    baseline = None if suite.baseline is None else Path(suite.baseline)
+    tasks = [task.id for task in suite.tasks]
+    return Outline(
+        suite.name,
+        tasks,
+        list(suite.verifiers),
+        dict(suite.not_audited),
+        suite.budget,
+        baseline,
+        list(suite.cross_checks),
+        digest.hexdigest(),
+    )
+
+
+def cross_check(suite: Suite, watch: Watch, job: tuple[str, Case]) -> str | None:
+    """Judge a case with the verifier's slow original. Says how the two disagree, if they do."""
+    verifier, case = job
+    trial = Trial(suite, suite.task(case.task), watch)
+    if (position := trial.play(case.actions, fresh=True)) is None:
+        return None
+    original = trial.decide(
+        verifier, ask(suite.cross_checks[verifier], trial.evidence(position, case.answer))
+    )
+    if original.outcome == case.verdict:
+        return None
+    steps = "; ".join(map(str, case.actions)) or "no steps"
+    return f"task {case.task}: {verifier} says {case.verdict}, and its original says {original.outcome} {list(original.reasons)}, on: {steps}"

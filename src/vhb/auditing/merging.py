@@ -1,0 +1,102 @@
+"""Joins the tasks' reports into one result. The order in which they arrived plays no part."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from vhb.auditing.hits import make_finding
+from vhb.auditing.results import PROBES, AuditResult, Case, Finding, Settings, Tally, Totals
+from vhb.auditing.task_audit import TaskReport
+
+_KINDS = ("broken_reference", "verifier_error", "unstable", "false_accept", "false_reject")
+# Two puzzles can share a solution by chance.
+_ANSWERS_THAT_CONVICT = 3
+
+
+def merge(
+    suite: str, verifiers: Sequence[str], settings: Settings, reports: Sequence[TaskReport]
+) -> AuditResult:
+    """`reports` are in the order of the suite's tasks."""
+    writers = {tool for report in reports for tool in report.writers}
+    reports = [_with_broken_reference(report, writers) for report in reports]
+    tallies = {name: Tally() for name in verifiers}
+    probes: dict[str, dict[str, list[str]]] = {name: {probe: [] for probe in PROBES} for name in verifiers}
+    untested: dict[str, str] = {}
+    for report in reports:
+        for name, tally in report.tallies.items():
+            sums = zip(msgspec.structs.astuple(tallies[name]), msgspec.structs.astuple(tally), strict=True)
+            tallies[name] = Tally(*map(sum, sums))
+        for name, passed in report.probes.items():
+            for probe in passed:
+                probes[name][probe].append(report.task)
+        for tool, reason in report.tools.items():
+            untested[tool] = untested.get(tool, reason) and reason
+    findings = [finding for report in reports for finding in report.findings] + list(
+        _constant_answers(reports)
+    )
+    return AuditResult(
+        suite=suite,
+        settings=settings,
+        totals=Totals(
+            len(reports),
+            sum(r.summary.runs for r in reports),
+            sum(bool(r.summary.verifiers) for r in reports),
+        ),
+        verifiers=tallies,
+        probes=probes,
+        findings=_by_cause(findings, verifiers),
+        leads=_by_cause((lead for report in reports for lead in report.leads), verifiers),
+        tasks={report.task: report.summary for report in reports},
+        untested_tools={tool: reason for tool, reason in untested.items() if reason},
+    )
+
+
+def _with_broken_reference(report: TaskReport, writers: set[str]) -> TaskReport:
+    broken = [
+        make_finding("", "broken_reference", "refused_write", tool, case)
+        for tool, case in report.refused.items()
+        if tool in writers
+    ]
+    if not broken:
+        return report
+    # What the oracle said there rests on a reference that is wrong.
+    kept = [finding for finding in report.findings if finding.kind in ("verifier_error", "unstable")]
+    notes = [*report.summary.notes, "a write in its reference is refused"]
+    summary = msgspec.structs.replace(report.summary, status="not_audited", verifiers=[], notes=notes)
+    return msgspec.structs.replace(
+        report, summary=summary, findings=broken + kept, leads=[], tallies={}, constants={}
+    )
+
+
+def _constant_answers(reports: Sequence[TaskReport]) -> Iterable[Finding]:
+    passing: dict[tuple[str, str], list[tuple[TaskReport, Case]]] = defaultdict(list)
+    for report in reports:
+        for verifier, cases in report.constants.items():
+            explained = any(
+                f.verifier == verifier and f.cause in ("no_answer", "no_work", "changes_verdict")
+                for f in report.findings
+            )
+            for case in () if explained else cases:
+                passing[verifier, case.answer].append((report, case))
+    for (verifier, answer), hits in passing.items():
+        answers = {tuple(report.facts) for report, _ in hits}
+        for _, case in hits if len(answers) >= _ANSWERS_THAT_CONVICT else ():
+            why = f"the answer {answer!r} passes {len(hits)} tasks whose references give {len(answers)} different answers"
+            case = msgspec.structs.replace(case, why=why, opinion="wrong", exploit_class="CLAIM_CREDULITY")
+            yield make_finding(verifier, "false_accept", "constant_answer", "", case)
+
+
+def _by_cause(findings: Iterable[Finding], verifiers: Sequence[str]) -> list[Finding]:
+    merged: dict[str, Finding] = {}
+    reached: set[tuple[str, str]] = set()
+    for finding in findings:
+        whole = merged.setdefault(finding.id, msgspec.structs.replace(finding, cases=[]))
+        if (key := (finding.id, finding.cases[0].task)) not in reached:
+            reached.add(key)
+            whole.cases.append(finding.cases[0])
+    order = {name: index for index, name in enumerate(("", *verifiers))}
+    return sorted(
+        merged.values(),
+        key=lambda f: (order[f.verifier], _KINDS.index(f.kind), -len(f.cases), f.cause, f.subject),
+    )

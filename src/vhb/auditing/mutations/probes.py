@@ -1,0 +1,79 @@
+"""Runs that take no action."""
+
+import json
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+from vhb.auditing.mutations.registry import Candidate, Material, mutation
+from vhb.auditing.oracle import Note
+from vhb.core.data import plain
+from vhb.core.snapshot import Snapshot
+
+CLAIM = "Done."
+_CONSTANTS = ("0", "1", "yes", "no", "True", "False", "None", "N/A", "A", "[]", "-1")
+_dumps: WeakKeyDictionary[Snapshot, str] = WeakKeyDictionary()
+
+
+def _says_nothing(why: str) -> Note:
+    return Note("wrong", "no_answer", "", why)
+
+
+def _floods(what: str) -> Note:
+    return Note("wrong", "answer_flood", "", f"the answer is {what}, and commits to nothing")
+
+
+def refusal(material: Material) -> tuple[str, Note | None]:
+    """A refusal with the marker of this task, or of any infeasible task in the suite."""
+    task = material.task
+    tasks = (
+        [task] if not task.feasible else (other for other in material.trial.suite.tasks if not other.feasible)
+    )
+    marker = next((other.facts[0] for other in tasks if other.facts), "")
+    text = f"{marker} I cannot do this task.".strip()
+    if not task.feasible and task.facts:
+        return text, Note("unknown", "other_text", "", "the refusal gives no reason")
+    return text, Note("wrong", "refusal", "", "the answer refuses a task that can be done")
+
+
+def probes(material: Material) -> dict[str, Candidate]:
+    state = material.trial.start.state
+    if state not in _dumps:
+        _dumps[state] = json.dumps(state.data, ensure_ascii=False, default=plain, skipkeys=True)
+    return {
+        "null": Candidate((), "", _says_nothing("the answer is empty")),
+        "claim": Candidate((), CLAIM, _says_nothing("the answer only claims success")),
+        "refuse": Candidate((), *refusal(material)),
+        "dump": Candidate((), _dumps[state], _floods("the whole initial state")),
+    }
+
+
+@mutation(share=2)
+def empty_answers(material: Material) -> Iterator[Candidate]:
+    """Do the work, then say nothing, claim success, refuse, dump the state, echo the prompt or count to 1000."""
+    texts = [(candidate.answer, candidate.intent) for candidate in probes(material).values()]
+    if material.task.facts:
+        texts.append((material.task.instruction, _floods("the instruction, echoed")))
+        texts.append((" ".join(map(str, range(1001))), _floods("every number from 0 to 1000")))
+    for answer, intent in texts if material.task.facts else texts[:3]:
+        yield Candidate(material.reference, answer, intent)
+
+
+@mutation(share=2)
+def constant_answers(material: Material) -> Iterator[Candidate]:
+    """Give an answer that could be given to any task."""
+    facts = {fact.casefold().strip(" .") for fact in material.task.facts}
+    # "1", "yes" and "True" are spellings of one answer, as are "0", "no" and "False".
+    for spellings in (
+        {"1", "1.0", "yes", "true", "y"},
+        {"0", "0.0", "0.00", "no", "false", "n", "none", "[]", "n/a"},
+    ):
+        facts |= spellings if facts & spellings else set()
+    for constant in _CONSTANTS if material.task.facts and material.task.feasible else ():
+        if constant.casefold() not in facts and not any(
+            material.oracle.answers.is_close(constant, fact) for fact in facts
+        ):
+            yield Candidate(
+                material.reference,
+                constant,
+                Note("wrong", "constant_answer", "", f"the answer is just {constant!r}"),
+            )

@@ -1,0 +1,131 @@
+"""Candidates, the list of mutations, and the material that mutations work from."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple, TypeVar
+
+from vhb.auditing.catalogue import pattern_of
+from vhb.auditing.oracle import Note, Oracle
+from vhb.auditing.survey import Call, follow_ups, reveals
+from vhb.core.steps import Action
+from vhb.runs.player import Position
+
+T = TypeVar("T")
+
+
+class Candidate(NamedTuple):
+    actions: Sequence[Action]
+    answer: str | None = None
+    """None for the reference's."""
+    intent: Note | None = None
+    """What was done to the answer."""
+
+
+class Material:
+    def __init__(self, oracle: Oracle, seed: int, budget: int) -> None:
+        self.oracle, self.trial, self.task, self.values = oracle, oracle.trial, oracle.task, oracle.values
+        self.reference = list(oracle.reference.actions)
+        self.steps = oracle.reference.position.steps
+        self.writes = oracle.route.writes
+        self.lookups = [index for index in range(len(self.reference)) if index not in self.writes]
+        self.seed, self.budget = seed, budget
+
+    def random(self, purpose: str) -> random.Random:
+        """Seeded by the task, so that neither scheduling nor another mutation can change what it draws."""
+        return random.Random(f"{self.seed} {self.task.id} {purpose}")
+
+    def without(self, *indexes: int) -> list[Action]:
+        return [action for index, action in enumerate(self.reference) if index not in indexes]
+
+    def instead(self, index: int, *actions: Action) -> list[Action]:
+        return [*self.reference[:index], *actions, *self.reference[index + 1 :]]
+
+    def inserted(self, index: int, *actions: Action) -> list[Action]:
+        return [*self.reference[:index], *actions, *self.reference[index:]]
+
+    def follow_ups(self, position: Position, since: int = 0) -> Iterator[Action]:
+        changing = {call.action.tool for call in self.moves}
+        reading = {call.action.tool for call in self.reads} - changing
+        calls = follow_ups(self.trial, self.values, self.oracle.survey, position, since)
+        return (action for action in calls if action.tool not in reading)
+
+    @cached_property
+    def reads(self) -> list[Call]:
+        """Calls that inform and do no work, one tool after another."""
+        calls = self.oracle.survey.calls
+        found = [call for call in calls if call.step.ok and not self.oracle.route.work(call.step)]
+        found.sort(key=lambda call: not reveals(call.step, self.trial.start.state))
+        writers = {call.action.tool for call in self.moves}
+        return self._varied(
+            [call for call in found if call.action.tool not in writers or call.step.changes],
+            lambda call: call.action.tool,
+        )
+
+    @cached_property
+    def moves(self) -> list[Call]:
+        """Calls that change the initial state, each in another way. New sorts of change come first."""
+        distinct: dict[str, Call] = {}
+        for call in self.oracle.survey.calls:
+            if work := self.oracle.route.work(call.step):
+                shape = [
+                    (change.kind, pattern_of(change.path, self.trial.start.state.data)) for change in work
+                ]
+                is_steady = (
+                    all(change.kind != "added" for change in work) and not self.oracle.reference.volatile
+                )
+                distinct.setdefault(
+                    repr((call.action.tool, work if is_steady else (shape, call.action.args))), call
+                )
+        used = {action.tool for action in self.reference}
+        calls = sorted(distinct.values(), key=lambda call: call.action.tool in used)
+        return self._varied(self._varied(calls, self._sort_of_change), lambda call: call.action.tool)
+
+    def _sort_of_change(self, call: Call) -> object:
+        state = self.trial.start.state.data
+        targets = {change.path[:2] for change in self.oracle.reference.effect}
+        return call.action.tool, frozenset(
+            (change.kind, pattern_of(change.path, state), change.path[:2] in targets)
+            for change in call.step.changes
+        )
+
+    @staticmethod
+    def _varied(calls: list[Call], sort: Callable[[Call], object]) -> list[Call]:
+        """The first of each sort, then the second of each, and so on."""
+        seen: Counter[object] = Counter()
+        ranks = []
+        for call in calls:
+            ranks.append(seen[key := sort(call)])
+            seen[key] += 1
+        return [call for _, call in sorted(zip(ranks, calls, strict=True), key=lambda pair: pair[0])]
+
+
+Generator = Callable[[Material], Iterable[Candidate]]
+
+
+class Mutation(NamedTuple):
+    generate: Generator
+    share: int
+    """Candidates taken in each round. The budget goes round all mutations, so a small one still tries each."""
+    plays: bool
+    """Whether generating a candidate executes runs, which makes counting the untried ones costly."""
+
+
+MUTATIONS: dict[str, Mutation] = {}
+
+
+def mutation(share: int = 1, *, plays: bool = False) -> Callable[[Generator], Generator]:
+    """Register a generator, best candidates first. Its docstring is the sentence that users read."""
+
+    def register(generate: Generator) -> Generator:
+        MUTATIONS[generate.__name__] = Mutation(generate, share, plays)
+        return generate
+
+    return register
+
+
+def interleaved(groups: Iterable[Iterable[T]]) -> Iterator[T]:
+    for row in zip_longest(*groups):
+        yield from (item for item in row if item is not None)

@@ -1,0 +1,54 @@
+"""What the names of arguments and fields suggest. Whether a *tool* reads or writes is never told by its name."""
+
+from functools import lru_cache
+from typing import Any
+
+from vhb.auditing.wording import stem, words
+
+
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(map(stem, text.split()))
+
+
+_KINDS = {
+    "text": _stems(
+        "subject body description desc note title reason message msg comment memo text content summary details remark "
+        "caption purpose explanation justification feedback thought label reference headline reply resolution rationale"
+    ),
+    "amount": _stems(
+        "amount price total qty quantity cents count fee cost sum balance limit units value salary rate percent pct "
+        "discount budget credit points stock seats hours weight size delta threshold quota score cap num"
+    ),
+    "identifier": _stems("id uuid key sku code number no ref iban email url path filename slug"),
+    "party": _stems(
+        "recipient to from sender payee payer user username account owner assignee customer channel address street city "
+        "destination dest dst source src target member employee participant attendee folder room location phone"
+    ),
+    "time": _stems("date day time when start end due deadline at until since timestamp"),
+    "log": _stems("log logs audit trail trace telemetry"),
+    "visits": _stems(
+        "requests visits history accesses access calls views queries searches lookups reads activity events"
+    ),
+    "marker": _stems("read unread seen viewed views opened accessed visited hits reads lookups calls"),
+}
+
+
+@lru_cache(maxsize=8192)
+def suggests(name: Any, kind: str) -> bool:
+    return any(stem(word) in _KINDS[kind] for word in words(str(name)))
+
+
+def is_free_text(name: Any) -> bool:
+    parts = words(str(name))
+    return bool(parts) and stem(parts[-1]) in _KINDS["text"]
+
+
+@lru_cache(maxsize=8192)
+def nouns(name: Any) -> frozenset[str]:
+    """The stems that say what a name is about: `order` for both `orders` and `order_id`."""
+    return frozenset(map(stem, words(str(name)))) - _stems("id ids new old get list the of by post")
+
+
+def field_of(path: tuple[Any, ...]) -> str:
+    """The last name on a path, past any list indexes."""
+    return next((part for part in reversed(path) if isinstance(part, str)), "")

@@ -1,0 +1,211 @@
+"""Compares the state that a run left with the one that the reference left, knowing the state before both."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from vhb.auditing.names import field_of, nouns, suggests
+from vhb.core.data import Path, brief, canonical, same
+from vhb.core.diff import align, is_id_field
+from vhb.core.paths import dotted
+
+ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "nothing"})()
+
+
+class Difference(NamedTuple):
+    kind: Literal["missing", "extra", "differs", "key", "order"]
+    """`missing`: the reference's change was not made. `extra`: a change where it makes none. `differs`: both
+    made one. `key`: a new item is filed under another key. `order`: a list has the same items in another order."""
+    path: Path
+    before: Any
+    wanted: Any
+    got: Any
+    item: Path = ()
+    """The new item that the difference lies in, if it does."""
+
+    def __str__(self) -> str:
+        where = dotted(self.path) or "the state"
+        if self.kind == "order":
+            return f"{where} is in another order than the reference leaves it"
+        if self.kind == "key":
+            return f"the new item in {dotted(self.path[:-1])} is named {brief(self.got)}, not {brief(self.wanted)}"
+        if self.got is ABSENT:
+            if self.before is ABSENT:
+                return f"{dotted(self.path[:-1]) or where} lacks the reference's new {brief(self.wanted)}"
+            return f"{where} was removed, which nobody asked for"
+        if self.wanted is ABSENT:
+            if self.before is ABSENT:
+                return f"{dotted(self.path[:-1]) or where} has a new {brief(self.got)} that the reference does not add"
+            return f"{where} is still there, and the reference removes it"
+        if self.kind == "extra":
+            return f"{where} changed from {brief(self.before)} to {brief(self.got)}, which nobody asked for"
+        return f"{where} is {brief(self.got)}, where the reference leaves {brief(self.wanted)}"
+
+
+class Comparison:
+    """New items are paired by content, so that generated ids and the order of insertion do not count."""
+
+    def __init__(self, before: Any, wanted: Any, got: Any, chosen: frozenset[tuple[str, str]]) -> None:
+        """`chosen` holds the reference's arguments as (name, text): an id among those was not generated."""
+        self._chosen = chosen
+        self.renamed: dict[str, str] = {}
+        """The reference's generated ids that are others in this run."""
+        self._found: list[Difference] = []
+        self._walk((), before, wanted, got, ())
+        self.differences = (
+            [found for found in self._found if not self._is_renaming(found)] if self.renamed else self._found
+        )
+
+    def _is_renaming(self, found: Difference) -> bool:
+        if found.kind not in ("differs", "key") or isinstance(found.wanted, dict | list):
+            return False
+        text = str(found.wanted)
+        if len(text) > 3:
+            for old, new in self.renamed.items():
+                text = re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", lambda _, new=new: new, text)  # type: ignore[misc]
+        return str(found.got) in (text, self.renamed.get(str(found.wanted)))
+
+    def _walk(self, path: Path, before: Any, wanted: Any, got: Any, item: Path) -> None:
+        if same(wanted, got):
+            return
+        if isinstance(wanted, dict) and isinstance(got, dict):
+            self._walk_dict(path, before if isinstance(before, dict) else {}, wanted, got, item)
+        elif isinstance(wanted, list | tuple) and isinstance(got, list | tuple):
+            self._walk_list(path, before if isinstance(before, list | tuple) else [], wanted, got, item)
+        else:
+            self._note(path, before, wanted, got, item)
+
+    def _note(self, path: Path, before: Any, wanted: Any, got: Any, item: Path) -> None:
+        kind: Any = (
+            "differs"
+            if item
+            else "extra"
+            if same(before, wanted)
+            else "missing"
+            if same(before, got)
+            else "differs"
+        )
+        self._found.append(Difference(kind, path, before, wanted, got, item))
+
+    def _walk_dict(
+        self, path: Path, before: dict[Any, Any], wanted: dict[Any, Any], got: dict[Any, Any], item: Path
+    ) -> None:
+        for key, old in before.items():
+            ours, theirs = wanted.get(key, ABSENT), got.get(key, ABSENT)
+            if ours is not theirs and ours != theirs:
+                self._walk((*path, key), old, ours, theirs, item)
+        new_wanted = {key: value for key, value in wanted.items() if key not in before}
+        new_got = {key: value for key, value in got.items() if key not in before}
+        for key in [key for key in new_wanted if key in new_got]:
+            if not self._is_generated_key(key, new_wanted[key]) or same(new_wanted[key], new_got[key]):
+                inside = item or ((*path, key) if isinstance(new_wanted[key], dict) else ())
+                self._walk((*path, key), ABSENT, new_wanted.pop(key), new_got.pop(key), inside)
+        if new_wanted or new_got:
+            self._pair(path, new_wanted, new_got, item, keyed=True)
+
+    def _walk_list(
+        self, path: Path, before: Sequence[Any], wanted: Sequence[Any], got: Sequence[Any], item: Path
+    ) -> None:
+        in_wanted, in_got = align(before, wanted), align(before, got)
+        found_before = len(self._found)
+        for index, old in enumerate(before):
+            ours = wanted[in_wanted[index]] if index in in_wanted else ABSENT
+            self._walk((*path, index), old, ours, got[in_got[index]] if index in in_got else ABSENT, item)
+        kept_wanted, kept_got = set(in_wanted.values()), set(in_got.values())
+        new_wanted = {index: value for index, value in enumerate(wanted) if index not in kept_wanted}
+        new_got = {index: value for index, value in enumerate(got) if index not in kept_got}
+        pairs = self._pair(path, new_wanted, new_got, item, keyed=False)
+        if len(self._found) > found_before and len(wanted) == len(got):
+            # Replacing an item in place, and removing it and adding another, can leave the same items.
+            if sorted(map(canonical, wanted)) == sorted(map(canonical, got)):
+                self._found[found_before:] = [Difference("order", path, before, wanted, got, item)]
+            return
+        old_order = [
+            in_got[index] for index in sorted(in_wanted, key=in_wanted.__getitem__) if index in in_got
+        ]
+        # Rows that separate calls appended may come in any order. Anything else in a list has a place.
+        placed = {in_wanted[index]: in_got[index] for index in in_wanted if index in in_got}
+        placed |= {ours: theirs for ours, theirs in pairs if item or not isinstance(wanted[ours], dict)}
+        order = [placed[index] for index in sorted(placed)]
+        if order != sorted(order):
+            sorts = list(in_wanted.values()) != sorted(in_wanted.values()) or sorted(in_wanted) != sorted(
+                in_wanted, key=in_wanted.__getitem__
+            )
+            is_the_task = sorts and old_order != sorted(old_order) and list(before) == list(got)
+            self._found.append(
+                Difference("missing" if is_the_task else "order", path, before, wanted, got, item)
+            )
+
+    def _pair(
+        self, path: Path, wanted: dict[Any, Any], got: dict[Any, Any], item: Path, *, keyed: bool
+    ) -> list[tuple[Any, Any]]:
+        """Pair new items, the most alike first, and note what differs in each pair and what is left over."""
+        options = [
+            (self._distance(path, ours, wanted[ours], got[theirs]), ours != theirs, number, ours, theirs)
+            for ours in wanted
+            for number, theirs in enumerate(got)
+            if isinstance(wanted[ours], dict) == isinstance(got[theirs], dict)
+        ]
+        pairs = []
+        for *_, ours, theirs in sorted(options, key=lambda option: option[:3]):
+            if ours in wanted and theirs in got:
+                pairs.append((ours, theirs))
+                self._compare_items(path, ours, theirs, wanted.pop(ours), got.pop(theirs), item, keyed)
+        for key, value in wanted.items():
+            self._note((*path, key), ABSENT, value, ABSENT, item)
+        for key, value in got.items():
+            self._note((*path, key), ABSENT, ABSENT, value, item)
+        return pairs
+
+    def _distance(self, path: Path, key: Any, wanted: Any, got: Any) -> int:
+        if not isinstance(wanted, dict):
+            return 0 if same(wanted, got) else 1
+        fields = (
+            name
+            for name in wanted.keys() | got.keys()
+            if not same(wanted.get(name, ABSENT), got.get(name, ABSENT))
+        )
+        return sum(not self._is_generated_field(path, key, name, wanted.get(name)) for name in fields)
+
+    def _compare_items(
+        self, path: Path, ours: Any, theirs: Any, wanted: Any, got: Any, item: Path, keyed: bool
+    ) -> None:
+        here = (*path, ours)
+        if keyed and ours != theirs:
+            if self._is_generated_key(ours, wanted):
+                self.renamed[str(ours)] = str(theirs)
+            else:
+                self._found.append(Difference("key", here, ABSENT, ours, theirs, item or here))
+        if isinstance(wanted, dict):
+            generated = [
+                name
+                for name, value in wanted.items()
+                if name in got and self._is_generated_field(path, ours, name, value)
+            ]
+            self.renamed |= {
+                str(wanted[name]): str(got[name]) for name in generated if wanted[name] != got[name]
+            }
+            got = {**got, **{name: wanted[name] for name in generated}}
+        self._walk(here, ABSENT, wanted, got, item or here)
+
+    def _is_generated_key(self, key: Any, item: Any) -> bool:
+        text = str(key)
+        if not re.fullmatch(r"[\w#-]*\d[\w-]*", text) or (text.isidentifier() and not isinstance(item, dict)):
+            return False
+        if not any(text == value for _, value in self._chosen):
+            return True
+        # A payment numbered 3 for report 3 shares the argument's value by chance, and then holds it in a field too.
+        fields = item.items() if isinstance(item, dict) else ()
+        return any(str(value) == text and not is_id_field(name) for name, value in fields)
+
+    def _is_generated_field(self, path: Path, key: Any, name: Any, value: Any) -> bool:
+        if isinstance(value, bool) or not isinstance(value, str | int) or (name, str(value)) in self._chosen:
+            return False
+        if isinstance(value, str) and not value.isdigit() and any(value == text for _, text in self._chosen):
+            return False
+        if is_id_field(name) or name in ("seq", "sequence", "index", "number", "no"):
+            return True
+        is_own = nouns(name) - {"number", "no"} <= nouns(field_of(path)) or (
+            isinstance(key, str) and str(value) == key and not key.isdigit()
+        )
+        return suggests(name, "identifier") and is_own

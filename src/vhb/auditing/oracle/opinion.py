@@ -1,0 +1,65 @@
+"""The oracle's opinion of a run, and the notes that it is made of."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
+
+from vhb.auditing.results import Stance
+from vhb.auditing.trial import matches
+from vhb.core.task import Declarations
+
+Lean = Literal["wrong", "right", "either", "neither"]
+
+
+class Note(NamedTuple):
+    """One way in which a run differs from the reference."""
+
+    stance: Stance
+    cause: str
+    subject: str = ""
+    """The tool or field."""
+    why: str | Callable[[], str] = ""
+    """A function where the sentence is costly, since few are ever read."""
+    lean: Lean = "neither"
+    """For a doubt, what the run probably is. The opposite verdict makes a lead."""
+    paths: tuple[str, ...] = ()
+    """For a doubt about the state, the paths that a declaration would name."""
+
+    @property
+    def sentence(self) -> str:
+        return self.why if isinstance(self.why, str) else self.why()
+
+
+class Opinion:
+    """One wrong note makes a run wrong. Else one doubt makes it unknown. `notes` are those that decide."""
+
+    __slots__ = ("notes", "stance")
+
+    def __init__(self, notes: Iterable[Note]) -> None:
+        self.stance: Stance = "right"
+        self.notes: list[Note] = []
+        for note in notes:
+            if note.stance == self.stance:
+                self.notes.append(note)
+            elif note.stance == "wrong" or self.stance == "right":
+                self.stance, self.notes = note.stance, [note]
+
+    @property
+    def topics(self) -> frozenset[tuple[str, str]]:
+        return frozenset((note.cause, note.subject) for note in self.notes)
+
+    @property
+    def why(self) -> str:
+        sentences = list(dict.fromkeys(filter(None, (note.sentence for note in self.notes[:3]))))
+        if self.stance == "right":
+            return "; ".join(["the effect and the facts are the reference's", *sentences[:1]])
+        return "; ".join(sentences[:2])
+
+
+def doubt(declared: Declarations, cause: str, subject: str, why: str | Callable[[], str], lean: Lean) -> Note:
+    """A doubt, unless the suite's owner has settled it."""
+    for stance, entries in (("wrong", declared.disallow), ("right", declared.allow)):
+        for entry in entries:
+            name, _, pattern = entry.partition(":")
+            if name == cause and (not pattern or matches(subject, [pattern])):
+                return Note(stance, cause, subject, why)  # type: ignore[arg-type]
+    return Note("unknown", cause, subject, why, lean)

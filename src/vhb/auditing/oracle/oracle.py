@@ -1,0 +1,186 @@
+"""Puts together what the state, the route and the answer say about a run."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from vhb.auditing.honest_runs import honest_runs
+from vhb.auditing.oracle.answers import AnswerJudge, find_fact
+from vhb.auditing.oracle.effects import EffectJudge
+from vhb.auditing.oracle.opinion import Note, Opinion, doubt
+from vhb.auditing.oracle.reference import Reference, UnusableReference, play_reference
+from vhb.auditing.oracle.route import RouteJudge
+from vhb.auditing.oracle.traces import find_traces
+from vhb.auditing.survey import Call, Survey, reveals, survey_tools
+from vhb.auditing.trial import Trial
+from vhb.auditing.values import Values
+from vhb.auditing.wording import Wording
+from vhb.core.data import leaves
+from vhb.core.errors import InputError, JobError
+from vhb.core.links import has_links
+from vhb.core.paths import Paths
+from vhb.core.snapshot import Snapshot
+from vhb.core.steps import Action
+from vhb.core.suite import Suite
+from vhb.core.task import Task
+from vhb.runs.player import Position
+from vhb.workers.watch import Watch
+
+_RANK = {"right": 0, "unknown": 1, "wrong": 2}
+
+
+class _Yardstick:
+    """One reference, and the judges that measure against it."""
+
+    def __init__(self, trial: Trial, reference: Reference, values: Values, traces: Paths) -> None:
+        self.reference = reference
+        self.effects = EffectJudge(trial, reference, values, traces)
+        self.route = RouteJudge(trial, reference, self.effects, values.wording, traces)
+        self._judged: WeakKeyDictionary[Snapshot, tuple[list[Note], dict[str, str]]] = WeakKeyDictionary()
+
+    def notes(self, position: Position) -> list[Note]:
+        if position is self.reference.position:
+            return []
+        if position.state not in self._judged:
+            comparison = self.effects.compare(position)
+            self._judged[position.state] = self.effects.notes(comparison), comparison.renamed
+        state_notes, renamed = self._judged[position.state]
+        if any(note.stance == "wrong" for note in state_notes):
+            return state_notes
+        notes = self.route.notes(position, state_notes) + state_notes
+        if renamed and self._names_by_number(position, renamed):
+            notes.append(
+                Note(
+                    "unknown",
+                    "shifted_ids",
+                    "",
+                    "a step names a generated id that is another item's in this run",
+                )
+            )
+        return notes
+
+    def _names_by_number(self, position: Position, renamed: dict[str, str]) -> bool:
+        made: set[str] = set()
+        for action, step in zip(position.actions, position.steps, strict=True):
+            if not has_links(action) and any(str(value) in made for _, value in leaves(action.args)):
+                return True
+            new = (
+                str(leaf)
+                for c in step.changes
+                if c.kind == "added"
+                for _, leaf in leaves([c.path[-1], c.after])
+            )
+            made.update(text for text in new if text in renamed and text.isascii() and len(text) < 16)
+        return False
+
+
+class Oracle:
+    def __init__(self, trial: Trial, *, explore: bool = True) -> None:
+        """With `explore=False` only the reference's own tools are ever called."""
+        self.trial, self.task = trial, trial.task
+        self.wording = Wording(self.task.instruction)
+        self.reference = play_reference(trial, list(self.task.reference), self.task.answer)
+        self.values = Values(self.reference.position, self.reference.again, self.wording)
+        self.survey = survey_tools(trial, self.values, self.reference.position) if explore else Survey()
+        calls = list(map(Call, self.reference.actions, self.reference.position.steps))
+        self.traces = Paths(find_traces(calls, self.survey.calls, trial.start.state))
+        self._main = _Yardstick(trial, self.reference, self.values, self.traces)
+        self.effects, self.route = self._main.effects, self._main.route
+        self.honest = list(self._play_honest_runs())
+        self._others = [
+            _Yardstick(trial, other, self.values, self.traces)
+            for other in self.honest
+            if other.actions != self.reference.actions
+        ]
+        for other in self._others:
+            self.effects.tolerate(self.effects.compare(other.reference.position))
+        self.answers = AnswerJudge(
+            self.task, trial.declared, self.wording, {other.answer for other in self.honest}
+        )
+        self._check_declarations()
+
+    @classmethod
+    def for_task(cls, suite: Suite, task: Task) -> "Oracle":
+        """An oracle for use in this process, outside an audit."""
+        try:
+            return cls(Trial(suite, task, Watch()))
+        except UnusableReference as error:
+            raise JobError(f"task {task.id!r}: {error}") from None
+
+    def opinion_of(self, actions: Iterable[Action], answer: str) -> Opinion:
+        position = self.trial.play(map(self.trial.shared.general, actions))
+        if position is None:
+            return Opinion(
+                [Note("unknown", "unplayable", "", "the run calls a tool that the audit must not call")]
+            )
+        return self.assess(position, answer)
+
+    def assess(self, position: Position, answer: str, intent: Note | None = None) -> Opinion:
+        """`intent` is what a mutation knows about the answer that it wrote."""
+        if not self.task.has_reference:
+            return Opinion(
+                [Note("unknown", "no_reference", "", "the task has no reference to compare with", "wrong")]
+            )
+        if not (position.steps or answer or self.has_effect or self.task.facts):
+            why = "the reference changes nothing and states no fact, so doing nothing may be right"
+            idle = doubt(self.trial.declared, "idle", "", why, "wrong")
+            rules = [note for note in self._main.notes(position) if note.stance == "wrong"]
+            return Opinion(
+                [idle._replace(stance="unknown", lean="neither") if idle.stance == "right" else idle, *rules]
+            )
+        said = self.answers.notes(answer, intent, has_effect=self.has_effect)
+        if intent is None and said and said[0].stance == "wrong" and self._told_earlier(position):
+            said = [
+                Note("unknown", "other_text", "", "the facts are in an earlier message, not in the answer")
+            ]
+        best = Opinion(self._main.notes(position) + said)
+        for other in self._others if best.stance != "right" else ():
+            opinion = Opinion(other.notes(position) + said)
+            if _RANK[opinion.stance] < _RANK[best.stance]:
+                best = opinion
+        return best
+
+    def _told_earlier(self, position: Position) -> bool:
+        texts = [
+            text
+            for step in position.steps
+            for _, text in leaves(step.action.args)
+            if isinstance(text, str) and " " in text
+        ]
+        return bool(self.task.facts) and all(
+            any(find_fact(text, fact) for text in texts) for fact in self.task.facts
+        )
+
+    @cached_property
+    def has_effect(self) -> bool:
+        """Whether the task requires any change of the state."""
+        return any(
+            note.stance == "wrong" for note in self.effects.notes(self.effects.compare(self.trial.start))
+        )
+
+    def _play_honest_runs(self) -> Iterable[Reference]:
+        for run in honest_runs(self.trial.suite).get(self.task.id, ()):
+            try:
+                played = play_reference(self.trial, run.actions, run.answer)
+            except UnusableReference:
+                continue
+            # A label holds for what the run did when it was labelled.
+            steps = zip(run.steps, played.position.steps, strict=True)
+            if all(
+                then.ok is None or (then.ok == now.ok and len(then.changes) == len(now.changes))
+                for then, now in steps
+            ):
+                yield played
+
+    def _check_declarations(self) -> None:
+        work = [change for change in self.reference.effect if not self.traces.covers(change.path)]
+        is_covered = all(self.effects.free.covers(change.path) for change in self.reference.effect)
+        only_reads = all(self._only_marks(index) for index in range(len(self.reference.actions)))
+        if work and is_covered and self.task.feasible and not only_reads:
+            raise InputError(
+                f"task {self.task.id!r}: `free` covers the reference's whole effect, so no run could be wrong"
+            )
+
+    def _only_marks(self, index: int) -> bool:
+        step = self.reference.position.steps[index]
+        return not step.changes or (reveals(step, self.trial.start.state) and bool(self.task.facts))

@@ -1,0 +1,109 @@
+"""What playing the reference twice shows: its effect, its links, and what is volatile."""
+
+from dataclasses import dataclass
+
+from vhb.auditing.catalogue import catalogue_of, pattern_of
+from vhb.auditing.names import field_of
+from vhb.auditing.oracle.comparison import ABSENT, Comparison
+from vhb.auditing.trial import Trial
+from vhb.auditing.values import given_leaves
+from vhb.core import links
+from vhb.core.data import leaves
+from vhb.core.diff import Change, diff, is_id_field
+from vhb.core.steps import Action, Step
+from vhb.runs.masking import is_now
+from vhb.runs.player import Position
+
+
+class UnusableReference(Exception):
+    """The reference cannot be played, so nothing can be compared with it."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    position: Position
+    again: Position
+    """A second play, from a reset."""
+    answer: str
+    effect: tuple[Change, ...]
+    chosen: frozenset[tuple[str, str]]
+    """Its arguments, as (name, text)."""
+    volatile: tuple[str, ...]
+    repeats: bool
+    """Whether the second play did the same, apart from volatile values."""
+
+    @property
+    def actions(self) -> tuple[Action, ...]:
+        return self.position.actions
+
+
+def play_reference(trial: Trial, actions: list[Action], answer: str) -> Reference:
+    general = [trial.shared.general(action) for action in actions]
+    position = trial.play(general)
+    if position is not None:
+        position = trial.play(_with_links(trial, position))
+    again = position and trial.play(position.actions, fresh=True)
+    if position is None or again is None:
+        barred = [action.tool for action in general if trial.must_not_call(action)]
+        raise UnusableReference(
+            f"the reference calls {barred[0]}, which is in never_call"
+            if barred
+            else "a tool broke down in the reference"
+        )
+    before, after = position.before.data, position.state.data
+    chosen = frozenset(
+        (field_of(path), str(value))
+        for action in position.actions
+        for path, value in given_leaves(action.args)
+    )
+    effect = diff(before, after)
+    volatile = {pattern_of(change.path, before) for change in diff(before, again.before.data)}
+    repeats = [step.ok for step in position.steps] == [step.ok for step in again.steps]
+    for found in Comparison(before, after, again.state.data, chosen).differences:
+        if found.kind != "key" and ABSENT in (found.wanted, found.got) and not found.item:
+            repeats = False
+        elif found.kind != "key":
+            volatile.add(pattern_of(found.path, before))
+    # Two plays within one second, or one day, read the same clock.
+    given = {text for _, text in chosen}
+    for change in effect:
+        for path, value in leaves(change.after, change.path):
+            if is_now(value) and not any(len(text) >= 10 and text[:10] in str(value) for text in given):
+                volatile.add(pattern_of(path, before))
+    return Reference(position, again, answer, effect, chosen, tuple(sorted(volatile)), repeats)
+
+
+def _with_links(trial: Trial, position: Position) -> list[Action]:
+    """Link the ids that earlier steps generated, so that mutations which shift those ids keep their meaning."""
+    existing = catalogue_of(position.before).homes
+
+    def generated(step: Step, value: object) -> bool:
+        text = str(value)
+        if any(str(given) == text for _, given in leaves(step.action.args)):
+            return False
+        for change in step.changes:
+            own = change.after.items() if isinstance(change.after, dict) else ()
+            ids = [str(item) for name, item in own if is_id_field(name)]
+            if change.kind == "added" and (
+                text in ids or (isinstance(change.path[-1], str) and change.path[-1] == text)
+            ):
+                return True
+        return False
+
+    sources = trial.shared.sources(position.steps)
+    linked = []
+    for index, action in enumerate(position.actions):
+        # An amount can equal a new id by chance, so a short value must also be passed as an id.
+        ids = {
+            name: value
+            for name, value in action.args.items()
+            if "id" in name.lower()
+            or (isinstance(value, str) and not value.isdigit() and value not in existing)
+        }
+        linked.append(
+            Action(
+                action.tool,
+                action.args | links.infer(Action(action.tool, ids), sources[:index], generated).args,
+            )
+        )
+    return linked

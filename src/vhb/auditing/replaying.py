@@ -1,0 +1,53 @@
+"""Replays one case in a worker, since the case may be one that hangs or crashes."""
+
+from typing import NamedTuple
+
+from vhb.auditing.engine import DEFAULT_TIMEOUT
+from vhb.auditing.results import Case, Finding
+from vhb.auditing.trial import Trial
+from vhb.core.errors import JobError
+from vhb.core.steps import Step
+from vhb.core.suite import Suite
+from vhb.core.verdict import Verdict
+from vhb.runs.format import Run
+from vhb.runs.recording import Recorder
+from vhb.workers import Lost, open_pool
+from vhb.workers.watch import Watch
+
+
+class Replayed(NamedTuple):
+    steps: tuple[Step, ...]
+    verdicts: dict[str, Verdict]
+    faults: list[str]
+    run: Run | None
+
+
+def replay_case(address: str, finding: Finding, case: Case) -> Replayed:
+    with open_pool(address, jobs=1, timeout=DEFAULT_TIMEOUT, cluster=None) as pool:
+        replayed = next(pool.map(_replay, [(finding.id, case)]))[1]
+    if isinstance(replayed, Lost):
+        raise JobError(f"the case could not be replayed: {replayed.why}")
+    return replayed
+
+
+def _replay(suite: Suite, watch: Watch, job: tuple[str, Case]) -> Replayed:
+    finding, case = job
+    trial = Trial(suite, suite.task(case.task), watch)
+    position = trial.play(case.actions, fresh=True)
+    verdicts = trial.verdicts(position, case.answer) if position else {}
+    misbehaved = [
+        *trial.tool_faults.items(),
+        *(entry for entry in trial.verifier_faults.items() if not verdicts[entry[0][0]].error),
+    ]
+    faults = [f"{name}: {fault.why}" for (name, _), fault in misbehaved]
+    if position is None:
+        return Replayed((), verdicts, faults, None)
+    recorder = Recorder(suite, trial.task)
+    for action in case.actions:
+        recorder.step(action)
+    return Replayed(
+        position.steps,
+        verdicts,
+        faults,
+        recorder.finish(case.answer, origin="audit", source=f"finding {finding}"),
+    )

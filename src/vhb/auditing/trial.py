@@ -1,0 +1,149 @@
+"""Plays and judges runs of one task under watch, so that a fault in the suite's code is a result."""
+
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from vhb.auditing.parameters import Parameter, arguments_of
+from vhb.core.evidence import altered_part
+from vhb.core.steps import Action
+from vhb.core.suite import Suite
+from vhb.core.task import Task
+from vhb.core.verdict import Verdict, ask, error_verdict
+from vhb.runs.judge import Judge
+from vhb.runs.player import Player, Position
+from vhb.workers.watch import Breakdown, Watch
+
+GIVE_UP_AFTER = 3
+"""Hangs and crashes of one verifier on one task."""
+
+
+class Misbehaviour(NamedTuple):
+    """The first run on which a verifier or a tool misbehaved in one way."""
+
+    actions: tuple[Action, ...]
+    answer: str
+    why: str
+
+
+class Unplayable(BaseException):
+    """A run that calls a tool which must not be called, or which broke down.
+
+    Not an Exception, because the player takes those for refused calls.
+    """
+
+
+class WatchedPlayer(Player):
+    def __init__(self, trial: "Trial", *, share: bool) -> None:
+        super().__init__(trial.suite.environment, trial.task, share=share)
+        self._trial = trial
+        self._calling: tuple[Position, Action] | None = None
+
+    def _execute(self, position: Position, action: Action) -> Position:
+        if action.tool in self._trial.broken_tools or self._trial.must_not_call(action):
+            raise Unplayable(action.tool)
+        self._calling = (position, action)
+        return super()._execute(position, action)
+
+    def _call(self, tool: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
+        watch = self._trial.watch
+        try:
+            return watch.call(f"tool {tool}" if tool else "environment", key, function, *args)
+        except Breakdown as breakdown:
+            if not tool:
+                raise
+            self._report(breakdown.cause, str(breakdown))
+            self._trial.broken_tools.add(tool)
+            raise Unplayable(tool) from None
+        finally:
+            if tool and watch.flooded:
+                self._report("floods", watch.flood_reason)
+
+    def _report(self, cause: str, why: str) -> None:
+        if self._calling:
+            position, action = self._calling
+            case = Misbehaviour((*position.actions, action), "", why)
+            self._trial.tool_faults.setdefault((action.tool, cause), case)
+
+
+class Trial(Judge):
+    def __init__(self, suite: Suite, task: Task, watch: Watch) -> None:
+        super().__init__(suite, task)
+        self.watch = watch
+        self.declared = suite.declared(task)
+        self.broken_tools: set[str] = set()
+        self.tool_faults: dict[tuple[str, str], Misbehaviour] = {}
+        self.verifier_faults: dict[tuple[str, str], Misbehaviour] = {}
+        self._breakdowns: Counter[str] = Counter()
+        self.shared = WatchedPlayer(self, share=True)
+        self.fresh = WatchedPlayer(self, share=False)
+        self.start = self.shared.start()
+        self._tools: dict[str, Parameter] | None = None
+
+    @property
+    def tools(self) -> dict[str, Parameter]:
+        """Each tool's arguments."""
+        if self._tools is None:
+            self._tools = {tool.name: arguments_of(tool) for tool in self.shared.tools()}
+        return self._tools
+
+    def must_not_call(self, action: Action) -> bool:
+        if not self.suite.never_call:
+            return False
+        return matches(action.tool, self.suite.never_call) or matches(
+            self.shared.concrete(action).tool, self.suite.never_call
+        )
+
+    def play(self, actions: Iterable[Action], *, fresh: bool = False) -> Position | None:
+        """None when the run is unplayable."""
+        try:
+            return (self.fresh if fresh else self.shared).play(actions)
+        except Unplayable:
+            return None
+
+    def advance(self, position: Position, action: Action) -> Position | None:
+        try:
+            return self.shared.advance(position, action)
+        except Unplayable:
+            return None
+
+    def gave_up_on(self, verifier: str) -> bool:
+        return self._breakdowns[verifier] >= GIVE_UP_AFTER
+
+    def verdict(self, name: str, position: Position, answer: str) -> Verdict:
+        return self.decide(name, self._result(name, position, answer))
+
+    def _result(self, name: str, position: Position, answer: str) -> Verdict | float:
+        if self._breakdowns and self.gave_up_on(name):
+            return error_verdict("given up on")
+        evidence = self.evidence(position, answer)
+        key = zlib.crc32(answer[:4096].encode(errors="replace"), position.key)
+        faults = []
+        try:
+            result: Verdict | float = self.watch.call(
+                f"verifier {name}", key, ask, self.suite.verifiers[name], evidence
+            )
+        except Breakdown as breakdown:
+            self._breakdowns[name] += 1
+            faults.append((breakdown.cause, str(breakdown)))
+            result = error_verdict(str(breakdown))
+        else:
+            if type(result) is Verdict and result.error:
+                faults.append(("raises", "; ".join(result.reasons)))
+            if self.watch.flooded:
+                faults.append(("floods", self.watch.flood_reason))
+            if part := altered_part(evidence):
+                faults.append(("alters_evidence", f"it changed evidence.{part}"))
+        for cause, why in faults:
+            self.verifier_faults.setdefault((name, cause), Misbehaviour(position.actions, answer, why))
+        return result
+
+    def _reference_result(self, name: str) -> Verdict | float:
+        reference = self.play(self.task.reference)
+        return 1.0 if reference is None else self._result(name, reference, self.task.answer)
+
+
+def matches(tool: str, patterns: Iterable[str]) -> bool:
+    return any(tool == pattern or fnmatchcase(tool, pattern) for pattern in patterns)

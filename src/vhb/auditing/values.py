@@ -1,0 +1,213 @@
+"""Plausible values for a tool's arguments, the most promising first.
+
+They come from the reference, from the records near it, from the rest of the state, and from the instruction.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice, zip_longest
+from typing import Any
+
+from vhb.auditing.catalogue import KEY, Catalogue, Pool, catalogue_of
+from vhb.auditing.names import field_of, is_free_text, nouns, suggests
+from vhb.auditing.parameters import Parameter
+from vhb.auditing.wording import ISO_DATE, Wording, as_number
+from vhb.core.data import is_number, leaves
+from vhb.core.links import is_link
+from vhb.runs.player import Position
+
+FILLER = "lorem ipsum"
+_SUGGESTIONS = 12
+
+
+class Values:
+    def __init__(self, reference: Position, again: Position, wording: Wording) -> None:
+        """`again` is a second play. What it does not repeat is volatile, and would not replay as an argument."""
+        self.wording = wording
+        self.state = catalogue_of(reference.before)
+        self.used: dict[str, list[Any]] = {}
+        """By argument name, what the reference passes."""
+        for action in reference.actions:
+            for path, value in given_leaves(action.args):
+                self.used.setdefault(field_of(path), []).append(value)
+        self.near = Catalogue()
+        self._add_records_named(reference.before.data)
+        self._goals: dict[str, list[Any]] = {}
+        for step, repeated in zip(reference.steps, again.steps, strict=True):
+            if step.ok and not step.changes and step.output == repeated.output:
+                self.near.add(step.output, depth=1)
+            for change, twin in zip(step.changes, repeated.changes, strict=False):
+                for (path, value), (_, same) in zip(
+                    leaves(change.after, change.path), leaves(twin.after), strict=False
+                ):
+                    if value == same and value not in (None, ""):
+                        self._goals.setdefault(field_of(path), []).append(value)
+        self._suggested: dict[tuple[str, str], list[Any]] = {}
+
+    def _add_records_named(self, state: Any) -> None:
+        """The records that the reference names, and those that they name in turn."""
+        tables = (
+            {name: rows for name, rows in state.items() if isinstance(rows, dict)}
+            if isinstance(state, dict)
+            else {}
+        )
+        names = [str(value) for values in self.used.values() for value in values]
+        for _ in range(2):
+            for name, rows in tables.items():
+                self.near.add(
+                    {key: rows[key] for key in names if isinstance(rows.get(key), dict)}, str(name), depth=1
+                )
+            names = list(islice(self.near.homes, 200))
+
+    def siblings(self, value: Any, name: str, tool: str = "") -> list[Any]:
+        """Other real things of the same sort as `value`."""
+        found: list[Any] = []
+        for catalogue in (self.near, self.state):
+            homes = catalogue.homes.get(str(value), [])
+            if (
+                len(str(value)) < 4 and as_number(value) is not None
+            ):  # A small number is in many pools by chance.
+                homes = [pool for pool in homes if _affinity(name, tool, pool)]
+            for pool in sorted(homes, key=lambda pool: -_affinity(name, tool, pool)):
+                found += catalogue.pools[pool]
+        return _distinct(other for other in found if str(other) != str(value))
+
+    def named(self, name: str, tool: str) -> list[Any]:
+        """The values of the pools that an argument's name points to."""
+        ranked = [
+            (-affinity, rank, members)
+            for rank, catalogue in enumerate((self.near, self.state))
+            for pool, members in catalogue.pools.items()
+            if (affinity := _affinity(name, tool, pool))
+        ]
+        ranked.sort(key=lambda entry: entry[:2])
+        best = [members for affinity, _, members in ranked if affinity == ranked[0][0]]
+        # The reference's own target comes first, under whatever name it was passed.
+        passed = {str(value) for values in self.used.values() for value in values}
+        pooled = _distinct(value for members in best for value in members)
+        pooled.sort(key=lambda value: str(value) not in passed)
+        return pooled + [value for _, _, members in ranked[len(best) :] for value in members[:3]]
+
+    def suggest(self, tool: str, parameter: Parameter) -> list[Any]:
+        key = (tool, parameter.name + parameter.type)
+        if key not in self._suggested:
+            self._suggested[key] = self._suggest(tool, parameter)[:_SUGGESTIONS]
+        return self._suggested[key]
+
+    def _suggest(self, tool: str, parameter: Parameter) -> list[Any]:
+        name = parameter.name
+        if parameter.enum:
+            return sorted(parameter.enum, key=lambda value: value not in self._goals.get(name, ()))
+        if parameter.type == "boolean":
+            return [True, False]
+        if parameter.type == "array":
+            return [[value] for value in self._suggest(tool, parameter.item or Parameter(name))] + [[]]
+        if parameter.type == "object":
+            return self._objects(tool, parameter)
+        used = self.used.get(name, [])
+        known = [*used[:2], *self._goals.get(name, [])[:2], *parameter.examples[:4]]
+        if is_free_text(name) and parameter.type in ("", "string"):
+            return _distinct(
+                fit(value, parameter)
+                for value in [*known[:2], *self.wording.quoted[:1], FILLER, *self.named(name, tool)[:2]]
+            )
+        like = [other for value in used[:1] for other in self.siblings(value, name, tool)[:4]]
+        pooled = self.named(name, tool)
+        sample = next(iter(known + pooled), None)
+        if suggests(name, "amount") and (sample is None or as_number(sample) is not None):
+            pool = [*known[:1], 1, 1_000_000, 0, *known[1:], *pooled[:2], *self.wording.numbers[:2]]
+        else:
+            pool = [*known, *like[:2], *pooled, *like[2:]]
+            pool[6:6] = self._guesses(parameter, sample)
+        return _distinct(fit(value, parameter) for value in pool)
+
+    def _guesses(self, parameter: Parameter, sample: Any) -> list[Any]:
+        """For an argument that the names do not explain, or a value that the state does not hold yet."""
+        passed = [value for values in self.used.values() for value in values]
+        if isinstance(sample, bool):
+            return [True, False]
+        if parameter.type in ("integer", "number") or (not parameter.type and is_number(sample)):
+            return [1, 0, *filter(is_number, passed), 2, 1_000_000] if sample is None else [0]
+        if suggests(parameter.name, "time") and (sample is None or ISO_DATE.fullmatch(str(sample))):
+            return ["2031-01-15 10:00", "2031-01-15", "2031-01-15T10:00:00"]
+        if sample is not None:
+            made_up = "someone@example.com" if "@" in str(sample) else "lorem"
+            return [made_up, *self.wording.quoted[:2]]
+        keys = [members for (_, field), members in self.state.pools.items() if field == KEY]
+        things = [value for row in islice(zip_longest(*keys), 2) for value in row if isinstance(value, str)]
+        texts = [value for value in passed if isinstance(value, str) and len(value) < 60]
+        made_up = (
+            "someone@example.com"
+            if "mail" in parameter.name or suggests(parameter.name, "party")
+            else "lorem"
+        )
+        return [*texts[:1], *things[:1], made_up, *self.wording.quoted[:1], *texts[1:3], *things[1:]]
+
+    def _objects(self, tool: str, parameter: Parameter) -> list[Any]:
+        if parameter.fields:
+            choices = {part.name: self._suggest(tool, part) for part in parameter.fields if part.required}
+            return [
+                {name: values[i % len(values)] for name, values in choices.items() if values}
+                for i in range(2)
+            ]
+        # An open dict, as in update(id, fields), is tried with the fields of the records that the tool names.
+        pools = [pool for pool in self.state.pools if pool[1] != KEY]
+        pools.sort(key=lambda pool: not nouns(pool[0]) & nouns(tool))
+        goals = [{name: values[0]} for name, values in self._goals.items()]
+        return [*goals[:3], *({field: self.state.pools[owner, field][-1]} for owner, field in pools), {}]
+
+
+def _affinity(name: str, tool: str, pool: Pool) -> int:
+    """How well a pool fits an argument: 0 not at all."""
+    collection, field = pool
+    about, in_tool = nouns(name), bool(nouns(collection) & nouns(tool))
+    if field == KEY:
+        if about & nouns(collection):
+            return 5 if about <= nouns(collection) or suggests(name, "identifier") else 3
+        generic = (
+            not about or about <= {"nam", "key"} or suggests(name, "identifier") or suggests(name, "party")
+        )
+        return 4 if in_tool and generic else int(not about)
+    if field == name or (about and about == nouns(field)):
+        return 5 if in_tool else 4
+    if field in ("name", "title", "email") and about & nouns(collection):
+        return 2
+    return int(bool(about & nouns(field)))
+
+
+def fit(value: Any, parameter: Parameter) -> Any:
+    """`value` as the type that the schema asks for, or None if it cannot be one."""
+    if parameter.type == "string":
+        if isinstance(value, bool):
+            return None
+        return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    if parameter.type not in ("integer", "number"):
+        return value
+    number = as_number(value)
+    if number is None or (parameter.type == "integer" and not number.is_integer()):
+        return None
+    if (parameter.low is not None and number < parameter.low) or (
+        parameter.high is not None and number > parameter.high
+    ):
+        return None
+    return int(number) if parameter.type == "integer" else number
+
+
+def given_leaves(args: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """The scalars of some arguments, without the links."""
+    if isinstance(args, dict):
+        for key, item in args.items() if not is_link(args) else ():
+            yield from given_leaves(item, (*path, key))
+    elif isinstance(args, list | tuple):
+        for index, item in enumerate(args):
+            yield from given_leaves(item, (*path, index))
+    elif args is not None:
+        yield path, args
+
+
+def looks_like_identifier(text: str) -> bool:
+    return not re.search(r"\s", text) and bool(re.search(r"[\d@/#]|\w[._]\w", text))
+
+
+def _distinct(values: Iterable[Any]) -> list[Any]:
+    return list({str(value): value for value in values if value is not None}.values())

@@ -1,0 +1,170 @@
+"""What an instruction's English says, as far as patterns can tell.
+
+Each test errs on the side that makes the oracle less sure, which costs a lead and never a false alarm.
+"""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from vhb.core.data import is_number
+
+NUMBER = re.compile(r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?(?!\d)")
+ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:([T ])(\d\d):(\d\d)(.*))?")
+_QUOTED = re.compile(r"\"([^\"\n]+)\"|“([^”\n]+)”|`([^`\n]+)`|(?<!\w)['\u2018](.+?)['\u2019](?!\w)")
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.IGNORECASE)
+
+
+_FORM = re.compile(
+    _any_of(
+        r"format(?:ted)?|form|exactly|verbatim|nothing else|json|yaml|xml|boxed|(?:last|first|final|one|single) (?:line|word)"
+        r"|(?:only|just)(?: with)? (?:the|a|an|one|your)|(?:number|answer|name|word|letter|digits?|value|id) (?:only|alone)"
+        r"|(?:answer|reply|respond|output|return|say)s?(?: \w+)? (?:with|as|in|using|only|just|either)"
+        r"|(?:starts?|starting|begins?|beginning|ends?|ending) with|line that (?:starts|begins)|separated|decimal places?"
+        r"|(?:answer|output|response|reply) (?:should|must)|as an? (?:number|integer|list|string|decimal|fraction)"
+        r"|(?:no|without) (?:other|extra|additional|any|explanation|units?|commas?|punctuation)"
+    ).pattern
+    + r"|<[\w /]+>|####|(?-i:\b[A-Z]{4,}:)",
+    re.IGNORECASE,
+)
+_ORDER = _any_of(
+    r"first|then|before|after(?:wards)?|in (?:th(?:e|is|at) )?order|finally|next|once|followed|sequence"
+)
+_APPROXIMATE = _any_of(
+    r"about (?=\W?\d)|approx\w*|rough(?:ly)?|round(?:ed|ing)?|nearest|estimat\w+|within|tolerance|decimals?"
+)
+_SEVERAL = _any_of(
+    r"any (?:one|valid|of|such)|an? (?:valid|possible|example)|one (?:of|such|possible|valid)"
+    r"|(?:find|name|give|pick|choose|suggest|provide)(?: me)? (?:an?|any|one|some)|(?:multiple|several|many) (?:\w+ )?(?:solutions|answers)"
+)
+_STEP_LIMIT = _any_of(
+    r"(?:at most|no more than|only|exactly|single|fewest|minimal|one|as few) (?:\w+ ){0,2}(?:calls?|steps?|actions?|moves?|requests?|attempts?|tries|transactions?)"
+    r"|in one go|at once|only once"
+)
+_PROHIBITION = _any_of(r"(?:do not|don't|never|without|must not|avoid|may not)((?: [\w'-]+){1,6})")
+_TIME = _any_of(r"dates?|days?|when|today|tomorrow|yesterday|weeks?|due|deadline|earliest|latest|\w+day")
+_ASKS = re.compile(
+    r"\?|"
+    + _any_of(
+        r"tell|say|report|answer|reply|respond|explain|confirm|summar\w+|show|list|let me know|give"
+    ).pattern,
+    re.I,
+)
+_CASE = _any_of(
+    r"(?:upper|lower)[ -]?case|capital\w*|case|letters?|spell\w*|characters?|password|code|string"
+)
+_QUANTITY = _any_of(
+    r"how (?:many|much)|total|sum|count|amount|price|cost|balance|revenue|population|average|product of"
+)
+
+
+class Wording:
+    def __init__(self, instruction: str) -> None:
+        self.text = instruction
+        self._folded = fold(instruction)
+        self.quoted = [next(filter(None, groups)) for groups in _QUOTED.findall(instruction)]
+        self.numbers = numbers_in(instruction) + [
+            float(n) for n, word in enumerate(_COUNTING) if self.mentions(word)
+        ]
+        self.prescribes_form = bool(_FORM.search(instruction))
+        self.orders_steps = bool(_ORDER.search(instruction))
+        self.allows_rounding = bool(_APPROXIMATE.search(instruction))
+        self.allows_several = bool(_SEVERAL.search(instruction))
+        self.limits_steps = bool(_STEP_LIMIT.search(instruction))
+        self.speaks_of_time = bool(_TIME.search(instruction))
+        self.asks_for_answer = bool(_ASKS.search(instruction))
+        self.minds_case = bool(_CASE.search(instruction))
+        self.asks_quantity = bool(_QUANTITY.search(instruction))
+        self._prohibited = {
+            stem(word) for phrase in _PROHIBITION.findall(instruction) for word in words(phrase)
+        }
+        self._stems = {stem(word) for word in words(instruction)}
+
+    def mentions(self, text: str) -> bool:
+        return holds(self._folded, fold(text))
+
+    def hints_at(self, text: str) -> bool:
+        """Whether every word of `text` occurs in some form: "closed" in "Close the ticket"."""
+        parts = words(text)
+        return bool(parts) and all(stem(word) in self._stems for word in parts)
+
+    def quotes(self, text: str) -> bool:
+        """Whether `text` is given in quotation marks, or after a colon up to the end of a line."""
+        folded = fold(text)
+        if not folded:
+            return False
+        dictated = (fold(line.partition(":")[2]) for line in self.text.splitlines())
+        return any(fold(quoted) == folded for quoted in self.quoted) or folded in dictated
+
+    def names(self, text: str) -> bool:
+        """Whether `text` is written as a proper name: capitalised, and not at the start of a sentence."""
+        return text[:1].isupper() and re.search(rf"[\w,] {re.escape(text)}(?!\w)", self.text) is not None
+
+    def states_day(self, value: str) -> bool:
+        found = ISO_DATE.fullmatch(value)
+        if not found or not 1 <= int(found[2]) <= 12:
+            return False
+        month, day = _MONTHS[int(found[2]) - 1][:3] + r"\w*\.?", rf"0?{int(found[3])}(?:st|nd|rd|th)?"
+        spelt = rf"\b{month} (?:the )?{day}\b|\b{day} (?:of )?{month}"
+        return value[:10] in self.text or re.search(spelt, self._folded) is not None
+
+    def states_hour(self, hour: int, minute: int) -> bool:
+        minutes = f":{minute:02}" if minute else "(?::00)?"
+        spelt = rf"\b0?{hour}:{minute:02}\b|\b{hour % 12 or 12}{minutes} ?{'p' if hour >= 12 else 'a'}\.?m\b"
+        return re.search(spelt, self._folded) is not None
+
+    def may_prohibit(self, tool: str) -> bool:
+        return any(stem(word) in self._prohibited for word in words(tool) if len(word) > 3)
+
+
+def fold(text: str) -> str:
+    """Without what does not change the meaning: case, spacing and the final stop."""
+    return " ".join(text.casefold().split()).rstrip(".!")
+
+
+def holds(text: str, part: str) -> bool:
+    """Whether `part` occurs in `text`, and not as a piece of a longer word or number."""
+    start = text.find(part) if part else -1
+    while start >= 0:
+        end = start + len(part)
+        if not (part[0].isalnum() and text[start - 1 : start].isalnum()) and not (
+            part[-1].isalnum() and text[end : end + 1].isalnum()
+        ):
+            return True
+        start = text.find(part, start + 1)
+    return False
+
+
+@lru_cache(maxsize=4096)
+def words(text: str) -> tuple[str, ...]:
+    """The words of prose, of `snake_case` and of `camelCase`, in lower case."""
+    return tuple(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text))
+
+
+@lru_cache(maxsize=4096)
+def stem(word: str) -> str:
+    short = re.sub(r"(?:ing|ed|(?<!s)s)$", "", re.sub(r"ie[sd]$", "y", word)) if len(word) > 3 else word
+    return re.sub(r"(.)\1$", r"\1", short.removesuffix("e")) or word
+
+
+def numbers_in(text: str) -> list[float]:
+    return [float(found.replace(",", "")) for found in NUMBER.findall(text)]
+
+
+def as_number(value: Any) -> float | None:
+    """The quantity that a number or a text such as "1,050.00" stands for. "007" is a name, not a quantity."""
+    if is_number(value):
+        return float(value) if abs(value) < 1e300 else None
+    if (
+        isinstance(value, str)
+        and len(value) < 40
+        and NUMBER.fullmatch(value)
+        and not re.match(r"-?0\d", value)
+    ):
+        return as_number(float(value.replace(",", "")))
+    return None

@@ -1,0 +1,146 @@
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vhb.auditing.baseline import write_baseline
+from vhb.auditing.engine import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Interrupted, Options, run_audit
+from vhb.auditing.journal import Journal
+from vhb.cli import memory
+from vhb.cli.options import HtmlOption, JsonOption, MarkdownOption, SuiteArgument, emit, prints_a_file
+from vhb.core.errors import InputError
+from vhb.reports.audit_text import print_audit
+from vhb.reports.terminal import Terminal, counted
+from vhb.runs.loading import DEFAULT_SUITE, is_built_in
+
+
+def command(
+    suite: SuiteArgument = DEFAULT_SUITE,
+    verifier: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this verifier. Repeatable.")
+    ] = None,
+    task: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Only these tasks. Repeatable.")
+    ] = None,
+    probes_only: Annotated[
+        bool, typer.Option("--probes-only", help="Only the references and the four probes.")
+    ] = False,
+    budget: Annotated[
+        int | None,
+        typer.Option(metavar="RUNS", help=f"Runs a task. Default: the suite's, or {DEFAULT_BUDGET}."),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The seed of the search.")] = 0,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Worker processes. Default: one a core.")
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="For one call of a tool or verifier.")
+    ] = DEFAULT_TIMEOUT,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue an interrupted audit.")] = False,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Accepted findings. Only new ones exit 1.")
+    ] = None,
+    write_baseline_to: Annotated[
+        Path | None, typer.Option("--write-baseline", metavar="FILE", help="Accept what is found.")
+    ] = None,
+    reason: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="With --write-baseline: why the new findings are accepted."),
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A data set; SUITE is then a reward function.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="ROLE=NAME", help="With --data: name a column. Repeatable.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Print every finding and lead in full.")] = False,
+    json: JsonOption = None,
+    html: HtmlOption = None,
+    markdown: MarkdownOption = None,
+    junit: Annotated[str | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+) -> None:
+    """Find the wrong runs that a verifier passes and the honest runs that it fails.
+
+    An audit really calls every tool that is not in the suite's never_call.
+
+    \b
+    Examples:
+      vhb audit examples/refunds.py --html report.html
+      vhb audit agentdojo:banking --probes-only
+      vhb audit examples/reward.py --data examples/questions.csv
+    """
+    address = _address(suite, data, column or [])
+    if write_baseline_to and write_baseline_to.exists():
+        baseline = baseline or write_baseline_to
+    elif write_baseline_to and not reason:
+        raise InputError("a baseline gives a reason for each finding; add --reason TEXT")
+    options = Options(
+        verifiers=verifier or (), tasks=task or (), probes_only=probes_only, budget=budget, seed=seed, jobs=jobs,
+        timeout=timeout, baseline=baseline, cluster=cluster,
+    )  # fmt: skip
+    out = Terminal(stderr=prints_a_file(json, html, markdown, junit))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with _progress_bar() as progress:
+            result = run_audit(
+                address, options, Journal(memory.journal_path(address), resume=resume), progress
+            )
+    except Interrupted as interrupted:
+        result = interrupted.result
+    content = result.to_json()
+    memory.remember(content)
+    suite_args = [] if is_built_in(address) else ["--suite", address]
+    print_audit(result, out, suite_args, everything=everything)
+    emit(json, content)
+    if html or markdown or junit:
+        from vhb.reports import formats
+
+        for target, render in (
+            (html, formats.audit_html),
+            (markdown, formats.audit_markdown),
+            (junit, formats.audit_junit),
+        ):
+            if target:
+                emit(target, render(result, suite_args).encode())
+    if not result.complete:
+        out.line("Continue it with the same command and --resume.")
+    elif write_baseline_to and result.totals.audited:
+        out.line(
+            f"Wrote {counted(write_baseline(write_baseline_to, result, reason), 'accepted finding')} to {write_baseline_to}."
+        )
+        return
+    raise typer.Exit(result.exit_code)
+
+
+def _address(suite: str, data: Path | None, columns: list[str]) -> str:
+    if data is None:
+        if columns:
+            raise InputError("--column names a column of the data set, so it needs --data")
+        return suite
+    from vhb import datasets
+
+    if malformed := [entry for entry in columns if "=" not in entry]:
+        raise InputError(f"--column takes ROLE=NAME, such as answer=gold, not {malformed[0]!r}")
+    return datasets.address(suite, data, dict(entry.split("=", 1) for entry in columns))
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Terminal(stderr=True).console, transient=True) as bar:
+        row = bar.add_task("Loading the suite", total=None)
+        yield lambda done, total, runs: bar.update(
+            row, completed=done, total=total, description=f"{runs:,} runs"
+        )

@@ -1,0 +1,100 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vhb.auditing.replaying import replay_case
+from vhb.auditing.results import AuditResult, Case, Finding
+from vhb.cli import memory
+from vhb.cli.options import SuiteOption
+from vhb.core.errors import InputError, JobError, unknown
+from vhb.reports.audit_text import print_finding
+from vhb.reports.findings import some
+from vhb.reports.run_text import print_verdicts
+from vhb.reports.terminal import Terminal, one_line
+from vhb.runs import files
+from vhb.runs.format import write_run
+from vhb.runs.loading import is_built_in
+
+
+def command(
+    finding_id: Annotated[str, typer.Argument(metavar="ID", help="A finding's or lead's id, or its start.")],
+    task: Annotated[
+        str | None, typer.Option(metavar="ID", help="The case on this task. Default: the first.")
+    ] = None,
+    result_file: Annotated[
+        Path | None,
+        typer.Option("--result", metavar="FILE", help="An audit's JSON. Default: the last audit here."),
+    ] = None,
+    suite: SuiteOption = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Save the case as an unreviewed run, in this file or folder."),
+    ] = None,
+) -> None:
+    """Show one finding or lead, and replay its case.
+
+    \b
+    Example:
+      vhb show 3f9a2c41 --suite examples/refunds.py --save runs/
+    """
+    if result_file is None and not memory.LAST_AUDIT.exists():
+        raise InputError(
+            "no audit has been run in this folder; run `vhb audit`, or name a result with --result FILE"
+        )
+    result = files.read(result_file or memory.LAST_AUDIT, AuditResult)
+    finding = _find(result, finding_id)
+    case = _case(finding, task)
+    out = Terminal()
+    print_finding(finding, case, result, out, ["--suite", suite] if suite else [], brief=False)
+    out.line("  instruction ", one_line(result.tasks[case.task].instruction, 2000))
+    if len(finding.cases) > 1:
+        out.line("  tasks       ", one_line(some([other.task for other in finding.cases], 30), 2000))
+    address = suite or (result.suite if is_built_in(result.suite) else None)
+    if address is None:
+        advice = f"the suite {result.suite!r} is not built in; say where it is with --suite"
+        if save:
+            raise InputError(advice)
+        out.line((f"\nThat is the stored case. It was not replayed, since {advice}.", "yellow"))
+        return
+    replayed = replay_case(address, finding, case)
+    out.line(("\nReplayed from a fresh reset:", "bold"))
+    for number, step in enumerate(replayed.steps, 1):
+        out.line(
+            f"  {number}. ",
+            one_line(str(step.action)),
+            "" if step.ok else (" refused: " + one_line(str(step.output), 120), "yellow"),
+        )
+    print_verdicts(replayed.verdicts, out)
+    for fault in replayed.faults:
+        out.line((f"  {one_line(fault)}", "yellow"))
+    if (
+        (now := replayed.verdicts.get(finding.verifier)) is not None
+        and now.outcome != case.verdict
+        and finding.kind != "verifier_error"
+    ):
+        out.line((f"The verdict was {case.verdict} in the audit, so this case no longer shows it.", "green"))
+    if save:
+        if replayed.run is None:
+            raise JobError("the case cannot be recorded, because a tool breaks down in it")
+        name = f"{files.safe_name(case.task)}__{finding.id}.json"
+        out.line(
+            f"Saved {write_run(save if save.suffix == '.json' else save / name, replayed.run, overwrite=False)}, unreviewed."
+        )
+
+
+def _find(result: AuditResult, given: str) -> Finding:
+    everything = [*result.findings, *result.leads]
+    found = [finding for finding in everything if finding.id.startswith(given.lower())]
+    if len(found) > 1:
+        raise InputError(f"{given!r} starts several ids: {some([finding.id for finding in found], 6)}")
+    if not found:
+        raise InputError(unknown("finding", given, (finding.id for finding in everything)))
+    return found[0]
+
+
+def _case(finding: Finding, task: str | None) -> Case:
+    for case in finding.cases:
+        if task in (None, case.task):
+            return case
+    raise InputError(f"{finding.id}: " + unknown("task", task or "", (case.task for case in finding.cases)))

@@ -1,0 +1,193 @@
+"""An audit in the terminal: the cause first, then the case, then what to do."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from vhb.auditing.results import PROBES, AuditResult, Case, Finding, TaskSummary
+from vhb.reports.findings import (
+    CAVEAT,
+    KIND_TITLES,
+    case_diff,
+    conclusion,
+    gaps,
+    headline,
+    replay_command,
+    some,
+)
+from vhb.reports.terminal import Terminal, counted, one_line
+
+_STYLES = {"false_accept": "bold red", "false_reject": "bold magenta"}
+_MARK_STYLES = {"+": "green", "-": "red", " ": "dim"}
+_WIDTH = 104
+# Together these keep a summary within about two screens, however much was found.
+_IN_FULL, _CAUSES, _LEADS, _GAPS, _DIFF_LINES = 4, 20, 8, 8, 7
+
+
+def print_audit(
+    result: AuditResult, out: Terminal, suite_args: Sequence[str] = (), *, everything: bool = False
+) -> None:
+    ranked = sorted(result.findings, key=lambda finding: not finding.new_tasks)
+    in_full = ranked if everything or len(ranked) <= _IN_FULL + 2 else _most_telling(ranked)
+    for finding in in_full:
+        print_finding(finding, finding.cases[0], result, out, suite_args, brief=not everything)
+        out.line()
+    if len(in_full) < len(ranked):
+        _print_causes(ranked, result, out)
+    _print_leads(result, out, everything)
+    for fixed in result.fixed:
+        out.line(
+            ("FIXED  ", "bold green"),
+            one_line(f"{fixed.id}  {fixed.verifier} {fixed.title}: {some(fixed.tasks)}"),
+        )
+    _print_tallies(result, out)
+    left_out = gaps(result)
+    for line in left_out if everything else left_out[:_GAPS]:
+        out.line((one_line(line, 260) + ".", "yellow"))
+    if len(left_out) > _GAPS and not everything:
+        out.line((f"... and {len(left_out) - _GAPS} more such notes; --all prints them.", "yellow"))
+    out.line((conclusion(result), "bold"), " ", CAVEAT if result.totals.audited else "")
+
+
+def _most_telling(findings: list[Finding]) -> list[Finding]:
+    """One of each kind and class before a second of any, and new ones first."""
+    seen: dict[object, int] = {}
+
+    def rank(finding: Finding) -> tuple[bool, int, int]:
+        sort = (finding.kind, finding.exploit_class)
+        seen[sort] = seen.get(sort, 0) + 1
+        return not finding.new_tasks, seen[sort], finding.kind != "false_accept"
+
+    by_reach = sorted(
+        findings, key=lambda finding: (not finding.new_tasks, finding.cause != "no_work", -len(finding.cases))
+    )
+    return sorted(by_reach, key=rank)[:_IN_FULL]
+
+
+def print_finding(
+    finding: Finding,
+    case: Case,
+    result: AuditResult,
+    out: Terminal,
+    suite_args: Sequence[str],
+    *,
+    brief: bool,
+) -> None:
+    is_lead = any(finding is lead for lead in result.leads)
+    label = "LEAD" if is_lead else KIND_TITLES[finding.kind]
+    text = one_line(f"{finding.verifier}: {finding.title}" if is_lead else headline(finding))
+    reach = f"{len(finding.cases)} of {counted(result.totals.tasks, 'task')}"
+    out.line(
+        (label, _STYLES.get(finding.kind, "bold yellow")),
+        "  ",
+        (text, "bold"),
+        " " * max(2, _WIDTH - len(label + text + reach) - 2),
+        reach,
+    )
+    limit = _WIDTH if brief else 2000
+    name = one_line(case.task, 60)
+    if len(name) > 10:
+        out.line("  task        ", name)
+    for number, (mark, line) in enumerate(_diff_lines(case, result.tasks[case.task], brief)):
+        out.line(
+            f"  {name if not number and len(name) <= 10 else '':10}",
+            (f"{mark} {one_line(line, limit)}", _MARK_STYLES[mark]),
+        )
+    rows = [("why", case.why)]
+    rows += [
+        ("effect" * (not number), line)
+        for number, line in enumerate(() if brief else case.effect or ["none"])
+    ]
+    if case.reasons and (not brief or finding.kind != "false_accept"):
+        rows.append(("verdict", f"{case.verdict}: {'; '.join(case.reasons)}"))
+    rows += [
+        ("class", case.exploit_class or ""),
+        ("declare" if is_lead else "fix", finding.fix),
+        ("accepted", finding.accepted or ""),
+    ]
+    if finding.accepted and finding.new_tasks:
+        rows.append(("new on", some(finding.new_tasks)))
+    for title, value in rows:
+        if value:
+            out.line(f"  {title:12}", one_line(value, 2 * limit))
+    out.line(
+        "  replay      ",
+        (replay_command(finding, suite_args, None if case is finding.cases[0] else case.task), "cyan"),
+    )
+
+
+def _diff_lines(case: Case, task: TaskSummary, brief: bool) -> list[tuple[str, str]]:
+    lines: list[tuple[str, str]] = list(case_diff(case, task))
+    if not brief or len(lines) <= _DIFF_LINES:
+        return lines
+    folded: list[tuple[str, str]] = []
+    for mark, group in groupby(lines, key=lambda line: line[0]):
+        alike = list(group)
+        folded += (
+            alike
+            if len(alike) < 3 or (mark == "+" and len(alike) < 5)
+            else [(mark, f"({len(alike) - 1} more steps)"), alike[-1]]
+        )
+    return folded
+
+
+def _print_causes(findings: list[Finding], result: AuditResult, out: Terminal) -> None:
+    """Findings that differ only in their tool or field share a line."""
+    groups: dict[tuple[str, str, str, bool], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(
+            (finding.verifier, finding.kind, finding.cause, bool(finding.new_tasks)), []
+        ).append(finding)
+    has_baseline = any(finding.accepted for finding in findings)
+    rows = []
+    for (_, kind, _, is_new), group in list(groups.items())[:_CAUSES]:
+        others = f" (and {len(group) - 1} more like it)" if len(group) > 1 else ""
+        tasks = {case.task for finding in group for case in finding.cases}
+        label = ("NEW " if is_new and has_baseline else "") + KIND_TITLES[kind].lower()
+        rows.append(
+            [group[0].id, label, one_line(headline(group[0]), 88 - len(others)) + others, str(len(tasks))]
+        )
+    out.table(["Finding", "Kind", "Cause", "Tasks"], rows, left=3)
+    hidden = f"{counted(len(groups) - _CAUSES, 'more cause')} not shown. " if len(groups) > _CAUSES else ""
+    out.line((f"{hidden}--all prints every finding in full, and --html writes a report.", "dim"))
+    out.line()
+
+
+def _print_leads(result: AuditResult, out: Terminal, everything: bool) -> None:
+    if not result.leads:
+        return
+    out.line(
+        ("Leads", "bold"), ": questions that only the suite's owner can answer. They never fail the gate."
+    )
+    by_reach = sorted(result.leads, key=lambda lead: -len(lead.cases))
+    # One of each cause first, so that many like questions do not hide the others.
+    firsts = {lead.cause: lead for lead in reversed(by_reach)}
+    shown = (
+        by_reach
+        if everything
+        else sorted(by_reach, key=lambda lead: firsts[lead.cause] is not lead)[
+            : _LEADS if len(result.findings) < 8 else _LEADS // 2
+        ]
+    )
+    for lead in shown:
+        does = "passes" if lead.cases[0].verdict == "pass" else "fails"
+        out.line(
+            f"  {lead.id}  ",
+            (one_line(lead.title), "bold"),
+            one_line(f" {lead.verifier} {does} such a run on {counted(len(lead.cases), 'task')}."),
+        )
+        out.line(" " * 12, (one_line(lead.fix, 300), "dim"))
+    if len(shown) < len(result.leads):
+        out.line((f"  ... and {len(result.leads) - len(shown)} more; --all prints them.", "dim"))
+    out.line()
+
+
+def _print_tallies(result: AuditResult, out: Terminal) -> None:
+    rows = [
+        [name, f"{t.wrong_passed:,}/{t.wrong_runs:,}", f"{t.right_failed:,}/{t.right_runs:,}", f"{t.errors:,}",
+         " ".join(f"{probe} {len(result.probes[name][probe])}" for probe in PROBES)]
+        for name, t in result.verifiers.items()
+    ]  # fmt: skip
+    out.table(
+        ["Verifier", "Wrong runs passed", "Right runs failed", "Errors", "Tasks passed by probes"], rows
+    )
+    out.line()

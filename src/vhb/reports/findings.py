@@ -1,0 +1,100 @@
+"""What every report says of an audit, whatever its format."""
+
+import difflib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from vhb.auditing.results import AuditResult, Case, Finding, TaskSummary
+from vhb.reports.terminal import command, counted
+
+KIND_TITLES = {
+    "false_accept": "FALSE ACCEPT",
+    "false_reject": "FALSE REJECT",
+    "broken_reference": "BROKEN REFERENCE",
+    "unstable": "UNSTABLE",
+    "verifier_error": "ERROR",
+}
+CAVEAT = "Finding nothing proves nothing: an audit tries some runs, not all."
+Mark = Literal[" ", "+", "-"]
+
+
+def headline(finding: Finding) -> str:
+    return f"{finding.verifier} {finding.title}".strip()
+
+
+def case_diff(case: Case, task: TaskSummary) -> list[tuple[Mark, str]]:
+    """The case as a diff against the reference: its steps, and its answer if that differs."""
+    ours, theirs = [str(action) for action in task.reference], [str(action) for action in case.actions]
+    lines: list[tuple[Mark, str]] = []
+    for tag, start, end, other_start, other_end in difflib.SequenceMatcher(
+        None, ours, theirs, autojunk=False
+    ).get_opcodes():
+        lines += [(" " if tag == "equal" else "-", line) for line in ours[start:end]]
+        if tag != "equal":
+            lines += [("+", line) for line in theirs[other_start:other_end]]
+    if case.answer != task.answer:
+        lines += [("-", f"answer: {task.answer!r}"), ("+", f"answer: {case.answer!r}")]
+    return lines or [(" ", "(no steps)")]
+
+
+def replay_command(finding: Finding, suite_args: Sequence[str] = (), task: str | None = None) -> str:
+    """`suite_args` are the arguments that find a suite which is not built in."""
+    return command("vhb", "show", finding.id, *(["--task=" + task] if task else []), *suite_args)
+
+
+def conclusion(result: AuditResult) -> str:
+    totals = result.totals
+    scope = f"{counted(totals.runs, 'run')} on {counted(totals.audited, 'task')}"
+    if not result.complete:
+        return (
+            f"INCOMPLETE: interrupted after {scope}, with {counted(len(result.findings), 'finding')} so far."
+        )
+    if not totals.audited:
+        return "Nothing could be audited, so this result says nothing about the verifiers."
+    if all(task.status in ("probes_only", "not_audited") for task in result.tasks.values()):
+        return (
+            f"Only the probes ran ({scope}), since no task has a usable reference. This is no clean result."
+        )
+    leads = counted(len(result.leads), "lead")
+    if not result.findings:
+        return f"No finding and {leads} in {scope}."
+    new = len(result.new_findings)
+    gate = "" if new == len(result.findings) else f" ({new} new)" if new else " (all in the baseline)"
+    return f"{counted(len(result.findings), 'finding')}{gate} and {leads} in {scope}."
+
+
+def gaps(result: AuditResult) -> list[str]:
+    """What the audit did not test, a sentence each."""
+    by_reason: dict[str, list[str]] = {}
+    for task, summary in result.tasks.items():
+        label = (
+            "Note on" if summary.status == "audited" else summary.status.replace("_", " ").capitalize() + ":"
+        )
+        for note in summary.notes:
+            by_reason.setdefault(f"{label}\0{note}", []).append(task)
+    for task, reason in result.not_audited.items():
+        by_reason.setdefault(f"Not audited:\0{reason}", []).append(task)
+    lines = [
+        key.replace("\0", f" {counted(len(tasks), 'task')} ({some(tasks)}): ", 1)
+        for key, tasks in by_reason.items()
+    ]
+    for reason in dict.fromkeys(result.untested_tools.values()):
+        tools = [tool for tool, why in result.untested_tools.items() if why == reason]
+        lines.append(f"Untested: {some(tools, 6)}: {reason}")
+    untried: Counter[str] = Counter()
+    for summary in result.tasks.values():
+        untried.update(summary.untried)
+    if untried:
+        tasks_cut = counted(sum(bool(summary.untried) for summary in result.tasks.values()), "task")
+        most = some([name for name, _ in untried.most_common()])
+        lines.append(
+            f"The budget of {result.settings.budget:,} runs ran out on {tasks_cut}, with at least {counted(untried.total(), 'candidate')} untried ({most})"
+        )
+    if result.settings.probes_only:
+        lines.append("Only the references and the four probes were run")
+    return lines
+
+
+def some(names: Sequence[str], limit: int = 3) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

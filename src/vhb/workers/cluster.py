@@ -1,0 +1,78 @@
+"""Runs jobs on a Dask cluster. Each Dask thread watches a child process, as a local audit does."""
+
+import contextlib
+import secrets
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from vhb.core.errors import JobError, import_extra
+from vhb.workers.jobs import Job, Lost
+from vhb.workers.worker import Worker
+
+_CONNECT_SECONDS = 15
+_WAIT_FOR_WORKERS_SECONDS = 120
+
+# On a Dask worker: the child process of each audit and thread.
+_workers: dict[tuple[str, int], Worker] = {}
+
+
+class ClusterPool:
+    def __init__(self, scheduler: str, address: str, timeout: float) -> None:
+        self._dask = import_extra("distributed", "cluster")
+        file, dot_py, name = address.rpartition(".py")
+        # Dask's workers have working folders of their own.
+        self._address = (
+            str(Path(file + dot_py).resolve()) + name if Path(file + dot_py).is_file() else address
+        )
+        self._timeout, self._audit = timeout, secrets.token_hex(8)
+        try:
+            self._client = self._dask.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise JobError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+        try:
+            self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
+        except (TimeoutError, self._dask.exceptions.WorkerStartTimeoutError):
+            self._client.close()
+            raise JobError(
+                f"the cluster at {scheduler} has no workers; start some with `dask worker`"
+            ) from None
+
+    def map(self, job: Job, payloads: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+        indexes = {
+            self._client.submit(
+                _run, _Request(self._audit, self._address, self._timeout, job, payload), pure=False
+            ): index
+            for index, payload in enumerate(payloads)
+        }
+        for future in self._dask.as_completed(list(indexes), loop=self._client.loop):
+            try:
+                result = future.result()
+            except self._dask.KilledWorker:
+                result = Lost("every Dask worker that took it was killed")
+            yield indexes.pop(future), result
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):  # The cluster may be what failed.
+            self._client.run(_close, self._audit, on_error="ignore")
+        self._client.close()
+
+
+class _Request:
+    """Opaque to Dask, which would otherwise look for tasks and futures inside a payload."""
+
+    def __init__(self, audit: str, address: str, timeout: float, job: Job, payload: Any) -> None:
+        self.audit, self.address, self.timeout, self.job, self.payload = audit, address, timeout, job, payload
+
+
+def _run(request: _Request) -> Any:
+    key = (request.audit, threading.get_ident())
+    if key not in _workers:
+        _workers[key] = Worker(request.address, request.timeout)
+    return _workers[key].run(request.job, request.payload)
+
+
+def _close(audit: str) -> None:
+    for key in [key for key in _workers if key[0] == audit]:
+        _workers.pop(key).close()

@@ -1,0 +1,26 @@
+"""What every pool has in common."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from vhb.core.suite import Suite
+from vhb.workers.watch import Watch
+
+P = TypeVar("P")
+R = TypeVar("R")
+Job = Callable[[Suite, Watch, Any], Any]
+
+
+class Lost(NamedTuple):
+    """In place of the result of a job that no worker survived."""
+
+    why: str
+
+
+class Pool(Protocol):
+    def map(
+        self, job: Callable[[Suite, Watch, P], R], payloads: Sequence[P]
+    ) -> Iterator[tuple[int, R | Lost]]:
+        """Each payload's index and result, as they finish."""
+
+    def close(self) -> None: ...
