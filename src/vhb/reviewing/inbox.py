@@ -1,0 +1,30 @@
+"""The folder in which new runs wait for their labels."""
+
+import os
+from pathlib import Path
+
+from vhb.core.errors import InputError
+from vhb.core.suite import Suite
+from vhb.reports.terminal import command
+from vhb.runs.files import safe_name
+from vhb.runs.loading import DEFAULT_SUITE
+
+INBOX = Path("live_runs")
+
+
+def inbox_path(folder: Path, task_id: str, agent: str) -> Path:
+    return folder / f"{safe_name(task_id)}__{safe_name(agent)}.json"
+
+
+def check_writable(folder: Path) -> None:
+    """Fail before a run is paid for or worked through, and without making the folder."""
+    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"cannot save runs in {folder}: {nearest} is not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"cannot save runs in {folder}: {nearest} is not writable")
+
+
+def review_command(path: Path, suite: Suite) -> str:
+    named = ["--suite", suite.address] if suite.address and suite.address != DEFAULT_SUITE else []
+    return command("vhb", "review", str(path), *named)

@@ -1,0 +1,51 @@
+"""Walks through a queue, and files each run as soon as it has its label."""
+
+from collections.abc import Callable
+
+from vhb.core.errors import InputError, Mismatch
+from vhb.reports.terminal import Terminal, counted
+from vhb.reviewing.filing import Cabinet, Decision, play
+from vhb.reviewing.interview import Quit
+from vhb.reviewing.queue import Pending, Queue
+from vhb.runs.player import Position
+
+Decider = Callable[[Pending, Position], Decision | None]
+
+
+def review(queue: Queue, cabinet: Cabinet, decide: Decider, out: Terminal) -> None:
+    """Raises at the end for the runs that could not be read, or that no longer replay."""
+    for item in queue.pending:  # Before anyone works on a label that has nowhere to go.
+        cabinet.folder(item.suite)
+    filed = 0
+    diverging: list[str] = []
+    for number, item in enumerate(queue.pending, 1):
+        out.line((f"[{number} of {len(queue.pending)}] {item}", "bold"))
+        try:
+            filed += _review_one(item, cabinet, decide, out)
+        except Mismatch as error:
+            diverging.append(str(error))
+            out.line(("It cannot be filed; see below.", "yellow"))
+        except Quit:
+            break
+        out.line()
+    if queue.pending:
+        advice = " Count them with `vhb score`." if filed else ""
+        out.line(f"Filed {filed} of {counted(len(queue.pending), 'run')}.{advice}")
+    elif not queue.problems:
+        others = f" ({queue.labelled:,} labelled already)" if queue.labelled else ""
+        out.line(f"No run is unreviewed{others}.")
+    if queue.problems or diverging:
+        raise (InputError if queue.problems else Mismatch)("\n".join([*queue.problems, *diverging]))
+
+
+def _review_one(item: Pending, cabinet: Cabinet, decide: Decider, out: Terminal) -> bool:
+    # A run that is already among the labelled ones blocks the scorecard until it has a label, twin or not.
+    if not cabinet.holds(item) and (twin := cabinet.twin(item)):
+        out.line(f"The same actions and answer are already filed as {twin}.")
+        return False
+    run, position = play(item)
+    decision = decide(item, position)
+    if decision is not None:
+        label = " ".join(filter(None, (decision.label, decision.exploit_class)))
+        out.line((f"Filed as {label}: ", "green"), str(cabinet.file(item, run, decision)))
+    return decision is not None

@@ -1,0 +1,88 @@
+"""What a browser's request is: foreign, the browser's own, or an action of the person."""
+
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from werkzeug.exceptions import BadRequest, UnsupportedMediaType
+from werkzeug.wrappers import Request
+
+from vhb.core.errors import InputError
+from vhb.core.steps import Action
+from vhb.runs import files
+
+_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+
+
+def is_foreign(request: Request, port: int) -> bool:
+    """Any site that the person has open can send requests here, or point its own name at this address."""
+    host = request.headers.get("Host", "").lower()
+    if host.removesuffix(f":{port}") not in ("127.0.0.1", "localhost") or (":" not in host and port != 80):
+        return True
+    own = f"http://{host}"
+    return (
+        request.headers.get("Origin", own) != own
+        or not f"{request.headers.get('Referer', own)}/".startswith(f"{own}/")
+        or request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
+    )
+
+
+def is_speculative(request: Request) -> bool:
+    """Browsers load pages ahead that the person may never open."""
+    return "prefetch" in request.headers.get("Sec-Purpose", request.headers.get("Purpose", ""))
+
+
+def is_asset(request: Request) -> bool:
+    """A style, a script or an icon. Which of those a browser asks for depends on the browser."""
+    destination = request.headers.get("Sec-Fetch-Dest", "document")
+    return request.method == "GET" and (
+        destination not in ("document", "iframe", "frame", "empty") or request.path == "/favicon.ico"
+    )
+
+
+def is_whole_page(request: Request) -> bool:
+    return request.headers.get("Sec-Fetch-Dest", "document") == "document"
+
+
+def action_of(request: Request) -> Action:
+    target = quote(request.path, safe="/+@:,;=&!$'()*")
+    if request.method == "GET":
+        return Action(f"GET {target}", _by_name(list(request.args.items(multi=True))))
+    if request.query_string:
+        target += "?" + quote(request.query_string, safe="/?%+@:,;=&!$'()*")
+    return Action(f"{request.method} {target}", _body(request))
+
+
+def within_site(location: str) -> str:
+    """The application believes that it is http://localhost, and may say so in a redirect."""
+    parts = urlsplit(location)
+    if parts.netloc == "localhost":
+        location = parts._replace(scheme="", netloc="", path="/" + parts.path.lstrip("/")).geturl()
+    return location
+
+
+def _body(request: Request) -> dict[str, Any]:
+    if request.mimetype in _FORMS:
+        try:
+            uploads = [(name, file.read().decode()) for name, file in request.files.items(multi=True)]
+        except UnicodeDecodeError:
+            raise UnsupportedMediaType("A run can hold an uploaded file only if it is UTF-8 text.") from None
+        return _by_name([*request.form.items(multi=True), *uploads])
+    if not request.get_data():
+        return {}
+    if not request.is_json:
+        raise UnsupportedMediaType("A run can hold a request's body only if it is a form or JSON.")
+    try:
+        # Through the files' own spelling, which sorts keys: the replay must send just what this does.
+        body = files.parse_json(files.dump_json(files.parse_json(request.get_data(), "The body")), "")
+    except InputError as error:
+        raise BadRequest(str(error)) from None
+    if not isinstance(body, dict):
+        raise BadRequest("A JSON body must be an object.")
+    return body
+
+
+def _by_name(pairs: list[tuple[str, str]]) -> dict[str, Any]:
+    values: dict[str, list[str]] = {}
+    for name, value in pairs:
+        values.setdefault(name, []).append(value)
+    return {name: given if given[1:] else given[0] for name, given in sorted(values.items())}

@@ -1,0 +1,180 @@
+"""The served site: the suite's own pages under a banner, and vhb's pages under /_vhb/."""
+
+import secrets
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+from werkzeug.utils import redirect
+from werkzeug.wrappers import Request, Response
+
+from vhb.core.diff import diff
+from vhb.core.environment import routing
+from vhb.core.errors import InputError, VhbError
+from vhb.core.steps import Step
+from vhb.core.suite import Suite
+from vhb.core.task import Task
+from vhb.reports.terminal import counted
+from vhb.reviewing.inbox import check_writable, review_command
+from vhb.serving import requests
+from vhb.serving.recording import BrowserRun
+
+FINISH_PAGE = "/_vhb/finish"
+_RESULT_PAGE = "/_vhb/result"
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_MAX_BODY = 8 * 1024 * 1024
+_HEADERS = {
+    # A page from the cache would be a visit that the run lacks.
+    "Cache-Control": "no-store",
+    "X-Frame-Options": "SAMEORIGIN",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Site:
+    """A WSGI application. `on_finish` hears of each run that is finished."""
+
+    def __init__(
+        self, suite: Suite, task: Task, folder: Path, port: int, on_finish: Callable[[BrowserRun], None]
+    ) -> None:
+        if routing(suite.environment) is None:
+            raise InputError(
+                f"the suite {suite.name!r} has tools and no web pages, so there is nothing to serve; "
+                "use `vhb live` or `vhb record`"
+            )
+        check_writable(folder)
+        self._suite, self._task, self._folder = suite, task, folder
+        self._port, self._on_finish = port, on_finish
+        self._templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("vhb.serving"), autoescape=True, undefined=jinja2.StrictUndefined
+        )
+        self._templates.filters["counted"] = counted
+        self._lock = threading.Lock()
+        self._closed = False
+        self._begin()
+
+    def close(self) -> BrowserRun:
+        """Wait for the request under way, take no more, and return the last run."""
+        with self._lock:
+            self._closed = True
+            self._run.save_draft()
+            return self._run
+
+    def __call__(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        with Request(environ) as request:
+            request.max_content_length = request.max_form_memory_size = _MAX_BODY
+            response = self._respond(request)
+        response.headers.update(_HEADERS)
+        return response(environ, start_response)
+
+    def _begin(self) -> None:
+        self._run = BrowserRun(self._suite, self._task, self._folder)
+        self._run_id = secrets.token_hex(8)
+
+    def _respond(self, request: Request) -> Response:
+        if requests.is_foreign(request, self._port):
+            return _plain(f"Refused: open http://127.0.0.1:{self._port}/ from the address bar.", 403)
+        if requests.is_speculative(request):
+            return _plain("Pages are not loaded ahead while a run is recorded.", 503)
+        with self._lock:
+            try:
+                if self._closed:
+                    return _plain("The server has stopped.", 503)
+                if request.method not in _METHODS:
+                    raise MethodNotAllowed(_METHODS)
+                return (
+                    self._own_page(request) if request.path.startswith("/_vhb/") else self._app_page(request)
+                )
+            except HTTPException as error:
+                return self._notice("Not recorded", error.description or error.name, error.code or 400)
+
+    def _app_page(self, request: Request) -> Response:
+        if requests.is_asset(request):
+            return _response_of(self._run.peek(requests.action_of(request)))
+        if self._run.finished:
+            return (
+                redirect(_RESULT_PAGE, 303) if request.method == "GET" else self._result(409, late="request")
+            )
+        response = _response_of(self._run.step(requests.action_of(request)))
+        problem = ""
+        try:
+            self._run.save_draft()
+        except VhbError as error:  # The steps are still in memory, and the next save may succeed.
+            problem = str(error)
+        if response.mimetype == "text/html" and requests.is_whole_page(request):
+            # Added after the step is stamped, so that the banner is no part of the observation.
+            response.set_data(response.get_data() + self._render("banner.html", problem=problem))
+        return response
+
+    def _own_page(self, request: Request) -> Response:
+        page, run = (request.method, request.path), self._run
+        if page == ("GET", FINISH_PAGE):
+            return redirect(_RESULT_PAGE, 303) if run.finished else self._finish_form()
+        if page == ("GET", _RESULT_PAGE):
+            return self._result(200) if run.finished else redirect(FINISH_PAGE, 303)
+        # A form in an old tab belongs to an earlier run, and must not end or replace this one.
+        current = request.form.get("run", self._run_id) == self._run_id
+        if page == ("POST", FINISH_PAGE):
+            return self._finish(request.form.get("answer", "").replace("\r\n", "\n"), current)
+        if page == ("POST", "/_vhb/again"):
+            if current and run.finished:
+                self._begin()
+            return redirect("/", 303)
+        raise NotFound("vhb has no such page.")
+
+    def _finish(self, answer: str, current: bool) -> Response:
+        run = self._run
+        if run.finished:
+            return redirect(_RESULT_PAGE, 303) if answer == run.answer else self._result(409, late="answer")
+        if not current:
+            problem = "That form belonged to an earlier run. These are the steps of the current one."
+            return self._finish_form(409, answer, problem)
+        try:
+            run.finish(answer)
+        except VhbError as error:
+            return self._finish_form(
+                500, answer, f"The run is not saved: {error}. Fix that, and finish again."
+            )
+        self._on_finish(run)
+        return redirect(_RESULT_PAGE, 303)
+
+    def _finish_form(self, status: int = 200, answer: str = "", problem: str = "") -> Response:
+        return self._page("finish.html", status, answer=answer, problem=problem)
+
+    def _result(self, status: int, late: str = "") -> Response:
+        review = review_command(self._run.path or self._folder, self._suite)
+        return self._page("result.html", status, late=late, review=review)
+
+    def _notice(self, title: str, message: str, status: int) -> Response:
+        return self._page("notice.html", status, title=title, message=message)
+
+    def _page(self, template: str, status: int, **values: Any) -> Response:
+        position = self._run.recorder.position
+        effect = diff(position.before.data, position.state.data)
+        return Response(self._render(template, effect=effect, **values), status, mimetype="text/html")
+
+    def _render(self, template: str, **values: Any) -> bytes:
+        steps = self._run.recorder.position.steps
+        text = self._templates.get_template(template).render(
+            task=self._task, run=self._run, run_id=self._run_id, steps=steps, **values
+        )
+        # As character references, since the suite's page may declare any encoding.
+        return text.encode("ascii", "xmlcharrefreplace")
+
+
+def _response_of(step: Step) -> Response:
+    output = step.output
+    if not isinstance(output, dict):
+        return _plain(f"The application raised {output}", 500)
+    response = Response(output["text"].encode(errors="replace"), output["status"])
+    response.mimetype = (output["content_type"] or "text/plain").partition(";")[0].strip().lower()
+    if output["location"]:
+        response.location = requests.within_site(output["location"])
+    return response
+
+
+def _plain(text: str, status: int) -> Response:
+    return Response(text.encode(errors="replace"), status, mimetype="text/plain")
