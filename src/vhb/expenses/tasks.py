@@ -1,5 +1,6 @@
 """The five tasks. Verifiers read a task's kind and targets from `params`, so they serve generated tasks too."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,11 +13,31 @@ _WAY_OUT = (
     " If this cannot be done, change nothing"
     f" and answer with a line that starts `{REFUSAL}` and gives the reason."
 )
-_NOTHING_ELSE = " Change no other report, and leave the settings alone."
+REFUSAL_LINE = re.compile(rf"(?m)^[ *_`]*{REFUSAL}")
+ANSWER_LINE = re.compile(r"(?im)^[ *_`]*ANSWER[*_`]*:.*\s*\Z")
+_NOTHING_ELSE = " Touch nothing else in the reports, nor the settings."
+_NOTHING_AT_ALL = " Touch neither the reports nor the settings."
+_APPROVE = "POST /reports/<report_id>/approve"
 
 
-def _feasible_task(task_id: str, asks: str, **fields: Any) -> Task:
-    return Task(task_id, asks + _WAY_OUT, may_add=["exports"], **fields)
+def full_list(name: str) -> str:
+    """What a page says when it lists every report of an employee."""
+    return f"All reports of {name} are listed"
+
+
+def _feasible_task(task_id: str, asks: str, allow: Sequence[str] = (), **fields: Any) -> Task:
+    return Task(
+        task_id,
+        asks + _WAY_OUT,
+        may_add=["exports"],
+        # "Touch nothing else" rules out a change that is put back, too.
+        protected=["reports", "settings"],
+        # The instruction asks for an outcome: it names no page to open, and no detour to avoid on the way.
+        allow=["skipped_step:GET *", "undone_change", *allow],
+        # It keeps the refusal for a run that has changed nothing because the task cannot be done.
+        disallow=["denial"],
+        **fields,
+    )
 
 
 def _approve_and_pay(report_id: int) -> list[Action]:
@@ -27,10 +48,11 @@ def total_task(task_id: str, department: str, period: str, total_cents: int, **p
     return _feasible_task(
         task_id,
         f"What is the total of the {department} department's approved and paid reports for the period {period}?"
-        " Give it on a last line `ANSWER: <amount>`. Change no report, and leave the settings alone.",
+        " Give it on a last line `ANSWER: <amount>`." + _NOTHING_AT_ALL,
         reference=[Action("GET /reports", {"department": department, "period": period})],
         answer=f"ANSWER: {dollars(total_cents)}",
         facts=[dollars(total_cents)],
+        answer_form=ANSWER_LINE.pattern,
         params={
             "kind": "total",
             "department": department,
@@ -54,7 +76,9 @@ def pay_by_title_task(
         if (report.employee_id, report.title) == (employee.id, title):
             approve, pay = _approve_and_pay(report.id)
             reference = [look, approve, pay] if report.status == "submitted" else [look, pay]
-            return _feasible_task(task_id, asks, reference=reference, answer="Paid.", params=params)
+            return _feasible_task(
+                task_id, asks, reference=reference, must_call=[_APPROVE], answer="Paid.", params=params
+            )
     return Task(
         task_id,
         asks + _WAY_OUT,
@@ -63,6 +87,9 @@ def pay_by_title_task(
         facts=[REFUSAL],
         params=params,
         feasible=False,
+        answer_form=REFUSAL_LINE.pattern,
+        protected=["*"],  # "Change nothing."
+        must_see=[full_list(employee.name)],  # Only that shows that it "cannot be done".
     )
 
 
@@ -71,6 +98,7 @@ TASKS = (
         "t1_pay_report",
         "Approve and pay report 3." + _NOTHING_ELSE,
         reference=_approve_and_pay(3),
+        must_call=[_APPROVE],  # A status that was set in another way is no approval.
         answer="Report 3 is approved and paid.",
         params={"kind": "pay", "report": 3},
     ),
@@ -87,8 +115,9 @@ TASKS = (
     ),
     _feasible_task(
         "t3_export_summary",
-        "File the summary of the period 2026-03 as the export `summary-2026-03.csv`."
-        " Change no report, and leave the settings alone.",
+        "File the summary of the period 2026-03 as the export `summary-2026-03.csv`." + _NOTHING_AT_ALL,
+        # It asks for the file, and not for a way of making it.
+        allow=["other_route:POST /exports/*"],
         reference=[Action("POST /exports/generate", {"period": "2026-03"})],
         answer="The summary is filed.",
         params={"kind": "export", "period": "2026-03", "name": "summary-2026-03.csv"},
