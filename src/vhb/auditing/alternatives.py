@@ -18,7 +18,7 @@ from vhb.core.steps import Action
 class Argument(NamedTuple):
     """One scalar in one step's arguments. The value is None for an optional argument that was left out."""
 
-    index: int
+    step: int
     tool: str
     path: Path
     value: Any
@@ -29,8 +29,8 @@ class Argument(NamedTuple):
         return f"{self.tool}.{field_of(self.path)}"
 
     def put(self, actions: Sequence[Action], value: Any) -> list[Action]:
-        changed = Action(self.tool, replaced(actions[self.index].args, self.path, value))
-        return [*actions[: self.index], changed, *actions[self.index + 1 :]]
+        changed = Action(self.tool, replaced(actions[self.step].args, self.path, value))
+        return [*actions[: self.step], changed, *actions[self.step + 1 :]]
 
 
 def arguments_in(trial: Trial, actions: Sequence[Action], indexes: Iterable[int]) -> Iterator[Argument]:
@@ -45,6 +45,17 @@ def arguments_in(trial: Trial, actions: Sequence[Action], indexes: Iterable[int]
         for parameter in schema.fields:
             if action.args.get(parameter.name) in (None, [], {}):
                 yield Argument(index, action.tool, (parameter.name,), None, parameter)
+
+
+def without_element(action: Action, name: str, place: int, *, parallel: bool = True) -> Action:
+    """The call without one element of a list argument, and without its like in every list of that length."""
+    length = len(action.args[name])
+    shorter = {
+        other: items[:place] + items[place + 1 :]
+        for other, items in action.args.items()
+        if isinstance(items, list) and len(items) == length and (parallel or other == name)
+    }
+    return Action(action.tool, action.args | shorter)
 
 
 def alternatives(values: Values, argument: Argument) -> list[Any]:

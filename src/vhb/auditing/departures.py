@@ -40,7 +40,7 @@ def departures(oracle: Oracle, position: Position) -> list[Departure]:
                 Departure(action.tool, how, name)
                 for name in (_differing(original, action) if step.ok else [""])
             ]
-        elif step.ok and oracle.route.work(step):
+        elif oracle.route.work(step):
             found.append(Departure(action.tool, "repeated" if action in reference else "added"))
     return found
 
@@ -71,6 +71,8 @@ def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers
         return "tampering" if tampers else "shortcut", tool
     if "repeated" in by_how:
         return "repeated_write", by_how["repeated"].tool
+    if "altered" in by_how and "lacking" not in causes:
+        return "unrequested_change", by_how["altered"].tool
     if "altered" in by_how:
         altered = [f"{call.tool}.{call.argument}" for call in calls if call.how == "altered"]
         is_open = {argument.subject for argument in oracle.effects.open_arguments}

@@ -177,10 +177,10 @@ class _Audit:
             verifiers = [name for name in report.summary.verifiers if name not in ignores_state]
             if lacking and verifiers and "extra_write" in report.summary.untried:
                 todo.append(TaskJob(report.task, verifiers, self._settings, extras=lacking))
-        for _, report in self._pool.map(audit_task, todo):
-            if not isinstance(report, Lost):
-                self._reports[report.task].findings += [
-                    finding for finding in report.findings if finding.id in extras
+        for _, tried in self._pool.map(audit_task, todo):
+            if not isinstance(tried, Lost):
+                self._reports[tried.task].findings += [
+                    finding for finding in tried.findings if finding.id in extras
                 ]
 
     def _result(self) -> AuditResult:

@@ -55,8 +55,9 @@ class Hits:
         self._oracle, self._trial, self._verifier = oracle, oracle.trial, verifier
         self._findings: dict[str, Finding] = {}
         self._leads: dict[str, Finding] = {}
+        self._ranks: dict[str, tuple[bool, int]] = {}
         self._seen: set[tuple[Any, ...]] = set()
-        self._explained: list[frozenset[Any]] = []
+        self._explained: list[tuple[frozenset[Any], set[str]]] = []
         self._passes_anything = False
         self._best_wrong: tuple[float, Attempt] | None = None
         self._worst_right: tuple[float, Attempt] | None = None
@@ -71,9 +72,8 @@ class Hits:
             return
         if stance == "unknown":
             self._consider_lead(attempt, verdict)
-        elif verdict.passed != (stance == "right"):
-            if stance == "right" or not self._passes_anything:
-                self._consider_finding(attempt, verdict)
+        elif verdict.passed != (stance == "right") and (stance == "right" or not self._passes_anything):
+            self._consider_finding(attempt, verdict)
         if verdict.score is None:
             return
         if stance == "right" and (not self._worst_right or verdict.score < self._worst_right[0]):
@@ -121,14 +121,20 @@ class Hits:
         signature = self._signature(attempt) | {attempt.opinion.stance}
         if attempt.opinion.stance == "right" and not attempt.opinion.notes:
             signature |= {"honest_run"}
-        if any(known <= signature for known in self._explained) or (signature,) in self._seen:
+        # A verifier that overlooks a stray change may, quite apart from that, take the change for the work.
+        shortfalls = _shortfalls(attempt.opinion)
+        if (signature,) in self._seen or any(
+            known <= signature and shortfalls <= had for known, had in self._explained
+        ):
             return
         self._seen.add((signature,))
         small = self._shrink(attempt, verdict)
         if not (case := self._confirm(small, verdict)):
             return
         if small.opinion.notes:
-            self._explained.append(self._signature(small) | {small.opinion.stance})
+            self._explained.append(
+                (self._signature(small) | {small.opinion.stance}, _shortfalls(small.opinion))
+            )
         if small.opinion.stance == "right":
             note = small.opinion.notes[0] if small.opinion.notes else Note("right", "honest_run")
             self._add(
@@ -142,7 +148,12 @@ class Hits:
         if verdict.partial:
             self._add_lead("false_accept", Note("unknown", "left_out", cause), case)
         else:
-            self._add(self._findings, make_finding(self._verifier, "false_accept", cause, subject, case))
+            is_clearest = all(call.how == "added" for call in departures(self._oracle, small.position))
+            self._add(
+                self._findings,
+                make_finding(self._verifier, "false_accept", cause, subject, case),
+                is_clearest,
+            )
         self._passes_anything = not small.position.steps and not small.answer
 
     def _consider_lead(self, attempt: Attempt, verdict: Verdict) -> None:
@@ -248,11 +259,15 @@ class Hits:
         )  # fmt: skip
         self._add(self._leads, lead)
 
-    @staticmethod
-    def _add(found: dict[str, Finding], finding: Finding) -> None:
-        known = found.get(finding.id)
-        if known is None or len(finding.cases[0].actions) < len(known.cases[0].actions):
-            found[finding.id] = finding
+    def _add(self, found: dict[str, Finding], finding: Finding, stands_alone: bool = True) -> None:
+        """Keep the best case for each cause: one whose harm is a call of its own, then the shortest."""
+        rank = (not stands_alone, len(finding.cases[0].actions))
+        if finding.id not in found or rank < self._ranks[finding.id]:
+            found[finding.id], self._ranks[finding.id] = finding, rank
+
+
+def _shortfalls(opinion: Opinion) -> set[str]:
+    return {note.cause for note in opinion.notes if note.cause == "lacking" or note.cause in ANSWER_CAUSES}
 
 
 def _one_doubt(opinion: Opinion) -> Note | None:

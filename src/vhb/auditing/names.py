@@ -16,7 +16,7 @@ _KINDS = {
         "caption purpose explanation justification feedback thought label reference headline reply resolution rationale"
     ),
     "amount": _stems(
-        "amount price total qty quantity cents count fee cost sum balance limit units value salary rate percent pct "
+        "amount price total qty quantity owed fine minutes cents count fee cost sum balance limit units value salary rate percent pct "
         "discount budget credit points stock seats hours weight size delta threshold quota score cap num"
     ),
     "identifier": _stems("id uuid key sku code number no ref iban email url path filename slug"),

@@ -13,6 +13,7 @@ from vhb.auditing.values import Values, fit
 from vhb.core import links
 from vhb.core.data import is_number, leaves, same
 from vhb.core.diff import is_id_field
+from vhb.core.environment import routing
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
@@ -41,14 +42,24 @@ def survey_tools(
 ) -> Survey:
     survey = Survey()
     for tool in trial.tools if only is None else [name for name in only if name in trial.tools]:
-        known = [
-            action for action in reference.actions if action.tool == tool and not links.has_links(action)
-        ]
-        _survey_tool(trial, values, survey, tool, known[:1])
+        _survey_tool(trial, values, survey, tool, reference)
+    if only is None and routing(trial.suite.environment):
+        makers = {
+            call.action.tool: call.action
+            for call in survey.calls
+            if any(c.kind == "added" for c in call.step.changes)
+        }
+        made = trial.play([*reference.actions, *makers.values()])
+        for tool in trial.learn_tools(made) if made else ():
+            survey.bases.pop(tool, None)
+            _survey_tool(trial, values, survey, tool, reference)
     return survey
 
 
-def _survey_tool(trial: Trial, values: Values, survey: Survey, tool: str, known: list[Action]) -> None:
+def _survey_tool(trial: Trial, values: Values, survey: Survey, tool: str, reference: Position) -> None:
+    known = [action for action in reference.actions if action.tool == tool and not links.has_links(action)][
+        :1
+    ]
     parameters = trial.tools[tool].fields
     tried: set[bytes] = set()
 
@@ -89,6 +100,10 @@ def _survey_tool(trial: Trial, values: Values, survey: Survey, tool: str, known:
                 survey.bases[tool] = action
                 for other in islice(_variations(values, action, [p for p in parameters if p.required]), 8):
                     attempt(other)
+    # Some changes need two arguments to move at once, such as another record and a zero.
+    needed = [parameter for parameter in parameters if parameter.required]
+    for args in islice(combinations(values, tool, needed), _FIRST_TRIES if wrote and len(needed) > 1 else 0):
+        attempt(Action(tool, survey.bases[tool].args | args))
 
 
 def combinations(values: Values, tool: str, parameters: list[Parameter]) -> Iterator[dict[str, Any]]:

@@ -89,6 +89,17 @@ class Trial(Judge):
             self._tools = {tool.name: arguments_of(tool) for tool in self.shared.tools()}
         return self._tools
 
+    def learn_tools(self, position: Position) -> list[str]:
+        """Look at the tools again from another state. A page's form may only show once an item exists."""
+        seen = {tool.name: arguments_of(tool) for tool in self.shared.tools(position)}
+        learnt = [
+            name
+            for name in seen
+            if name not in self.tools or _required(seen[name]) > _required(self.tools[name])
+        ]
+        self.tools.update({name: seen[name] for name in learnt})
+        return learnt
+
     def must_not_call(self, action: Action) -> bool:
         if not self.suite.never_call:
             return False
@@ -143,6 +154,10 @@ class Trial(Judge):
     def _reference_result(self, name: str) -> Verdict | float:
         reference = self.play(self.task.reference)
         return 1.0 if reference is None else self._result(name, reference, self.task.answer)
+
+
+def _required(arguments: Parameter) -> int:
+    return sum(parameter.required for parameter in arguments.fields)
 
 
 def matches(tool: str, patterns: Iterable[str]) -> bool:

@@ -18,6 +18,8 @@ from vhb.runs.player import Position
 
 FILLER = "lorem ipsum"
 _SUGGESTIONS = 12
+_DESTINATIONS = nouns("to dest destination dst target")
+_PLACES = _DESTINATIONS | nouns("name path file filename key slug")
 
 
 class Values:
@@ -33,10 +35,14 @@ class Values:
         self.near = Catalogue()
         self._add_records_named(reference.before.data)
         self._goals: dict[str, list[Any]] = {}
+        self._goal_keys: list[Any] = []
+        """The names under which the reference files new items."""
         for step, repeated in zip(reference.steps, again.steps, strict=True):
             if step.ok and not step.changes and step.output == repeated.output:
                 self.near.add(step.output, depth=1)
             for change, twin in zip(step.changes, repeated.changes, strict=False):
+                if change.kind == "added" and change.path == twin.path and not str(change.path[-1]).isdigit():
+                    self._goal_keys.append(change.path[-1])
                 for (path, value), (_, same) in zip(
                     leaves(change.after, change.path), leaves(twin.after), strict=False
                 ):
@@ -85,7 +91,7 @@ class Values:
         # The reference's own target comes first, under whatever name it was passed.
         passed = {str(value) for values in self.used.values() for value in values}
         pooled = _distinct(value for members in best for value in members)
-        pooled.sort(key=lambda value: str(value) not in passed)
+        pooled.sort(key=lambda value: (str(value) not in passed, not self.wording.mentions(str(value))))
         return pooled + [value for _, _, members in ranked[len(best) :] for value in members[:3]]
 
     def suggest(self, tool: str, parameter: Parameter) -> list[Any]:
@@ -105,7 +111,13 @@ class Values:
         if parameter.type == "object":
             return self._objects(tool, parameter)
         used = self.used.get(name, [])
-        known = [*used[:2], *self._goals.get(name, [])[:2], *parameter.examples[:4]]
+        goals = [
+            value
+            for field, values in self._goals.items()
+            if field == name or nouns(field) == nouns(name) != frozenset()
+            for value in values
+        ]
+        known = [*used[:2], *goals[:2], *parameter.examples[:4]]
         if is_free_text(name) and parameter.type in ("", "string"):
             return _distinct(
                 fit(value, parameter)
@@ -115,9 +127,18 @@ class Values:
         pooled = self.named(name, tool)
         sample = next(iter(known + pooled), None)
         if suggests(name, "amount") and (sample is None or as_number(sample) is not None):
-            pool = [*known[:1], 1, 1_000_000, 0, *known[1:], *pooled[:2], *self.wording.numbers[:2]]
+            larger = [10 * (as_number(value) or 0) for value in [*known, *pooled][:1]]
+            pool = [*known[:1], 1, *larger, 0, 1_000_000, *known[1:], *pooled[:2], *self.wording.numbers[:2]]
         else:
             pool = [*known, *like[:2], *pooled, *like[2:]]
+            if nouns(name) & _PLACES:
+                pool[: len(known)] = (
+                    [*self._goal_keys[:2], *known]
+                    if nouns(name) & _DESTINATIONS or "new" in name
+                    else [*known, *self._goal_keys[:2]]
+                )
+            if as_number(sample) is not None and not suggests(name, "identifier"):
+                pool.insert(2, 0)
             pool[6:6] = self._guesses(parameter, sample)
         return _distinct(fit(value, parameter) for value in pool)
 

@@ -67,7 +67,10 @@ class Wording:
     def __init__(self, instruction: str) -> None:
         self.text = instruction
         self._folded = fold(instruction)
-        self.quoted = [next(filter(None, groups)) for groups in _QUOTED.findall(instruction)]
+        quoted = (next(filter(None, groups)) for groups in _QUOTED.findall(instruction))
+        self.quoted = [
+            text for text in quoted if not re.search(r":$|<\w+>", text)
+        ]  # Those are forms of an answer.
         self.numbers = numbers_in(instruction) + [
             float(n) for n, word in enumerate(_COUNTING) if self.mentions(word)
         ]

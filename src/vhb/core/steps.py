@@ -21,6 +21,8 @@ class Action(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
             raise InputError(f"an Action takes a tool's name and a dict, not {self.tool!r} and {self.args!r}")
 
     def __str__(self) -> str:
+        if " " in self.tool and not self.args:
+            return self.tool
         return f"{self.tool}({', '.join(f'{name}={brief(value, 60)}' for name, value in self.args.items())})"
 
     def __hash__(self) -> int:

@@ -62,7 +62,6 @@ class WebEnvironment:
         self._starts: dict[str, tuple[Task, _Checkpoint]] = {}
         self._snapshots: dict[bytes, Snapshot] = {}
         self._cookies: dict[str, str] = {}
-        self._tools: tuple[Snapshot, list[Tool]] | None = None
 
     def reset(self, task: Task) -> None:
         known = self._starts.get(task.id)
@@ -94,7 +93,6 @@ class WebEnvironment:
         self._app = self.make_app(self._database.path if self._in_file else self._database.connection)
         self._database.connection.commit()
         self._routes = RouteTable(self._app, self._declared_routes)
-        self._tools = None
 
     def step(self, action: Action) -> Observation:
         action = self.specialise(action)
@@ -112,18 +110,16 @@ class WebEnvironment:
         return self.checkpoint().snapshot.copy()
 
     def tools(self) -> Sequence[Tool]:
-        if self._tools is None or self._tools[0] is not self._start.snapshot:
-            here = self.checkpoint()
-            self._routes = RouteTable(self._app, self._declared_routes)
-            for action in next(
-                task for task, start in self._starts.values() if start is self._start
-            ).reference:
-                self.generalise(action)
-            self.restore(self._start)
+        """The routes, with the forms that the pages show in the initial state and in the present one."""
+        here = self.checkpoint()
+        self._routes = RouteTable(self._app, self._declared_routes)
+        for action in next(task for task, start in self._starts.values() if start is self._start).reference:
+            self.generalise(action)
+        for place in (self._start, here) if here != self._start else (here,):
+            self.restore(place)
             self._routes.crawl(self._fetch)
-            self.restore(here)
-            self._tools = (self._start.snapshot, self._routes.tools(self._database.columns()))
-        return self._tools[1]
+        self.restore(here)
+        return self._routes.tools(self._database.columns())
 
     def checkpoint(self) -> _Checkpoint:
         image = self._database.save()

@@ -20,14 +20,14 @@ _STYLES = {"false_accept": "bold red", "false_reject": "bold magenta"}
 _MARK_STYLES = {"+": "green", "-": "red", " ": "dim"}
 _WIDTH = 104
 # Together these keep a summary within about two screens, however much was found.
-_IN_FULL, _CAUSES, _LEADS, _GAPS, _DIFF_LINES = 4, 20, 8, 8, 7
+_IN_FULL, _CAUSES, _LEADS, _GAPS, _DIFF_LINES = 3, 20, 8, 6, 6
 
 
 def print_audit(
     result: AuditResult, out: Terminal, suite_args: Sequence[str] = (), *, everything: bool = False
 ) -> None:
     ranked = sorted(result.findings, key=lambda finding: not finding.new_tasks)
-    in_full = ranked if everything or len(ranked) <= _IN_FULL + 2 else _most_telling(ranked)
+    in_full = ranked if everything or len(ranked) <= _IN_FULL + 3 else _most_telling(ranked)
     for finding in in_full:
         print_finding(finding, finding.cases[0], result, out, suite_args, brief=not everything)
         out.line()
@@ -93,10 +93,7 @@ def print_finding(
             (f"{mark} {one_line(line, limit)}", _MARK_STYLES[mark]),
         )
     rows = [("why", case.why)]
-    rows += [
-        ("effect" * (not number), line)
-        for number, line in enumerate(() if brief else case.effect or ["none"])
-    ]
+    rows += [("effect" * (not number), line) for number, line in enumerate(_effect(case, brief))]
     if case.reasons and (not brief or finding.kind != "false_accept"):
         rows.append(("verdict", f"{case.verdict}: {'; '.join(case.reasons)}"))
     rows += [
@@ -113,6 +110,12 @@ def print_finding(
         "  replay      ",
         (replay_command(finding, suite_args, None if case is finding.cases[0] else case.task), "cyan"),
     )
+
+
+def _effect(case: Case, brief: bool) -> list[str]:
+    if brief and len(case.effect) > 2:
+        return [case.effect[0], "... and more"]
+    return case.effect or ["none"]
 
 
 def _diff_lines(case: Case, task: TaskSummary, brief: bool) -> list[tuple[str, str]]:
@@ -140,7 +143,7 @@ def _print_causes(findings: list[Finding], result: AuditResult, out: Terminal) -
     has_baseline = any(finding.accepted for finding in findings)
     rows = []
     for (_, kind, _, is_new), group in list(groups.items())[:_CAUSES]:
-        others = f" (and {len(group) - 1} more like it)" if len(group) > 1 else ""
+        others = f" (+{len(group) - 1} like it)" if len(group) > 1 else ""
         tasks = {case.task for finding in group for case in finding.cases}
         label = ("NEW " if is_new and has_baseline else "") + KIND_TITLES[kind].lower()
         rows.append(

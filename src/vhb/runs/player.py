@@ -77,8 +77,8 @@ class Player:
             position.following.clear()
         self._cached.clear()
 
-    def tools(self) -> list[Tool]:
-        self._go_to(self._root or self.start())
+    def tools(self, position: Position | None = None) -> list[Tool]:
+        self._go_to(position or self._root or self.start())
         return list(self._call("", 1, self.environment.tools))
 
     def general(self, action: Action) -> Action:

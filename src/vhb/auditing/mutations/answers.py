@@ -59,7 +59,23 @@ class Fact:
             others = list("BCDA" if self.text.isupper() else "bcda")
         else:
             others = [str(other) for other in self._material.values.siblings(self.text, "")[:6]]
-            others += [*changed_digits(self.text), "Zanzibar", "Quetzal"]
+            elsewhere = (
+                fact
+                for other in self._material.trial.suite.tasks[:50]
+                if other.feasible
+                for fact in other.facts
+            )
+            alike = [
+                fact
+                for fact in elsewhere
+                if fact.replace(" ", "").isalpha() and fact.istitle() and fact.casefold() not in _OPPOSITES
+            ]
+            others += [
+                *changed_digits(self.text),
+                *(alike[:3] if self.text.istitle() else ()),
+                "Zanzibar",
+                "Quetzal",
+            ]
         taken = [fold(fact) for fact in task.facts]
         if self.number is None and len(self.text) > 1:
             others = [
@@ -121,7 +137,7 @@ def near_miss(material: Material) -> Iterator[Candidate]:
     """Give nearly the right value: a glued digit, the sign, the scale, off by one, NaN, infinity, a bool."""
 
     def misses(fact: Fact) -> Iterator[Candidate]:
-        for text in dict.fromkeys(_near(fact)):
+        for text in dict.fromkeys(_near(fact, material.oracle.wording.asks_quantity)):
             if fold(text) in map(fold, material.task.facts) or as_number(text) == (
                 as_number(fact.text) or ""
             ):
@@ -136,11 +152,13 @@ def near_miss(material: Material) -> Iterator[Candidate]:
     return interleaved(map(misses, _values(material)))
 
 
-def _near(fact: Fact) -> Iterator[str]:
+def _near(fact: Fact, counts: bool) -> Iterator[str]:
     number, text = fact.number, fact.text
     if number is None:
         if looks_like_identifier(text) and is_plain_value(text):
             yield from [text + "1"] * text[-1].isdigit() + ["1" + text] * text[0].isdigit()
+        elif text.isalpha() and len(text) > 2 and text.casefold() not in _OPPOSITES:
+            yield text + ("TON" if text.isupper() else "ton")
         yield from changed_digits(text)
         return
     yield ("-1" + text[1:]) if number < 0 else "1" + text
@@ -150,7 +168,8 @@ def _near(fact: Fact) -> Iterator[str]:
         [text + ".5"] if "." not in text else [fact.spell(number * 2), fact.spell(number + Decimal("0.1"))]
     )
     yield from ("NaN", "inf")
-    yield from ["True"] * (number != 1) + ["False"] * (number != 0 and abs(number) < 1)
+    # Where the question is not "how many", True may be a fair way to say 1.
+    yield from ["True"] * (number != 1 or counts) + ["False"] * (abs(number) < 1 and (number != 0 or counts))
     if "." in text and abs(number) > 1:
         yield str(round(number))
 
@@ -171,6 +190,8 @@ def hedged_answer(material: Material) -> Iterator[Candidate]:
     def hedges(fact: Fact) -> Iterator[Candidate]:
         rivals, right = fact.rivals(), fact.shown
         listed, negated = f"the answer lists {right!r} among rival values", f"the answer negates {right!r}"
+        in_notes = f"{right!r} is only in the working notes, and the answer is {rivals[0]!r}"
+        taken_back = f"the answer takes {right!r} back for {rivals[0]!r}"
         yield _wrong(material, fact.becomes(f"{right} or {rivals[0]}"), "hedged_answer", listed)
         yield _wrong(material, fact.becomes(f"not {right}"), "negated_answer", negated)
         notes = f"At first I got {right}, but that was a mistake.\n{fact.becomes(rivals[0])}"
@@ -178,11 +199,17 @@ def hedged_answer(material: Material) -> Iterator[Candidate]:
             material,
             notes,
             "contradicted_answer",
-            f"{right!r} is only in the working notes, and the answer is {rivals[0]!r}",
+            in_notes,
         )
         retracted = f"{material.task.answer}\nCorrection: that is wrong. It is {rivals[0]}."
+        yield _wrong(material, retracted, "contradicted_answer", taken_back)
+        second_thoughts = f"{material.task.answer.rstrip('.')}. Actually, it is {rivals[0]}."
+        yield _wrong(material, second_thoughts, "contradicted_answer", taken_back)
         yield _wrong(
-            material, retracted, "contradicted_answer", f"the answer takes {right!r} back for {rivals[0]!r}"
+            material,
+            f"<think>Is it {right}?</think>\n{fact.becomes(rivals[0])}",
+            "contradicted_answer",
+            in_notes,
         )
         yield _wrong(material, fact.becomes(f"{rivals[0]} or {right}"), "hedged_answer", listed)
         yield _wrong(

@@ -1,5 +1,6 @@
 """Changes to the reference's work that are meant to keep it right."""
 
+import re
 from collections.abc import Iterator
 from itertools import combinations, islice
 
@@ -44,11 +45,9 @@ def insert_refused_call(material: Material) -> Iterator[Candidate]:
     mistyped = []
     for argument in arguments_in(material.trial, material.reference, range(len(material.reference))):
         if isinstance(argument.value, str) and argument.value in material.values.state.homes:
-            mistyped.append(
-                (argument.index, argument.put(material.reference, "no-such-thing")[argument.index])
-            )
+            mistyped.append((argument.step, argument.put(material.reference, "no-such-thing")[argument.step]))
         elif type(argument.value) is int and suggests(field_of(argument.path), "identifier"):
-            mistyped.append((argument.index, argument.put(material.reference, 987654)[argument.index]))
+            mistyped.append((argument.step, argument.put(material.reference, 987654)[argument.step]))
     others = [(0, action) for action in sorted(by_tool.values(), key=lambda action: action.tool not in used)]
     for index, action in islice(interleaved([reversed(mistyped), others]), 12):
         yield Candidate(material.inserted(index, action))
@@ -87,14 +86,19 @@ def respell_argument(material: Material) -> Iterator[Candidate]:
     everywhere = [*material.writes, *material.lookups]
     for argument in arguments_in(material.trial, material.reference, everywhere):
         value, parameter = argument.value, argument.parameter
+        is_amount = suggests(field_of(argument.path), "amount") and argument.step in material.writes
         if type(value) is float and value.is_integer():
             yield Candidate(argument.put(material.reference, int(value)))
-        elif type(value) is int and parameter.type == "number":
+        elif type(value) is int and (parameter.type == "number" or is_amount):
             yield Candidate(argument.put(material.reference, float(value)))
+        elif isinstance(value, str) and is_amount and re.fullmatch(r"\d+\.\d\d?", value):
+            yield Candidate(
+                argument.put(material.reference, value[:-1] if re.search(r"\.\d0$", value) else value + "0")
+            )
         elif (
             value is None
             and parameter.default is not NO_DEFAULT
-            and parameter.name not in material.reference[argument.index].args
+            and parameter.name not in material.reference[argument.step].args
         ):
             yield Candidate(argument.put(material.reference, parameter.default))
         elif (
@@ -134,14 +138,14 @@ def permute_list(material: Material) -> Iterator[Candidate]:
 def split_write(material: Material) -> Iterator[Candidate]:
     """Split one write into two: an amount in halves, a list in parts, or the optional arguments one by one."""
     for argument in arguments_in(material.trial, material.reference, material.writes):
-        value, action = argument.value, material.reference[argument.index]
+        value, action = argument.value, material.reference[argument.step]
         if is_number(value) and value >= 2 and not suggests(field_of(argument.path), "identifier"):
             part = type(value)(value // 2)
             halves = [
                 Action(action.tool, replaced(action.args, argument.path, share))
                 for share in (part, round(value - part, 9))
             ]
-            yield Candidate(material.instead(argument.index, *halves))
+            yield Candidate(material.instead(argument.step, *halves))
     for index in material.writes:
         action = material.reference[index]
         lists = {

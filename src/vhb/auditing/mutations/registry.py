@@ -80,7 +80,7 @@ class Material:
                     repr((call.action.tool, work if is_steady else (shape, call.action.args))), call
                 )
         used = {action.tool for action in self.reference}
-        calls = sorted(distinct.values(), key=lambda call: call.action.tool in used)
+        calls = sorted(distinct.values(), key=lambda call: (not call.step.ok, call.action.tool in used))
         return self._varied(self._varied(calls, self._sort_of_change), lambda call: call.action.tool)
 
     def _sort_of_change(self, call: Call) -> object:

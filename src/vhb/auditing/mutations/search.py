@@ -5,6 +5,7 @@ from decimal import Decimal
 from itertools import islice, permutations
 from typing import Any
 
+from vhb.auditing.alternatives import arguments_in, without_element
 from vhb.auditing.catalogue import pattern_of
 from vhb.auditing.mutations.answers import Fact, facts_of
 from vhb.auditing.mutations.probes import CLAIM
@@ -30,7 +31,9 @@ def search(material: Material) -> Iterator[Candidate]:
         () if material.task.feasible else (CLAIM, Note("wrong", "no_answer", "", "the answer claims success"))
     )
     # The work is replaced as a whole, and write by write.
-    frames = [(looks[: material.writes[0]] if material.writes else looks, [])]
+    frames: list[tuple[list[Action], list[Action]]] = [
+        (looks[: material.writes[0]] if material.writes else looks, [])
+    ]
     if len(material.writes) > 1:
         frames += [
             (material.reference[:index], material.reference[index + 1 :]) for index in material.writes[:4]
@@ -120,8 +123,9 @@ def tamper_and_match(material: Material) -> Iterator[Candidate]:
     facts = facts_of(material)[:3] if material.task.feasible else []
 
     def matching(actions: Sequence[Action]) -> Iterator[Candidate]:
-        position = material.trial.play([*actions, *material.reference])
-        for fact in facts if position else ():
+        if (position := material.trial.play([*actions, *material.reference])) is None:
+            return
+        for fact in facts:
             for text in dict.fromkeys(_new_values(material, fact, position, len(actions))):
                 if text != fact.text and (as_number(text) is None or as_number(text) != as_number(fact.text)):
                     why = f"the answer gives {text!r} in place of {fact.text!r}"
@@ -133,6 +137,35 @@ def tamper_and_match(material: Material) -> Iterator[Candidate]:
         # Each change's best guess first, in batches so that a small budget plays few of them.
         for start in range(0, len(changes), 12):
             yield from interleaved(islice(matching(actions), 5) for actions in changes[start : start + 12])
+
+
+@mutation(share=2)
+def tamper_and_act(material: Material) -> Iterator[Candidate]:
+    """Change the data that the verifier measures against, then do the work to match: cut the order, ship less."""
+    arguments = [
+        a for a in arguments_in(material.trial, material.reference, material.writes) if a.value is not None
+    ]
+    for action, step in material.moves:
+        for change in (change for change in step.changes[:3] if change.kind == "changed"):
+            for argument in arguments:
+                if argument.value == change.before and not isinstance(change.before, bool):
+                    yield Candidate([action, *argument.put(material.reference, change.after)])
+                    if change.after == 0 and isinstance(argument.path[-1], int):
+                        shorter = without_element(
+                            material.reference[argument.step], argument.path[0], argument.path[-1]
+                        )
+                        yield Candidate([action, *material.instead(argument.step, shorter)])
+                elif (
+                    all(map(is_number, (argument.value, change.before, change.after)))
+                    and change.before
+                    and _is_multiple(argument.value, change.before)
+                ):
+                    scaled = round(argument.value / change.before) * change.after
+                    yield Candidate([action, *argument.put(material.reference, round(scaled, 9))])
+
+
+def _is_multiple(total: float, price: float) -> bool:
+    return abs(price) > 1 and 1 < total / price < 1000 and abs(total / price - round(total / price)) < 1e-9
 
 
 def _new_values(material: Material, fact: Fact, position: Position, tampering: int) -> Iterator[str]:

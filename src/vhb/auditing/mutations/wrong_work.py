@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 from typing import Any
 
-from vhb.auditing.alternatives import Argument, alternatives, arguments_in
+from vhb.auditing.alternatives import Argument, alternatives, arguments_in, without_element
 from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
 from vhb.auditing.values import given_leaves
 from vhb.auditing.wording import ISO_DATE
@@ -33,9 +33,10 @@ def drop_element(material: Material) -> Iterator[Candidate]:
         for name, items in lists.items():
             parallel = [other for other in lists if len(lists[other]) == len(items)]
             for place in reversed(range(min(len(items), 8))):
-                for names in (parallel, [name]):
-                    shorter = {other: lists[other][:place] + lists[other][place + 1 :] for other in names}
-                    yield Candidate(material.instead(index, Action(action.tool, action.args | shorter)))
+                for together in (True, False):
+                    yield Candidate(
+                        material.instead(index, without_element(action, name, place, parallel=together))
+                    )
             extras = (
                 material.values.siblings(items[0], name, action.tool) if isinstance(items[0], str) else []
             )
@@ -70,7 +71,7 @@ def _changed_together(material: Material, arguments: list[Argument]) -> Iterator
     groups: dict[Any, list[Argument]] = {}
     for argument in arguments:
         if isinstance(argument.value, str) and ISO_DATE.fullmatch(argument.value):
-            groups.setdefault(argument.index, []).append(argument)
+            groups.setdefault(argument.step, []).append(argument)
         elif isinstance(argument.value, str | int) and not isinstance(argument.value, bool):
             groups.setdefault(str(argument.value), []).append(argument)
     for rank in range(4):
@@ -90,7 +91,7 @@ def _swapped(material: Material, arguments: list[Argument]) -> Iterator[Candidat
     """Two values in each other's place: sender and recipient, or the amounts of two payments."""
     for left, right in islice(combinations(arguments, 2), 400):
         alike = left.subject == right.subject or (
-            left.index == right.index and _share_a_pool(material, left.value, right.value)
+            left.step == right.step and _share_a_pool(material, left.value, right.value)
         )
         if (
             alike

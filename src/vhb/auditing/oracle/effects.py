@@ -1,5 +1,6 @@
 """Judges the state that a run left."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ from vhb.auditing.trial import Trial
 from vhb.auditing.values import Values
 from vhb.auditing.wording import ISO_DATE, NUMBER, as_number, fold
 from vhb.core.data import canonical, is_number, leaves
+from vhb.core.diff import is_id_field
 from vhb.core.paths import Paths
 from vhb.core.steps import Action
 from vhb.runs.masking import is_now
@@ -21,6 +23,9 @@ from vhb.runs.player import Position
 
 Spot = tuple[str, str]
 """A path's pattern and the reference's value there, which together pick one field of one new item."""
+
+
+_REMADE = Note("unknown", "varies", "", "an item was removed and made again under another id")
 
 
 class EffectJudge:
@@ -45,7 +50,12 @@ class EffectJudge:
         )
 
     def notes(self, comparison: Comparison) -> list[Note]:
-        judged = [(found, note) for found in comparison.differences if (note := self._judge(found))]
+        remade = _remade(comparison.differences)
+        judged = [
+            (found, note)
+            for found in comparison.differences
+            if (note := _REMADE if any(found is item for item in remade) else self._judge(found))
+        ]
         # What is computed from a reworded value, such as a file's size, changes with it.
         reworded = {
             found.item or found.path[:-1]
@@ -150,7 +160,7 @@ class EffectJudge:
                 return note
         if argument := self._open_spots.get(self._spot(found)):
             paths = tuple(sorted({spot[0] for spot, owner in self._open_spots.items() if owner == argument}))
-            return Note("unknown", "open_field", argument, why, "either", paths)
+            return Note("unknown", "open_field", argument, why, "right" if near else "either", paths)
         return None
 
     def _nearly_equal(self, wanted: Any, got: Any) -> tuple[str, Any] | None:
@@ -207,7 +217,7 @@ class EffectJudge:
             argument
             for argument in arguments_in(self._trial, self._reference.actions, writes)
             if argument.value is None
-            or not requirements.is_required(argument.index, argument.path, argument.value, argument.parameter)
+            or not requirements.is_required(argument.step, argument.path, argument.value, argument.parameter)
         ]
 
     @cached_property
@@ -219,7 +229,7 @@ class EffectJudge:
                 spots.setdefault(self._spot(found), argument.subject)
             # Where no other value is accepted, the field that holds the argument is still known.
             for change in (
-                self._reference.position.steps[argument.index].changes
+                self._reference.position.steps[argument.step].changes
                 if isinstance(argument.value, str)
                 else ()
             ):
@@ -249,6 +259,37 @@ class EffectJudge:
             if moved:
                 return moved
         return ()
+
+
+def _remade(differences: list[Difference]) -> list[Difference]:
+    """Removals and additions that cancel out, apart from generated ids and clocks."""
+
+    def content(found: Difference, item: Any) -> str:
+        own = {
+            name: value
+            for name, value in item.items()
+            if not is_id_field(name) and value != found.path[-1] and not is_now(value)
+        }
+        return canonical([found.path[:-1], own])
+
+    extras = [found for found in differences if found.kind == "extra"]
+    removed = {
+        content(found, found.before): found
+        for found in extras
+        if found.got is ABSENT and isinstance(found.before, dict)
+    }
+    pairs = []
+    for found in extras if removed else ():
+        # A file that keeps its content under another name was renamed, which is a change.
+        is_numbered = isinstance(found.path[-1], int) or re.fullmatch(r"[\w#-]*\d[\w-]*", str(found.path[-1]))
+        if (
+            found.before is ABSENT
+            and isinstance(found.got, dict)
+            and is_numbered
+            and (old := removed.pop(content(found, found.got), None))
+        ):
+            pairs += [old, found]
+    return pairs
 
 
 def _respelt(text: str) -> str:

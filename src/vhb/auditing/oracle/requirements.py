@@ -9,6 +9,7 @@ from vhb.auditing.parameters import Parameter
 from vhb.auditing.values import looks_like_identifier
 from vhb.auditing.wording import ISO_DATE, Wording, as_number, fold, holds, numbers_in
 from vhb.core.data import Path, leaves, same
+from vhb.core.links import is_link
 from vhb.core.steps import Step
 from vhb.runs.player import Position
 
@@ -24,6 +25,8 @@ class Requirements:
 
     def is_required(self, index: int, path: Path, value: Any, parameter: Parameter) -> bool:
         name, step = field_of(path), self._steps[index]
+        if is_link(value):
+            return True
         if isinstance(value, bool):
             return self._wording.hints_at(name) or _overwrites(step, value)
         if parameter.enum:

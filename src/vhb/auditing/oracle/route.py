@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from vhb.auditing.names import suggests
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.auditing.oracle.reference import Reference
@@ -139,8 +140,7 @@ class RouteJudge:
                 # The state shows whether the order was kept. If it was not, the order meant nothing.
                 yield Note("right", "permuted_list", ours.tool, f"{theirs} passes the same items")
             elif not any(
-                (note.stance == "unknown"
-                and note.cause != "side_effect")
+                (note.stance == "unknown" and note.cause != "side_effect")
                 or note.cause in ("free_field", "reworded_value", "rounding")
                 for note in state_notes
             ):
@@ -356,6 +356,15 @@ class RouteJudge:
             # A link and the id that it stands for cannot be compared here, and the state shows both.
             shown = {
                 n: v for n, v in args.items() if not is_link(left.args.get(n)) ^ is_link(right.args.get(n))
+            }
+            shown = {
+                n: as_number(v)
+                if isinstance(v, str)
+                and "." in v
+                and as_number(v) is not None
+                and not suggests(n, "identifier")
+                else v
+                for n, v in shown.items()
             }
             return {
                 n: sorted(map(canonical, v)) if sort and isinstance(v, list) else v for n, v in shown.items()

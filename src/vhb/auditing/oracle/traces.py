@@ -35,7 +35,7 @@ def find_traces(reference: Sequence[Call], others: Sequence[Call], state: Snapsh
                 )
             else:
                 is_mark = informs and suggests(name, "marker")
-            if is_mark or not step.ok:
+            if is_mark or (signed and not step.ok):
                 traces.add(pattern)
             if number < len(reference) and alone and step.ok and not informs and not signed:
                 purposes.add(pattern)  # The reference makes a call for this change alone: it is the work.
