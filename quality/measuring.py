@@ -9,7 +9,7 @@ from vhb.auditing.results import AuditResult, Case, Finding, Kind
 from vhb.runs.judge import Judge
 from vhb.runs.player import Player
 
-QUICK_BUDGET = 300
+QUICK_BUDGET = 150
 _REPEATS = 5
 
 
