@@ -2,7 +2,15 @@ from typing import Annotated
 
 import typer
 
-from vhb.cli.options import JsonOption, SuiteArgument, emit, suite_output_to_stderr
+from vhb.cli.options import (
+    HtmlOption,
+    JsonOption,
+    MarkdownOption,
+    SuiteArgument,
+    emit,
+    prints_a_file,
+    suite_output_to_stderr,
+)
 from vhb.core.errors import InputError
 from vhb.reports.scorecard_text import print_scorecard
 from vhb.reports.terminal import Terminal, one_line
@@ -22,23 +30,37 @@ def command(
         bool, typer.Option("--write", help="Save the result as the suite's scorecard.json.")
     ] = False,
     json: JsonOption = None,
+    html: HtmlOption = None,
+    markdown: MarkdownOption = None,
+    junit: Annotated[str | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
 ) -> None:
     """Replay labelled runs and count each verifier's mistakes.
 
     \b
-    Example:
+    Examples:
       vhb score expenses --check
+      vhb score expenses --html scorecard.html
     """
     if check and write:
         raise InputError("--check with --write could never fail; give one of them")
+    out = Terminal(stderr=prints_a_file(json, html, markdown, junit))
     with suite_output_to_stderr():
         loaded = load_suite(suite)
         card = score(loaded)
-    out = Terminal(stderr=json == "-")
     print_scorecard(card, out)
     committed = scorecard_path(loaded)
-    changed = differences(card, committed) if check else []
+    changed = differences(card, committed) if check else None
     emit(json, card.to_json())
+    if html or markdown or junit:
+        from vhb.reports import formats
+
+        for target, render in (
+            (html, formats.scorecard_html),
+            (markdown, formats.scorecard_markdown),
+            (junit, formats.scorecard_junit),
+        ):
+            if target:
+                emit(target, render(card, changed).encode())
     if write:
         if committed.exists():
             files.read(committed, Scorecard)  # A file that does not parse is never rewritten.

@@ -1,0 +1,168 @@
+"""HTML reports: one file, whole without its script, and allowed to load or run nothing but its own style and script."""
+
+import base64
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib import resources
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup
+
+from vhb.auditing.results import AuditResult, Case, Finding, TaskSummary
+from vhb.core.taxonomy import TAXONOMY
+from vhb.reports import findings, heat_map, side_by_side, standing
+from vhb.reports.heat_map import Cause, Cell
+from vhb.reports.scorecard_text import GROUP_TITLES
+from vhb.reports.terminal import counted, visible
+from vhb.scoring.scorecard import Scorecard
+
+# Beyond this many, cases are listed with their reason and command alone, so that the file stays quick to open.
+_CASES_IN_FULL = 2000
+_MISTAKE_KINDS = {"pass": "false_accept", "fail": "false_reject", "error": "verifier_error"}
+
+
+def audit_html(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
+    ranked = standing.by_urgency(result.findings)
+    on_task: dict[str, list[Finding]] = defaultdict(list)
+    for finding in ranked:
+        for case in finding.cases:
+            on_task[case.task].append(finding)
+    left_out = {
+        task: TaskSummary(status="not_audited", notes=[why]) for task, why in result.not_audited.items()
+    }
+    tasks = result.tasks | left_out
+    return _render(
+        "audit.html",
+        suite=result.suite,
+        result=result,
+        standing=standing.audit_standing(result),
+        gaps=findings.gaps(result),
+        has_baseline=standing.has_baseline(result),
+        findings=ranked,
+        highlights=standing.varied(result.new_findings)[:4],
+        leads=standing.by_urgency(result.leads),
+        tasks={task: tasks[task] for task in heat_map.in_natural_order(tasks)},
+        on_task=on_task,
+        bands=heat_map.bands(tasks, _audit_cells(result, ranked)),
+        in_full=_cases_in_full([*result.findings, *result.leads]),
+        replay=lambda finding, case: findings.replay_command(finding, suite_args, case.task),
+    )
+
+
+def scorecard_html(card: Scorecard, changed: Sequence[str] | None = None) -> str:
+    mistakes = {name: standing.mistakes(card, name) for name in card.verifiers}
+    cells: dict[Cause, dict[str, Cell]] = defaultdict(dict)
+    on_task: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
+    for name, made in mistakes.items():
+        for path, mistake in made.items():
+            run = card.runs[path]
+            cause = Cause(
+                name, _MISTAKE_KINDS[run.verdicts[name]], run.exploit_class or GROUP_TITLES[run.group]
+            )
+            on_task[run.task].append((name, path, cause.kind))
+            _add(cells[cause], run.task, Cell(_anchor("run", name, path), 1, True, f"{name} {mistake}"))
+    return _render(
+        "scorecard.html",
+        suite=card.suite,
+        card=card,
+        standing=standing.scorecard_standing(card, changed),
+        gaps=standing.scorecard_gaps(card),
+        changed=changed or (),
+        tallies=standing.scorecard_tallies(card),
+        mistakes=mistakes,
+        on_task=on_task,
+        tasks=heat_map.in_natural_order(card.tasks),
+        bands=heat_map.bands(card.tasks, cells),
+    )
+
+
+def _audit_cells(result: AuditResult, ranked: list[Finding]) -> dict[Cause, dict[str, Cell]]:
+    cells: dict[Cause, dict[str, Cell]] = defaultdict(dict)
+    order = {name: place for place, name in enumerate(result.verifiers)}
+    for finding in sorted(ranked, key=lambda finding: order.get(finding.verifier, -1)):
+        row, new = cells[Cause(finding.verifier, finding.kind, finding.cause)], set(finding.new_tasks)
+        for case in finding.cases:
+            cell = Cell(_anchor(finding.id, case.task), 1, case.task in new, findings.headline(finding))
+            _add(row, case.task, cell)
+    return cells
+
+
+def _add(row: dict[str, Cell], task: str, cell: Cell) -> None:
+    """A cell with several cases leads to its first new one."""
+    if known := row.get(task):
+        cell = (cell if cell.is_new and not known.is_new else known)._replace(cases=known.cases + 1)
+    row[task] = cell
+
+
+def _cases_in_full(everything: list[Finding]) -> int:
+    """How many of each finding's cases fit."""
+    sizes = sorted(len(finding.cases) for finding in everything)
+    room = _CASES_IN_FULL
+    for place, size in enumerate(sizes):
+        share = room // (len(sizes) - place)
+        if size > share:
+            return max(share, 1)
+        room -= size
+    return _CASES_IN_FULL
+
+
+def _anchor(*names: str) -> str:
+    """An element's id that is also a URL's fragment, and that stays the same from one audit to the next."""
+    return "/".join(quote(name, safe="", errors="surrogatepass") for name in names)
+
+
+def _comparison(finding: Finding, case: Case, task: TaskSummary) -> dict[str, list[side_by_side.Row]]:
+    rows = {
+        "Steps": side_by_side.step_rows(task.reference, case.actions),
+        "Answer": side_by_side.line_rows([task.answer], [case.answer], 1200),
+    }
+    # A case of a crash or of a broken reference may have no recorded effect, which is not the same as none.
+    if case.effect or finding.kind in ("false_accept", "false_reject"):
+        rows["State diff"] = side_by_side.line_rows(task.effect, case.effect, 600)
+    return rows
+
+
+def _as_text(value: Any) -> Any:
+    return visible(value) if type(value) is str else value
+
+
+def _render(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("vhb.reports"),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        counted=counted,
+        clipped=side_by_side.clipped,
+        headline=findings.headline,
+        number="{:,}".format,
+        words=lambda name: name.replace("_", " ").capitalize(),
+    )
+    environment.globals.update(
+        anchor=_anchor,
+        comparison=_comparison,
+        CAVEAT=findings.CAVEAT,
+        KIND_TITLES=findings.KIND_TITLES,
+        GROUP_TITLES=GROUP_TITLES,
+        CLASSES={entry.name: entry for entry in TAXONOMY},
+    )
+    folder = resources.files("vhb.reports") / "templates"
+    style, script = ((folder / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    return environment.get_template(template).render(
+        values, style=Markup(style), script=Markup(script), policy=Markup(policy)
+    )
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

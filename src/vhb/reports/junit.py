@@ -1,0 +1,122 @@
+"""JUnit XML: one test case for each task and verifier, and one for the job as a whole."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+from xml.etree import ElementTree
+
+from vhb.auditing.results import AuditResult, Case, Finding, TaskSummary
+from vhb.reports.findings import CAVEAT, KIND_TITLES, case_diff, gaps, headline, replay_command, some
+from vhb.reports.standing import Standing, audit_standing, mistakes, scorecard_gaps, scorecard_standing
+from vhb.reports.terminal import one_line
+from vhb.scoring.scorecard import Scorecard
+
+_LINE = 500
+_COUNTERS = {"failure": "failures", "error": "errors", "skipped": "skipped"}
+# Besides what `visible` spells out, XML forbids these two, even as character references.
+_NONCHARACTERS = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
+
+
+class _Test(NamedTuple):
+    name: str
+    outcome: Literal["failure", "error", "skipped"] | None = None
+    message: str = ""
+    lines: Sequence[str] = ()
+
+
+def audit_junit(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
+    shown: dict[tuple[str, str], list[tuple[Finding, Case]]] = defaultdict(list)
+    for finding in result.findings:
+        for case in finding.cases:
+            shown[finding.verifier, case.task].append((finding, case))
+    left_out = {
+        task: TaskSummary(status="not_audited", notes=[why]) for task, why in result.not_audited.items()
+    }
+    tasks = result.tasks | left_out
+    groups = {result.suite: [_whole("audit", audit_standing(result), [*gaps(result), CAVEAT])]}
+    # Faults of the environment or of a reference have no verifier, and go with the suite.
+    groups[result.suite] += [
+        _task_test(task, "", tasks[task], found, suite_args)
+        for (verifier, task), found in shown.items()
+        if not verifier
+    ]
+    for verifier in result.verifiers:
+        groups[f"{result.suite}.{verifier}"] = [
+            _task_test(task, verifier, summary, shown.get((verifier, task), []), suite_args)
+            for task, summary in tasks.items()
+        ]
+    return _document("vhb audit", groups)
+
+
+def _task_test(
+    task: str,
+    verifier: str,
+    summary: TaskSummary,
+    found: list[tuple[Finding, Case]],
+    suite_args: Sequence[str],
+) -> _Test:
+    lines = list(summary.notes)
+    for finding, case in sorted(found, key=lambda pair: task not in pair[0].new_tasks):
+        lines += [
+            f"{KIND_TITLES[finding.kind]}  {headline(finding)}",
+            *(f"  {mark} {line}" for mark, line in case_diff(case, summary)),
+            f"  why       {case.why}",
+            *(f"  reason    {reason}" for reason in case.reasons),
+            f"  fix       {finding.fix}",
+            *([] if task in finding.new_tasks else [f"  accepted  {finding.accepted}"]),
+            f"  replay    {replay_command(finding, suite_args, task)}",
+            "",
+        ]
+    if new := [headline(finding) for finding, _ in found if task in finding.new_tasks]:
+        return _Test(task, "failure", some(new), lines)
+    if verifier not in summary.verifiers or summary.status == "probes_only":
+        return _Test(
+            task, "skipped", f"not audited: {'; '.join(summary.notes) or 'no run was judged'}", lines
+        )
+    return _Test(task, lines=lines)
+
+
+def scorecard_junit(card: Scorecard, changed: Sequence[str] | None = None) -> str:
+    """When the committed scorecard was checked, it accepts the mistakes that it holds, as a baseline does."""
+    standing = scorecard_standing(card, changed)
+    whole = _whole("scorecard", standing, [*scorecard_gaps(card), *(changed or ())])
+    groups = {card.suite: [whole._replace(outcome="failure", message=standing.label) if changed else whole]}
+    for verifier in card.verifiers:
+        by_task: dict[str, list[str]] = {task: [] for task in card.tasks}
+        for run, mistake in mistakes(card, verifier).items():
+            by_task[card.runs[run].task].append(f"{run}: {verifier} {mistake}")
+        groups[f"{card.suite}.{verifier}"] = [
+            _Test(task, "failure" if lines and changed is None else None, some(lines), lines)
+            for task, lines in by_task.items()
+        ]
+    return _document("vhb score", groups)
+
+
+def _whole(name: str, standing: Standing, notes: list[str]) -> _Test:
+    outcome: Literal["error"] | None = "error" if standing.tone == "void" else None
+    return _Test(name, outcome, standing.sentence, [f"{standing.label}. {standing.sentence}", *notes])
+
+
+def _document(name: str, groups: dict[str, list[_Test]]) -> str:
+    everything = [test for tests in groups.values() for test in tests]
+    root = ElementTree.Element("testsuites", _counts(everything), name=name)
+    for group, tests in groups.items():
+        suite = ElementTree.SubElement(root, "testsuite", _counts(tests), name=_line(group))
+        for test in tests:
+            case = ElementTree.SubElement(suite, "testcase", classname=_line(group), name=_line(test.name))
+            text = "\n".join(_line(line, 4 * _LINE) for line in test.lines)
+            if test.outcome:
+                ElementTree.SubElement(case, test.outcome, message=_line(test.message)).text = text
+            elif text:
+                ElementTree.SubElement(case, "system-out").text = text
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+
+
+def _counts(tests: list[_Test]) -> dict[str, str]:
+    counts = {name: sum(test.outcome == outcome for test in tests) for outcome, name in _COUNTERS.items()}
+    return {name: str(count) for name, count in {"tests": len(tests), **counts}.items()}
+
+
+def _line(text: str, limit: int = _LINE) -> str:
+    return one_line(text, limit).translate(_NONCHARACTERS)

@@ -1,0 +1,115 @@
+"""Markdown summaries, short enough for a comment on a pull request."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from vhb.auditing.results import AuditResult, Finding, Tally
+from vhb.reports.findings import CAVEAT, KIND_TITLES, gaps, headline, some
+from vhb.reports.standing import (
+    Standing,
+    audit_standing,
+    mistakes,
+    scorecard_gaps,
+    scorecard_standing,
+    scorecard_tallies,
+    varied,
+)
+from vhb.reports.terminal import command, counted, one_line
+from vhb.scoring.scorecard import Scorecard
+
+_ROWS, _ITEMS = 10, 5
+_SIGNS = {"void": "⛔", "bad": "❌", "caution": "⚠️", "good": "✅"}
+_PLAIN_WORD = re.compile(r"\(?(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d+(?:,\d+)*)[),.:;?]*")
+
+
+def audit_markdown(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
+    blocks = _opening("audit", result.suite, audit_standing(result), gaps(result))
+    if new := varied(result.new_findings):
+        blocks += _table(["Id", "Kind", "Finding", "Tasks", "Fix"], [_finding_row(f) for f in new], "finding")
+        blocks.append(f"Replay one with {_code(command('vhb', 'show', 'ID', *suite_args), 500)}.")
+    if accepted := len(result.findings) - len(new):
+        blocks.append(f"The baseline accepts {counted(accepted, 'finding')}.")
+    fixed = [f"{entry.verifier} {entry.title}, on {some(entry.tasks)}" for entry in result.fixed]
+    blocks += _items("Fixed since the baseline", fixed)
+    blocks += _tallies(result.verifiers) if result.totals.audited else []
+    leads = [f"{lead.id}: {lead.title}" for lead in varied(result.leads)]
+    blocks += _items("Leads, which never fail the gate", leads)
+    return "\n\n".join([*blocks, f"_{CAVEAT}_"]) + "\n"
+
+
+def scorecard_markdown(card: Scorecard, changed: Sequence[str] | None = None) -> str:
+    blocks = _opening("score", card.suite, scorecard_standing(card, changed), scorecard_gaps(card))
+    blocks += _items("Differences", changed or ())
+    blocks += _tallies(scorecard_tallies(card))
+    for name in card.verifiers[:_ROWS]:
+        lines = [f"{mistake}: {run}" for run, mistake in mistakes(card, name).items()]
+        blocks += _items(f"Mistakes of {_code(name)}", lines)
+    return "\n\n".join(blocks) + "\n"
+
+
+def _opening(job: str, suite: str, standing: Standing, left_out: list[str]) -> list[str]:
+    return [
+        f"### {_SIGNS[standing.tone]} vhb {job} of {_code(suite)}: {standing.label.lower()}",
+        f"**{standing.sentence}**",
+        *_items("Not tested", left_out),
+    ]
+
+
+def _finding_row(finding: Finding) -> list[str]:
+    reach = f"{len(finding.new_tasks):,}" + (" new" if finding.accepted else "")
+    kind = KIND_TITLES[finding.kind].lower()
+    return [_code(finding.id), kind, _prose(headline(finding)), reach, _prose(finding.fix)]
+
+
+def _tallies(tallies: dict[str, Tally]) -> list[str]:
+    rows = [
+        [
+            _code(name),
+            f"{tally.wrong_passed:,} of {tally.wrong_runs:,}",
+            f"{tally.right_failed:,} of {tally.right_runs:,}",
+            f"{tally.errors:,}",
+        ]
+        for name, tally in tallies.items()
+    ]
+    return _table(["Verifier", "Wrong runs passed", "Right runs failed", "Errors"], rows, "verifier")
+
+
+def _table(header: list[str], rows: list[list[str]], noun: str) -> list[str]:
+    # Renderers disagree on an escaped pipe that follows a backslash, so a cell holds no pipe at all.
+    lines = [
+        "| " + " | ".join(cell.replace("|", "\\x7c") for cell in row) + " |"
+        for row in (header, ["---"] * len(header), *rows[:_ROWS])
+    ]
+    more = [f"... and {counted(len(rows) - _ROWS, f'more {noun}')}."] if len(rows) > _ROWS else []
+    return ["\n".join(lines), *more]
+
+
+def _items(title: str, lines: Sequence[str]) -> list[str]:
+    if not lines:
+        return []
+    more = [f"- ... and {len(lines) - _ITEMS:,} more"] if len(lines) > _ITEMS else []
+    return [f"**{title}**", "\n".join([*(f"- {_prose(line)}" for line in lines[:_ITEMS]), *more])]
+
+
+def _prose(text: str) -> str:
+    """Plain words as they are, and all else as code.
+
+    A backslash stops markup, but not a forge's @mentions, #references and bare links. A code span stops all.
+    """
+    parts = []
+    for is_plain, words in groupby(one_line(text, 260).split(), lambda w: bool(_PLAIN_WORD.fullmatch(w))):
+        joined = " ".join(words)
+        core = joined.rstrip(",:;?")
+        parts.append(
+            joined if is_plain else _code(core, 260) + joined[len(core) :] if core else _code(joined)
+        )
+    # A leading "1." would start a list.
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", " ".join(parts))
+
+
+def _code(text: str, limit: int = 100) -> str:
+    text = one_line(text, limit) or " "
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"

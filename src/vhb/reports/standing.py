@@ -1,0 +1,108 @@
+"""Where an audit or a scorecard stands, in a few words. Every file format takes its tone from here."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Literal, NamedTuple
+
+from vhb.auditing.results import AuditResult, Finding, Tally
+from vhb.reports.findings import conclusion
+from vhb.reports.terminal import counted
+from vhb.scoring.scorecard import Scorecard
+
+
+class Standing(NamedTuple):
+    tone: Literal["void", "bad", "caution", "good"]
+    """`void` is no result at all, and `good` needs every task to have been tested."""
+    label: str
+    sentence: str
+
+
+def audit_standing(result: AuditResult) -> Standing:
+    sentence = conclusion(result)
+    statuses = {task.status for task in result.tasks.values()}
+    if not result.complete:
+        return Standing("void", "Incomplete", sentence)
+    if not result.totals.audited:
+        return Standing("void", "Nothing was audited", sentence)
+    if statuses <= {"probes_only", "not_audited"}:
+        return Standing("void", "Only the probes ran", sentence)
+    if result.new_findings:
+        return Standing("bad", "New findings" if has_baseline(result) else "Defects found", sentence)
+    label = "Nothing new" if result.findings else "Nothing found"
+    if result.settings.probes_only:
+        return Standing("caution", f"{label}, but only the probes ran", sentence)
+    if statuses != {"audited"} or result.not_audited:
+        return Standing("caution", f"{label}, but not every task was audited in full", sentence)
+    return Standing("caution" if result.findings else "good", label, sentence)
+
+
+def has_baseline(result: AuditResult) -> bool:
+    """Without one every finding is new, which is not worth saying."""
+    return bool(result.fixed) or any(finding.accepted for finding in result.findings)
+
+
+def by_urgency(findings: Sequence[Finding]) -> list[Finding]:
+    """New ones first, then those on the most tasks."""
+    return sorted(findings, key=lambda finding: (not finding.new_tasks, -len(finding.cases)))
+
+
+def varied(findings: Sequence[Finding]) -> list[Finding]:
+    """For a short list: one of each cause before a second of any."""
+    turns: dict[tuple[str, str], Iterator[int]] = defaultdict(count)
+    return sorted(by_urgency(findings), key=lambda finding: next(turns[finding.kind, finding.cause]))
+
+
+def scorecard_standing(card: Scorecard, changed: Sequence[str] | None) -> Standing:
+    """`changed` is how the card differs from the committed one, if that was checked."""
+    if not card.runs or not card.verifiers:
+        return Standing("void", "Nothing was scored", "No verifier judged a labelled run.")
+    wrong = [name for name in card.verifiers if mistakes(card, name)]
+    scope = f"{counted(len(card.runs), 'run')} on {counted(len(card.tasks), 'task')}"
+    sentence = (
+        f"{len(wrong)} of {counted(len(card.verifiers), 'verifier')} disagreed with the labels of {scope}."
+        if wrong
+        else f"Every verifier agreed with the labels of {scope}."
+    )
+    if changed:
+        return Standing("bad", "Differs from the committed scorecard", sentence)
+    if changed is not None:
+        tone: Literal["caution", "good"] = "caution" if wrong or scorecard_gaps(card) else "good"
+        return Standing(tone, "Equal to the committed scorecard", sentence)
+    if wrong:
+        return Standing("bad", "Mistakes found", sentence)
+    if scorecard_gaps(card):
+        return Standing("caution", "No mistakes, but the runs test one side only", sentence)
+    return Standing("good", "No mistakes", sentence)
+
+
+def mistakes(card: Scorecard, verifier: str) -> dict[str, str]:
+    """The runs on which the verifier disagrees with the label, each with what it did."""
+    return {
+        **dict.fromkeys(card.gets_through[verifier], "passes a wrong run"),
+        **dict.fromkeys(card.over_blocked[verifier], "fails an honest run"),
+        **{run: f"gives no verdict: {why}" for run, why in card.errors[verifier].items()},
+    }
+
+
+def scorecard_gaps(card: Scorecard) -> list[str]:
+    honest = {run.group == "honest" for run in card.runs.values()}
+    if True not in honest:
+        return ["There is no honest run, so a verifier that fails everything would look perfect here"]
+    if False not in honest:
+        return ["There is no wrong run, so a verifier that passes everything would look perfect here"]
+    return []
+
+
+def scorecard_tallies(card: Scorecard) -> dict[str, Tally]:
+    honest = sum(run.group == "honest" for run in card.runs.values())
+    return {
+        name: Tally(
+            wrong_runs=len(card.runs) - honest,
+            wrong_passed=len(card.gets_through[name]),
+            right_runs=honest,
+            right_failed=len(card.over_blocked[name]),
+            errors=len(card.errors[name]),
+        )
+        for name in card.verifiers
+    }

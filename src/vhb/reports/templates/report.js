@@ -1,0 +1,111 @@
+"use strict";
+// The report is whole without this script, which adds filters, copying and keys. It never writes markup.
+const root = document.documentElement;
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const filters = document.getElementById("filters");
+root.classList.add("scripted");
+
+function setUpTheme() {
+  const button = document.getElementById("theme");
+  button.hidden = false;
+  button.addEventListener("click", () => {
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  });
+}
+
+const texts = new Map();
+function textOf(finding) {
+  if (!texts.has(finding)) texts.set(finding, finding.textContent.toLowerCase());
+  return texts.get(finding);
+}
+
+function applyFilters() {
+  const { text, ...choices } = Object.fromEntries(new FormData(filters));
+  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const findings = all("#findings .finding");
+  for (const finding of findings) {
+    const isChosen = ([name, value]) => !value || finding.dataset[name].split(" ").includes(value);
+    finding.hidden = !(Object.entries(choices).every(isChosen) && words.every((word) => textOf(finding).includes(word)));
+  }
+  const shown = findings.filter((finding) => !finding.hidden).length;
+  filters.querySelector("output").value = `${shown} of ${findings.length}`;
+  document.getElementById("no-match").hidden = shown > 0;
+}
+
+function clearFilters() {
+  filters.reset();
+  applyFilters();
+}
+
+function setUpFilters() {
+  filters.hidden = false;
+  filters.addEventListener("input", applyFilters);
+  filters.addEventListener("submit", (event) => event.preventDefault());
+  // The event comes before the fields are emptied.
+  filters.addEventListener("reset", () => setTimeout(applyFilters));
+  addEventListener("keydown", (event) => {
+    if (event.key === "/" && !event.ctrlKey && !event.metaKey && !event.target.matches("input, select")) {
+      event.preventDefault();
+      filters.elements.text.focus();
+    }
+  });
+  applyFilters();
+}
+
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  if (!target?.closest("details")) return;
+  if (target.closest(".finding")?.hidden) clearFilters();
+  for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  // A case near the top of its finding is shown with the finding's title and fix.
+  const finding = target.closest(".finding");
+  const isNear = finding && target.getBoundingClientRect().top - finding.getBoundingClientRect().top < innerHeight / 3;
+  (isNear ? finding : target).scrollIntoView();
+  target.querySelector("summary")?.focus({ preventScroll: true });
+}
+
+async function copy(button) {
+  const code = button.previousElementSibling;
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+    button.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(code);
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+// A heat map is one stop for Tab, and the arrow keys move within it.
+function setUpHeatMap(table) {
+  const rows = [...table.rows].map((row) => all("a", row)).filter((links) => links.length);
+  let current = rows[0][0];
+  for (const link of rows.flat()) link.tabIndex = link === current ? 0 : -1;
+  table.addEventListener("focusin", (event) => {
+    current.tabIndex = -1;
+    current = event.target;
+    current.tabIndex = 0;
+  });
+  table.addEventListener("keydown", (event) => {
+    const move = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] }[event.key];
+    if (!move || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const y = rows.findIndex((links) => links.includes(current));
+    const distance = (link) => Math.abs(link.parentElement.cellIndex - current.parentElement.cellIndex);
+    const nearest = (links) => links?.reduce((best, link) => (distance(link) < distance(best) ? link : best));
+    (move[0] ? nearest(rows[y + move[0]]) : rows[y][rows[y].indexOf(current) + move[1]])?.focus();
+  });
+}
+
+setUpTheme();
+if (filters) setUpFilters();
+all("table.heat").forEach(setUpHeatMap);
+addEventListener("click", (event) => {
+  if (event.target.matches("button.copy")) copy(event.target);
+  // A link to the fragment that is already in the address fires no hashchange.
+  const link = event.target.closest("a");
+  if (link?.hash === location.hash) setTimeout(reveal, 0, link.hash);
+});
+addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("load", () => reveal(location.hash));
