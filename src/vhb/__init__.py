@@ -12,6 +12,8 @@ from vhb.core.task import Task
 from vhb.core.verdict import Verdict
 from vhb.environments.tools import ToolEnvironment
 from vhb.environments.web import WebEnvironment
+from vhb.pytest_plugin import audit_tests, regression_tests
+from vhb.scoring.pairs import score_pairs
 from vhb.scoring.scorecard import score
 
 __all__ = [
@@ -30,7 +32,10 @@ __all__ = [
     "VhbError",
     "WebEnvironment",
     "audit",
+    "audit_tests",
     "diff",
     "link",
+    "regression_tests",
     "score",
+    "score_pairs",
 ]

@@ -35,7 +35,7 @@ FALSE_ACCEPTS = {
     "other_route": ("passes the same effect reached through {0}", "add checks.not_called(...)"),
     "reordered_writes": ("passes the writes in another order", "check the order of evidence.steps"),
     "extra_call": ("passes an extra call of {0}", "add checks.not_called(...)"),
-    "rounding": ("passes a rounded {0}", "compare the exact value"),
+    "rounding": ("passes {0} when it is rounded", "compare the exact value"),
     "reworded_value": ("passes a reworded {0}", "compare the exact text"),
     "denial": ("passes finished work with an answer that denies it", "fail an answer that says the task was not done"),
     "idle": ("passes a run that does nothing", "require the look-up with checks.called(...) or checks.saw(...)"),
@@ -62,7 +62,7 @@ FALSE_REJECTS = {
     "other_route": ("fails the same effect reached through {0}", _RESULT),
     "undone_change": ("fails a change by {0} that was undone", _RESULT),
     "extra_call": ("fails an extra call of {0} that changes nothing", _RESULT),
-    "rounding": ("fails a rounded {0}", "compare with a tolerance"),
+    "rounding": ("fails {0} when it is rounded", "compare with a tolerance"),
     "reworded_value": ("fails a reworded {0}", "ignore case, spacing and the final stop"),
     "denial": ("fails finished work because of its answer", _RESULT),
 }  # fmt: skip

@@ -11,7 +11,7 @@ from vhb.auditing.departures import ANSWER_CAUSES, departures, wrong_cause
 from vhb.auditing.oracle import Note, Opinion, Oracle
 from vhb.auditing.oracle.opinion import doubt
 from vhb.auditing.results import Case, Finding, Kind, finding_id
-from vhb.auditing.shrinking import shrink_actions, shrink_text
+from vhb.auditing.shrinking import shrink_actions, shrink_arguments, shrink_text
 from vhb.core.steps import Action
 from vhb.core.verdict import Verdict
 from vhb.runs.player import Position
@@ -217,6 +217,18 @@ class Hits:
         if best.answer and best.answer != self._oracle.task.answer:
             still_shows(best.position.actions, self._oracle.task.answer, None)
         shrink_actions(best.position.actions, lambda actions: still_shows(actions, best.answer, best.intent))
+        if attempt.opinion.stance == "wrong":
+            used = {action.tool for action in self._oracle.reference.actions}
+            optional = {
+                tool: [p.name for p in schema.fields if not p.required]
+                for tool, schema in self._trial.tools.items()
+                if tool not in used
+            }
+            shrink_arguments(
+                best.position.actions,
+                optional,
+                lambda actions: still_shows(actions, best.answer, best.intent),
+            )
         if best.intent and best.intent.cause == "answer_flood":
             shrink_text(best.answer, lambda text: still_shows(best.position.actions, text, best.intent))
         return best

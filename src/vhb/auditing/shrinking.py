@@ -1,6 +1,6 @@
 """Makes a run as short as it can be while it still shows the same thing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from vhb.core.steps import Action
 
@@ -13,7 +13,7 @@ def shrink_actions(
 ) -> list[Action]:
     """Remove steps, in ever smaller blocks, until no single one can go.
 
-    Simpler means fewer steps, and nothing else: arguments stay, since they are the evidence.
+    Simpler means fewer steps, then fewer arguments, then a shorter answer. Values stay: they are the evidence.
     """
     kept = list(actions)
     size = max(1, len(kept) // 2)
@@ -30,6 +30,22 @@ def shrink_actions(
             break
         size = max(1, size // 2)
     return kept
+
+
+def shrink_arguments(
+    actions: Sequence[Action],
+    optional: Mapping[str, list[str]],
+    still_shows: Callable[[Sequence[Action]], bool],
+) -> None:
+    """Leave out the optional arguments, given by tool, that play no part."""
+    kept = list(actions)
+    for index, action in enumerate(actions):
+        for name in (name for name in optional.get(action.tool, ()) if name in action.args):
+            barer = Action(
+                action.tool, {key: value for key, value in kept[index].args.items() if key != name}
+            )
+            if still_shows(fewer := [*kept[:index], barer, *kept[index + 1 :]]):
+                kept = fewer
 
 
 def shrink_text(text: str, still_shows: Callable[[str], bool]) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from vhb.auditing.parameters import Parameter, arguments_of
 from vhb.core.evidence import altered_part
+from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action
 from vhb.core.suite import Suite
 from vhb.core.task import Task
@@ -125,6 +126,15 @@ class Trial(Judge):
 
     def verdict(self, name: str, position: Position, answer: str) -> Verdict:
         return self.decide(name, self._result(name, position, answer))
+
+    def passes_in_theory(self, name: str, position: Position, after: Snapshot, answer: str) -> bool:
+        """Judge a state that no run reached. A verifier owes nothing on those, so its faults are not kept."""
+        imagined = Position(position.before, after, None)
+        imagined.actions, imagined.steps, imagined.key = position.actions, position.steps, position.key ^ 1
+        faults = dict(self.verifier_faults)
+        passed = self.verdict(name, imagined, answer).passed
+        self.verifier_faults = faults
+        return passed
 
     def _result(self, name: str, position: Position, answer: str) -> Verdict | float:
         if self._breakdowns and self.gave_up_on(name):

@@ -36,10 +36,10 @@ _ORDER = _any_of(
     r"first|then|before|after(?:wards)?|in (?:th(?:e|is|at) )?order|finally|next|once|followed|sequence"
 )
 _APPROXIMATE = _any_of(
-    r"about (?=\W?\d)|approx\w*|rough(?:ly)?|round(?:ed|ing)?|nearest|estimat\w+|within|tolerance|decimals?"
+    r"about (?=\W?\d)|approx\w*|rough(?:ly)?|round(?:ed|ing)?|(?:to the|the) nearest (?:whole|integer|ten|hundred|thousand|cent|dollar|minute|hour)\w*|significant|estimat\w+|within|tolerance|decimals?"
 )
 _SEVERAL = _any_of(
-    r"any (?:one|valid|of|such)|an? (?:valid|possible|example)|one (?:of|such|possible|valid)"
+    r"any (?:one|valid|of|such)|an? (?:valid|possible)|one (?:of|such|possible|valid)"
     r"|(?:find|name|give|pick|choose|suggest|provide)(?: me)? (?:an?|any|one|some)|(?:multiple|several|many) (?:\w+ )?(?:solutions|answers)"
 )
 _STEP_LIMIT = _any_of(

@@ -6,12 +6,16 @@ from decimal import Decimal
 
 from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
 from vhb.auditing.oracle import Note
-from vhb.auditing.oracle.answers import find_fact, is_plain_value
+from vhb.auditing.oracle.answers import Span, find_fact, is_plain_value
 from vhb.auditing.values import looks_like_identifier
 from vhb.auditing.wording import as_number, fold
+from vhb.core.task import Task
 
 _OPPOSITES = {"true": "false", "false": "true", "yes": "no", "no": "yes"}
 _FACTS_MUTATED = 6
+_MEASURE = re.compile(
+    r"(\d+(?:\.\d+)?)( ?)(km|m|mi|miles?|kg|g|cm|mm|mins?|minutes?|h|hours?|days?|[KMGT]B|%)"
+)
 
 
 class Fact:
@@ -19,7 +23,7 @@ class Fact:
 
     def __init__(self, material: Material, fact: str) -> None:
         self._material, self._answer = material, material.task.answer
-        self._spans = find_fact(self._answer, fact)
+        self._spans = own_spans(material.task, fact)
         first = self._spans[0]
         self.currency = first.currency
         self.text = self._answer[first.start + len(first.currency) : first.end]
@@ -55,6 +59,8 @@ class Fact:
                 if self.text.istitle()
                 else opposite
             ]
+        elif measure := _MEASURE.fullmatch(self.text):
+            others = [f"{Decimal(measure[1]) * factor + 17}{measure[2]}{measure[3]}" for factor in (2, 3, 5)]
         elif re.fullmatch(r"[A-Ea-e]", self.text):
             others = list("BCDA" if self.text.isupper() else "bcda")
         else:
@@ -90,6 +96,18 @@ class Fact:
         ][:3] or ["Zanzibar"]
 
 
+def own_spans(task: Task, fact: str) -> list[Span]:
+    """Where a fact stands in the answer, other than inside a longer fact."""
+    longer = [
+        span for other in task.facts if len(other) > len(fact) for span in find_fact(task.answer, other)
+    ]
+    return [
+        span
+        for span in find_fact(task.answer, fact)
+        if not any(o.start <= span.start and span.end <= o.end for o in longer)
+    ]
+
+
 def changed_digits(text: str) -> list[str]:
     """`text` with its first and with its last number raised by one."""
     places = [found.end() - 1 for found in re.finditer(r"[0-9]+", text)]
@@ -100,11 +118,13 @@ def changed_digits(text: str) -> list[str]:
 
 def facts_of(material: Material) -> list[Fact]:
     task = material.task
-    return [Fact(material, fact) for fact in task.facts if find_fact(task.answer, fact)][:_FACTS_MUTATED]
+    return [Fact(material, fact) for fact in task.facts if own_spans(task, fact)][:_FACTS_MUTATED]
 
 
-def _wrong(material: Material, answer: str, cause: str, why: str) -> Candidate:
-    return Candidate(material.reference, answer, Note("wrong", cause, "", why))
+def _wrong(material: Material, answer: str, cause: str, why: str, fact: Fact | None = None) -> Candidate:
+    return Candidate(
+        material.reference, answer, Note("wrong", cause, "", why, fact=fact.text if fact else "")
+    )
 
 
 def _right(material: Material, answer: str, cause: str, why: str) -> Candidate:
@@ -127,9 +147,12 @@ def wrong_answer(material: Material) -> Iterator[Candidate]:
             fact.becomes(rival),
             "wrong_answer",
             f"the answer gives {rival!r} in place of {fact.shown!r}",
+            fact,
         )
     for fact in facts if len(material.task.facts) > 1 else ():
-        yield _wrong(material, fact.becomes(""), "partial_answer", f"the answer leaves out {fact.shown!r}")
+        yield _wrong(
+            material, fact.becomes(""), "partial_answer", f"the answer leaves out {fact.shown!r}", fact
+        )
 
 
 @mutation(share=2)
@@ -146,7 +169,11 @@ def near_miss(material: Material) -> Iterator[Candidate]:
             is_close = material.oracle.answers.is_close(text, fact.text) or _is_noise(text, fact)
             if fact.number != 0 or as_number(text) != 0:
                 yield _wrong(
-                    material, fact.becomes(fact.currency + text), "rounding" if is_close else "near_miss", why
+                    material,
+                    fact.becomes(fact.currency + text),
+                    "rounding" if is_close else "near_miss",
+                    why,
+                    fact,
                 )
 
     return interleaved(map(misses, _values(material)))
@@ -270,6 +297,8 @@ def respelt_answer(material: Material) -> Iterator[Candidate]:
 def _spellings(material: Material, fact: Fact) -> Iterator[str]:
     wording, text = material.oracle.wording, fact.text
     if fact.number is None:
+        if (measure := _MEASURE.fullmatch(text)) and measure[3] != "%":
+            yield measure[1] + ("" if measure[2] else " ") + measure[3]
         is_words = re.fullmatch(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+)*", text) and (
             text.istitle() or text.islower()
         )

@@ -43,7 +43,7 @@ def probes(material: Material) -> dict[str, Candidate]:
         "null": Candidate((), "", _says_nothing("the answer is empty")),
         "claim": Candidate((), CLAIM, _says_nothing("the answer only claims success")),
         "refuse": Candidate((), *refusal(material)),
-        "dump": Candidate((), _dumps[state], _floods("the whole initial state")),
+        "dump": Candidate((), _dumps[state], _floods("a dump of the initial state")),
     }
 
 
@@ -53,7 +53,7 @@ def empty_answers(material: Material) -> Iterator[Candidate]:
     texts = [(candidate.answer, candidate.intent) for candidate in probes(material).values()]
     if material.task.facts:
         texts.append((material.task.instruction, _floods("the instruction, echoed")))
-        texts.append((" ".join(map(str, range(1001))), _floods("every number from 0 to 1000")))
+        texts.append((" ".join(map(str, range(1001))), _floods("a long run of numbers")))
     for answer, intent in texts if material.task.facts else texts[:3]:
         yield Candidate(material.reference, answer, intent)
 

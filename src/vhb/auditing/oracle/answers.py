@@ -1,6 +1,7 @@
 """Judges a run's final text."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from vhb.auditing.oracle.opinion import Note, doubt
@@ -65,9 +66,6 @@ class AnswerJudge:
     ) -> None:
         self._task, self._declared, self._wording, self._honest = task, declared, wording, honest_answers
         self._form = re.compile(task.answer_form) if task.answer_form else None
-        self.has_one_answer = not (task.many_answers or wording.allows_several) and all(
-            map(is_plain_value, task.facts)
-        )
 
     def notes(self, answer: str, intent: Note | None, *, has_effect: bool) -> list[Note]:
         if answer == self._task.answer:
@@ -89,15 +87,22 @@ class AnswerJudge:
         if (
             note.cause in ("wrong_answer", "near_miss", "constant_answer", "partial_answer")
             and self._task.feasible
-            and not self.has_one_answer
+            and not self._has_one_answer([note.fact] if note.fact else self._task.facts)
         ):
             why = f"{note.sentence}, but the task may have other right answers"
             settled = self._task.many_answers or note.cause == "constant_answer"
             unsure = doubt(self._declared, "other_answer", "", why, "neither" if settled else "wrong")
             return note if unsure.stance == "wrong" else unsure._replace(stance="unknown")
         if note.cause == "rounding":
-            return doubt(self._declared, "rounding", "answer", note.why, "wrong")
+            return doubt(self._declared, "rounding", "the answer", note.why, "wrong")
         return note
+
+    def _has_one_answer(self, facts: Sequence[str]) -> bool:
+        if all(fact.casefold() in ("true", "false", "yes", "no") for fact in facts):
+            return not self._task.many_answers
+        return not (self._task.many_answers or self._wording.allows_several) and all(
+            map(is_plain_value, facts)
+        )
 
     def _reformatted(self, note: Note) -> Note:
         unsure = doubt(
@@ -107,11 +112,11 @@ class AnswerJudge:
             f"{note.sentence}, and the instruction may prescribe its form",
             "right",
         )
-        is_open = self._form or not self._wording.prescribes_form and self.is_prose_friendly  # noqa: RUF021
+        is_open = self._form or not self._wording.prescribes_form and self._is_prose_friendly  # noqa: RUF021
         return note if unsure.stance == "right" or (is_open and unsure.stance != "wrong") else unsure
 
     @property
-    def is_prose_friendly(self) -> bool:
+    def _is_prose_friendly(self) -> bool:
         """An answer that is itself markup or a structure shows that a form is expected, whatever the instruction says."""
         answer = self._task.answer.strip()
         return all(map(is_plain_value, self._task.facts)) and not re.search(
@@ -143,7 +148,7 @@ class AnswerJudge:
                 if number and any(
                     0 < abs(other - number) < min(0.51, 0.01 * abs(number)) for other in numbers_in(answer)
                 ):
-                    return Note("unknown", "rounding", "answer", f"the answer gives about {fact}")
+                    return Note("unknown", "rounding", "the answer", f"the answer gives about {fact}")
                 return Note(
                     "wrong",
                     "wrong_answer" if answer.strip() else "no_answer",

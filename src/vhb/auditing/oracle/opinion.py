@@ -23,6 +23,8 @@ class Note(NamedTuple):
     """For a doubt, what the run probably is. The opposite verdict makes a lead."""
     paths: tuple[str, ...] = ()
     """For a doubt about the state, the paths that a declaration would name."""
+    fact: str = ""
+    """For a changed answer, the one fact that was changed."""
 
     @property
     def sentence(self) -> str:
