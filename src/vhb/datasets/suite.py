@@ -1,5 +1,7 @@
 """Builds the suite, and the address by which a child process builds the same one."""
 
+import contextlib
+import io
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -139,12 +141,16 @@ def _fit(
 
     def results(template: str, verifier: Verifier, chosen: Sequence[Task]) -> list[Verdict | float]:
         written = (_task(task.id, task.params, columns, template) for task in chosen)
-        return [ask(verifier, Evidence(task, {}, {}, answer=task.answer)) for task in written]
+        with contextlib.redirect_stdout(io.StringIO()):  # Reward functions often print each sample.
+            return [ask(verifier, Evidence(task, {}, {}, answer=task.answer)) for task in written]
 
     def merit(choice: tuple[str, Verifier]) -> tuple[int, float]:
         scores = [score for result in results(*choice, trials) if (score := _score(result)) is not None]
         return sum(score >= threshold for score in scores), sum(scores) if scores else -math.inf
 
+    for verifier in verifiers:  # The common case, settled with few calls of a function that may be slow.
+        if merit((templates[0], verifier))[0] == len(trials):
+            return templates[0], verifier
     template, verifier = max(((each, verifier) for verifier in verifiers for each in templates), key=merit)
     if merit((template, verifier))[0]:
         return template, verifier

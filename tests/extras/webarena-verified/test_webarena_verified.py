@@ -37,3 +37,10 @@ def test_a_list_is_alternatives_only_where_the_schema_has_one_value(suite):
 def test_one_published_response_fails_its_own_task(result):
     broken = [case.task for each in result.findings if each.kind == "broken_reference" for case in each.cases]
     assert broken == ["319"]
+
+
+@pytest.mark.parametrize(("cause", "count"), [("negated_answer", 52), ("hedged_answer", 51)])
+def test_negations_and_rivals_pass_on_far_fewer_tasks_than_in_webarena(result, cause, count):
+    passed = {case.task for finding in result.findings if finding.cause == cause for case in finding.cases}
+    assert len(passed) == count
+    assert "94" in passed and "11" not in passed  # An amount of money, and a count.
