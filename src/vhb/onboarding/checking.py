@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
-from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Any, Literal
 
 import msgspec
 
+from vhb.auditing.trial import matches
 from vhb.core.data import brief, clone, is_number, leaves, same
 from vhb.core.diff import diff
 from vhb.core.errors import InputError, unknown
@@ -74,19 +74,15 @@ class CheckResult(msgspec.Struct, kw_only=True):
 
 def check(suite: Suite, patterns: Sequence[str] = ()) -> CheckResult:
     for pattern in patterns:
-        if not any(_is_named(task.id, [pattern]) for task in suite.tasks):
+        if not any(matches(task.id, [pattern]) for task in suite.tasks):
             raise InputError(unknown("task", pattern, (task.id for task in suite.tasks)))
-    tasks = [task for task in suite.tasks if not patterns or _is_named(task.id, patterns)]
+    tasks = [task for task in suite.tasks if not patterns or matches(task.id, patterns)]
     checker = _Checker(
         suite, CheckResult(suite=suite.name, tasks=len(tasks), checked=dict.fromkeys(CHECKS, 0))
     )
     for task in tasks:
         checker.check_task(task)
     return checker.finish()
-
-
-def _is_named(name: str, patterns: Sequence[str]) -> bool:
-    return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
 
 
 class _Checker:
@@ -109,7 +105,7 @@ class _Checker:
             )
 
     def finish(self) -> CheckResult:
-        self._result.called_tools = sorted(t for t in self._tools if not _is_named(t, self._suite.never_call))
+        self._result.called_tools = sorted(t for t in self._tools if not matches(t, self._suite.never_call))
         if self._result.checked["declarations"]:
             for message in self._unmatched.messages():
                 self._result.problems.append(Problem("declarations", message, _MISSPELT, "warning"))
@@ -144,7 +140,7 @@ class _Checker:
         self._tools.update(tools := [tool.name for tool in player.tools()])
         for action in task.reference:
             names = action.tool, player.general(action).tool
-            if any(_is_named(name, self._suite.never_call) for name in names):
+            if any(matches(name, self._suite.never_call) for name in names):
                 fix = f"take {names[1]} out of never_call, or give it a stand-in that is safe to call"
                 self._report("reference", f"not played, since it calls {names[1]}", fix, "warning")
                 return

@@ -1,10 +1,10 @@
 """Finds declarations that name nothing. A misspelt one would otherwise be ignored in silence."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Any
 
+from vhb.auditing.trial import matches
 from vhb.core.data import leaves
 from vhb.core.errors import unknown
 from vhb.core.paths import Paths
@@ -31,15 +31,15 @@ class Unmatched:
         outputs = [step.output for step in play[-1].steps]
         self._tools.update(tools)
 
-        def matches(name: str, entry: str) -> bool:
+        def is_matched(name: str, entry: str) -> bool:
             if name in _OF_TOOLS:
-                return any(tool == entry or fnmatchcase(tool, entry) for tool in self._tools)
+                return any(matches(tool, [entry]) for tool in self._tools)
             roots = states
             if name == "volatile":
                 roots = [*states, *filter(None, outputs), *({"output": output} for output in outputs)]
             return any(_holds(root, entry.split(".")) for root in roots)
 
-        self._left = [declaration for declaration in self._left if not matches(*declaration)]
+        self._left = [declaration for declaration in self._left if not is_matched(*declaration)]
         if self._left:
             self._paths.update(_sample_paths(states[-1]))
 

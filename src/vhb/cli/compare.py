@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vhb.auditing.engine import Options
+from vhb.cli.options import JsonOption, SuiteOption, emit, suite_output_to_stderr
+from vhb.comparing.saved import compare_files
+from vhb.comparing.verifiers import compare_verifiers
+from vhb.core.errors import InputError
+from vhb.reports.comparison_text import print_comparison
+from vhb.reports.terminal import Terminal
+from vhb.runs.loading import DEFAULT_SUITE, load_suite
+
+
+def command(
+    before: Annotated[str, typer.Argument(help="A verifier, or the JSON of a scorecard or an audit.")],
+    after: Annotated[str, typer.Argument(help="Another of the same kind.")],
+    suite: SuiteOption = None,
+    task: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Only these tasks. Repeatable.")
+    ] = None,
+    budget: Annotated[int | None, typer.Option(metavar="RUNS", help="Runs a task, for the audit.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="The seed of the audit's search.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Worker processes. Default: one a core.")
+    ] = None,
+    json: JsonOption = None,
+) -> None:
+    """Show what a change fixed, what newly gets through, and what honest work newly fails.
+
+    Two verifiers are compared by an audit, which really calls every tool that is not in never_call.
+
+    \b
+    Examples:
+      vhb compare naive hardened --suite expenses
+      vhb compare old.json new.json
+    """
+    saved = [
+        name.lower().endswith(".json") or (suite is None and Path(name).is_file()) for name in (before, after)
+    ]
+    if all(saved):
+        if any(option is not None for option in (suite, task, budget, seed, jobs)):
+            raise InputError("saved results are compared as they are; only --json applies to them")
+        comparison = compare_files(Path(before), Path(after))
+    elif any(saved):
+        raise InputError("name two verifiers or two files, not one of each")
+    else:
+        options = Options(tasks=task or (), budget=budget, seed=seed or 0, jobs=jobs)
+        with suite_output_to_stderr():
+            comparison = compare_verifiers(load_suite(suite or DEFAULT_SUITE), before, after, options)
+    print_comparison(comparison, Terminal(stderr=json == "-"))
+    emit(json, comparison.to_json())
+    raise typer.Exit(comparison.exit_code)

@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vhb.cli.options import JsonOption, SuiteOption, emit, suite_output_to_stderr
+from vhb.reports.terminal import Terminal
+from vhb.runs.loading import DEFAULT_SUITE, load_suite
+
+
+def command(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Logs, or folders of them.")],
+    suite: SuiteOption = None,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the runs go.")] = Path("imported_runs"),
+    format_name: Annotated[
+        str | None,
+        typer.Option("--format", metavar="NAME", help="The format of the logs, if it is not detected."),
+    ] = None,
+    task: Annotated[str | None, typer.Option(metavar="ID", help="The task of every rollout.")] = None,
+    verifier: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Ask only this verifier. Can be repeated.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Execute and report, but write no runs.")
+    ] = False,
+    json: JsonOption = None,
+) -> None:
+    """Execute logged rollouts again, and list the passes that look wrong.
+
+    \b
+    Example:
+      vhb import rollouts.jsonl --suite examples/refunds.py
+    """
+    from vhb.importing.importer import import_logs
+    from vhb.reports.import_text import print_bad_records, print_import
+
+    folder = None if dry_run else out
+    with suite_output_to_stderr():
+        loaded = load_suite(suite or DEFAULT_SUITE)
+        result = import_logs(
+            paths, loaded, folder, format_name=format_name, task=task, verifiers=verifier or ()
+        )
+    if result.runs:
+        print_import(result, folder, suite, Terminal(stderr=json == "-"))
+    print_bad_records(result, Terminal(stderr=True))
+    emit(json, result.to_json())
+    raise typer.Exit(result.exit_code)

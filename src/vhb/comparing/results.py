@@ -1,0 +1,57 @@
+"""What a comparison returns. The report is drawn from these, and they are the JSON."""
+
+from typing import Literal
+
+import msgspec
+
+from vhb.core.verdict import Outcome
+from vhb.runs import files
+
+
+class Entry(msgspec.Struct, kw_only=True):
+    """A run on which a verifier was or is mistaken."""
+
+    name: str
+    """A labelled run's path, or the title of the finding that the run is a case of."""
+    task: str
+    verifier: str = ""
+    """Empty when two verifiers are compared."""
+    run: str = ""
+    why: str = ""
+
+
+class Comparison(msgspec.Struct, kw_only=True):
+    format: Literal[1] = 1
+    before: str
+    after: str
+    unit: Literal["run", "verdict", "audited task"]
+    compared: int = 0
+    fixed: list[Entry] = []
+    newly_gets_through: list[Entry] = []
+    newly_fails: list[Entry] = []
+    new_errors: list[Entry] = []
+    """The verifier gives no verdict, or no steady one."""
+    still_mistaken: list[Entry] = []
+    not_compared: list[str] = []
+
+    def add(self, entry: Entry, expected: Outcome, before: Outcome, after: Outcome) -> None:
+        if before == after:
+            place = None if after == expected else self.still_mistaken
+        elif after == expected:
+            place = self.fixed
+        else:
+            place = {"pass": self.newly_gets_through, "fail": self.newly_fails, "error": self.new_errors}[
+                after
+            ]
+        if place is not None:
+            place.append(entry)
+
+    @property
+    def exit_code(self) -> int:
+        """0 nothing got worse, 1 something did, 3 nothing could be compared."""
+        if self.newly_gets_through or self.newly_fails or self.new_errors:
+            return 1
+        return 0 if self.compared else 3
+
+    def to_json(self) -> bytes:
+        return files.to_json(self)

@@ -1,0 +1,1 @@
+"""Rollouts that other harnesses logged, executed again as runs."""

@@ -1,0 +1,71 @@
+"""An import in the terminal."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from vhb.importing.results import ImportedRun, ImportResult, RewardCheck
+from vhb.reports.terminal import Terminal, command, counted, one_line
+
+_LISTED = 10
+
+
+def print_import(result: ImportResult, folder: Path | None, address: str | None, out: Terminal) -> None:
+    runs = result.runs
+
+    def name(run: ImportedRun) -> str:
+        return f"{folder / run.file if folder else run.task} ({run.source})"
+
+    passes = [run for run in runs if run.passed_by]
+    wrong = [f"{name(r)} passes {', '.join(r.passed_by)}\n{r.why}" for r in passes if r.opinion == "wrong"]
+    _section(out, f"Passes that the oracle thinks wrong: {len(wrong):,} of {len(passes):,}", wrong)
+    for verifier in runs[0].verdicts:
+        checks = [(run, run.rewards[verifier]) for run in runs if verifier in run.rewards]
+        differing = [f"{name(run)}: {_difference(check)}" for run, check in checks if not check.same]
+        passed = sum(verifier in run.passed_by for run in passes)
+        reproduced = f"reproduces {len(checks) - len(differing):,} of {counted(len(checks), 'logged reward')}"
+        title = f"{verifier} passes {passed:,} of {counted(len(runs), 'run')}"
+        _section(out, f"{title}, and {reproduced if checks else 'no reward was logged for it'}", differing)
+    if unfinished := sum(run.unfinished is not None for run in runs):
+        out.line(f"Unfinished, and so scored 0 as their harness does: {unfinished:,}")
+    compared = sum(run.outputs_compared for run in runs)
+    # One cause, such as a renamed field, would otherwise fill the screen.
+    alike: dict[str, list[str]] = {}
+    for run in runs:
+        for line in run.output_differences:
+            alike.setdefault(re.sub(r"\d+| was .*|: \".*", "", line), []).append(f"{line}\n{name(run)}")
+    groups = sorted(alike.values(), key=len, reverse=True)
+    examples = [group[0] + (f", and {len(group) - 1:,} like it" if group[1:] else "") for group in groups]
+    _section(out, f"Outputs that differ from the log: {sum(map(len, groups)):,} of {compared:,}", examples)
+    if notes := Counter(note for run in runs for note in run.notes):
+        _section(out, "Notes", [f"{counted(count, 'run')}: {note}" for note, count in notes.most_common()])
+    if folder:
+        kept = f" ({result.already_there:,} were there already, and are unchanged)" * bool(
+            result.already_there
+        )
+        out.line(f"\nImported {counted(len(runs), 'run')} of {result.suite} into {folder}{kept}.")
+        review = command("vhb", "review", str(folder), *(("--suite", address) if address else ()))
+        out.line(f"New runs are unreviewed. Label them with: {review}")
+
+
+def print_bad_records(result: ImportResult, out: Terminal) -> None:
+    if result.bad_records:
+        _section(
+            out, f"error: {counted(len(result.bad_records), 'record')} not imported", result.bad_records, 50
+        )
+
+
+def _difference(check: RewardCheck) -> str:
+    now = "an error" if check.now is None else f"{check.now:g}"
+    return f"logged {check.logged:g}, now {now}" + " (part of the verifier was left out)" * check.partial
+
+
+def _section(out: Terminal, title: str, entries: list[str], limit: int = _LISTED) -> None:
+    out.line((one_line(title), "bold"))
+    for entry in entries[:limit]:
+        first, _, second = entry.partition("\n")
+        out.line("  ", one_line(first, 400))
+        if second:
+            out.line("    ", one_line(second, 400))
+    if len(entries) > limit:
+        out.line(f"  ... and {len(entries) - limit:,} more; --json lists them all")
