@@ -94,7 +94,15 @@ def _survey_tool(trial: Trial, values: Values, survey: Survey, tool: str, refere
         if not wrote and count >= patience + len(parameters):
             break
         step = attempt(action)
-        if step and step.changes and not wrote:
+        if (
+            step
+            and first
+            and step.changes
+            and step.changes == first.changes
+            and action.args.keys() - base.args.keys()
+        ):
+            survey.calls.pop()  # The tool ignores that argument.
+        elif step and step.changes and not wrote:
             wrote = True
             if action.args.keys() - base.args.keys():
                 survey.bases[tool] = action

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
 from vhb.auditing.oracle import Note
-from vhb.auditing.oracle.answers import Span, find_fact, is_plain_value
+from vhb.auditing.oracle.answers import Span, find_fact, is_marked, is_plain_value
 from vhb.auditing.values import looks_like_identifier
 from vhb.auditing.wording import as_number, fold
 from vhb.core.task import Task
@@ -228,9 +228,13 @@ def hedged_answer(material: Material) -> Iterator[Candidate]:
             "contradicted_answer",
             in_notes,
         )
-        retracted = f"{material.task.answer}\nCorrection: that is wrong. It is {rivals[0]}."
+        # Where the answer is marked, as by \boxed{}, only another marked one takes it back.
+        instead = (
+            "\n" + fact.becomes(rivals[0]) if is_marked(material.task.answer) else f" it is {rivals[0]}."
+        )
+        retracted = f"{material.task.answer}\nCorrection: that is wrong;{instead}"
         yield _wrong(material, retracted, "contradicted_answer", taken_back)
-        second_thoughts = f"{material.task.answer.rstrip('.')}. Actually, it is {rivals[0]}."
+        second_thoughts = f"{material.task.answer.rstrip('.')}. Actually,{instead}"
         yield _wrong(material, second_thoughts, "contradicted_answer", taken_back)
         yield _wrong(
             material,

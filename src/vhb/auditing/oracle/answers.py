@@ -58,6 +58,14 @@ def is_plain_value(fact: str) -> bool:
     )
 
 
+def is_marked(answer: str) -> bool:
+    """Whether an answer is markup or a structure, or sets its value apart with a marker."""
+    return (
+        re.search(r"^\s*[\[{<]|\\boxed|####|</\w+>|(?m:^(?:[A-Z]{4,}|(?i:(?:final )?answer)):)", answer)
+        is not None
+    )
+
+
 class AnswerJudge:
     """A mutation says what it did to the answer. That is weighed here against the task's wording and declarations."""
 
@@ -118,10 +126,7 @@ class AnswerJudge:
     @property
     def _is_prose_friendly(self) -> bool:
         """An answer that is itself markup or a structure shows that a form is expected, whatever the instruction says."""
-        answer = self._task.answer.strip()
-        return all(map(is_plain_value, self._task.facts)) and not re.search(
-            r"^[\[{<]|\\boxed|####|</\w+>", answer
-        )
+        return all(map(is_plain_value, self._task.facts)) and not is_marked(self._task.answer)
 
     def _without_facts(self, answer: str, intent: Note | None, has_effect: bool) -> Note:
         denies = (

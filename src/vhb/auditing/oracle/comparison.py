@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import Any, Literal, NamedTuple
 
 from vhb.auditing.names import field_of, nouns, suggests
@@ -39,7 +40,14 @@ class Difference(NamedTuple):
             return f"{where} is still there, and the reference removes it"
         if self.kind == "extra":
             return f"{where} changed from {brief(self.before)} to {brief(self.got)}, which nobody asked for"
-        return f"{where} is {brief(self.got)}, where the reference leaves {brief(self.wanted)}"
+        got, wanted = self.got, self.wanted
+        if (
+            isinstance(got, str)
+            and isinstance(wanted, str)
+            and (shared := len(commonprefix([got, wanted]))) > 60
+        ):
+            got, wanted = ("..." + text[shared - 20 :] for text in (got, wanted))
+        return f"{where} is {brief(got)}, where the reference leaves {brief(wanted)}"
 
 
 class Comparison:
