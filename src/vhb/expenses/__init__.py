@@ -23,6 +23,7 @@ def load(argument: str = "") -> vhb.Suite:
         (total_variant(int(argument)), *pair(int(argument))) if argument else TASKS,
         {"naive": naive, "hardened": hardened, "grounded": grounded},
         runs=None if argument else "runs",
+        baseline=None if argument else "baseline.json",
         inputs=["templates"],
         pairs=pair,
         policies=POLICIES,
