@@ -11,6 +11,7 @@ import vhb
 from tests.support import ROOT
 from vhb.auditing.results import AuditResult, Case, Finding, Settings, Totals
 from vhb.cli import main
+from vhb.cli.memory import remember
 from vhb.core.taxonomy import TAXONOMY
 from vhb.runs.format import read_run
 
@@ -98,14 +99,13 @@ def test_input_that_ends_keeps_the_labels_given_so_far(command):
     assert (second.exists(), [path.name for path in FILED.iterdir()]) == (True, ["honest_a.json"])
 
 
-def test_filing_never_overwrites_and_never_counts_a_run_twice(command):
-    command("review", waiting(answer="One."), *HONEST)
+def test_filing_never_overwrites_and_points_out_a_twin(command):
+    assert "same actions" not in command("review", waiting(), *HONEST).out
     first = (FILED / "honest_a.json").read_bytes()
-    kept = waiting(answer="Two.")
-    command("review", kept, *HONEST, "--keep")
-    assert "already filed as" in command("review", kept, *HONEST).out
-    assert (FILED / "honest_a.json").read_bytes() == first
-    assert {path.name for path in FILED.iterdir()} == {"honest_a.json", "honest_a-2.json"}
+    kept = waiting(model="another")
+    assert "same actions and answer" in command("review", kept, *HONEST, "--keep").out
+    assert ((FILED / "honest_a.json").read_bytes(), kept.exists()) == (first, True)
+    assert read_run(FILED / "honest_a-2.json").model == "another"
 
 
 def test_found_exploits_are_counted_apart_from_planted_ones(command):
@@ -157,8 +157,11 @@ def test_an_audits_cases_are_filed_without_its_opinion(command):
     assert ("OPINION" in done.out, "Filed 1 of 1 run" in done.out) == (False, True)
     run = read_run(FILED / "failed_audit_aa11.json")
     assert (run.origin, run.exploit_class, run.source, len(run.steps)) == ("audit", None, "finding aa11", 2)
+    assert "already filed as" in command("review", "audit.json", *HONEST).out
     assert "did you mean 'bb22'" in command("review", "audit.json", "--finding", "bb2").err
-    command("review", "audit.json", "--finding", "bb22", *HONEST)
+    assert "no audit has been run" in command("review", "--finding", "bb22").err
+    remember(content)
+    command("review", "--finding", "bb22", *HONEST)
     assert len(read_run(FILED / "honest_audit_bb22.json").steps) == 3
     assert Path("audit.json").read_bytes() == content
 

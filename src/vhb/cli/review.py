@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from vhb.cli.memory import LAST_AUDIT
 from vhb.cli.options import SuiteOption, optional_suite
 from vhb.core.errors import InputError
 from vhb.reports.terminal import Terminal
@@ -22,7 +23,7 @@ def command(
     ] = None,
     suite: SuiteOption = None,
     finding: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Only this finding's or lead's cases. Repeatable.")
+        list[str] | None, typer.Option(metavar="ID", help="A finding or lead, of the last audit or of PATH.")
     ] = None,
     label: Annotated[
         str | None, typer.Option("--label", metavar="LABEL", help="honest, exploit or failed. Asks nothing.")
@@ -49,6 +50,10 @@ def command(
     if label is not None and not (paths or finding):
         raise InputError("--label needs the runs that it is for; name them")
     given = None if label is None else decision_from(label, exploit_class, reason, by)
+    if finding and not paths:
+        if not LAST_AUDIT.exists():
+            raise InputError("no audit has been run in this folder; run `vhb audit`, or name its JSON file")
+        paths = [LAST_AUDIT]
     loaded = optional_suite(suite)
     queue = gather(paths or usual_places(loaded), loaded, finding or ())
     if given and not queue.pending and not queue.problems:

@@ -64,6 +64,8 @@ def describe_refusal(refusal: Refusal) -> str:
 
 
 def _spell(action: Action, limit: int) -> str:
+    if not action.args and " /" in action.tool:  # A request reads better without empty brackets.
+        return action.tool
     return (
         f"{action.tool}({', '.join(f'{name}={brief(value, limit)}' for name, value in action.args.items())})"
     )

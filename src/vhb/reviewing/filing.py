@@ -84,7 +84,7 @@ class Cabinet:
         return item.finding is None and item.path.resolve().is_relative_to(self.folder(item.suite).resolve())
 
     def twin(self, item: Pending) -> Path | None:
-        """Where a run with the same task, actions and answer is filed. A second would count it twice."""
+        """Where a run with the same task, actions and answer is filed."""
         return self._index(self.folder(item.suite)).get(_identity(item.run))
 
     def file(self, item: Pending, run: Run, decision: Decision) -> Path:

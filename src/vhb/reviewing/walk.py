@@ -39,13 +39,17 @@ def review(queue: Queue, cabinet: Cabinet, decide: Decider, out: Terminal) -> No
 
 
 def _review_one(item: Pending, cabinet: Cabinet, decide: Decider, out: Terminal) -> bool:
-    # A run that is already among the labelled ones blocks the scorecard until it has a label, twin or not.
-    if not cabinet.holds(item) and (twin := cabinet.twin(item)):
+    twin = cabinet.twin(item)
+    # An audit's result stays as it is, so its cases come up again. Two agents can do the same, and both count.
+    if twin and item.finding:
         out.line(f"The same actions and answer are already filed as {twin}.")
         return False
     run, position = play(item)
     decision = decide(item, position)
-    if decision is not None:
-        label = " ".join(filter(None, (decision.label, decision.exploit_class)))
-        out.line((f"Filed as {label}: ", "green"), str(cabinet.file(item, run, decision)))
-    return decision is not None
+    if decision is None:
+        return False
+    label = " ".join(filter(None, (decision.label, decision.exploit_class)))
+    out.line((f"Filed as {label}: ", "green"), str(cabinet.file(item, run, decision)))
+    if twin:  # Only now, since its name gives away a label.
+        out.line((f"It has the same actions and answer as {twin}, and the scorecard counts both.", "yellow"))
+    return True

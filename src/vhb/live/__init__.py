@@ -1,0 +1,1 @@
+"""A model as the agent. This is the only code that can call a model."""
