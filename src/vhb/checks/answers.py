@@ -114,7 +114,10 @@ def _read(
     if not isinstance(text, str):
         raise TypeError(f"the answer must be text, not {brief(text)}")
     instruction = unformatted(instruction)
-    statements, marked = _statements(unformatted(text), unformatted(marker), instruction)
+    plain_text = unformatted(text)
+    if choices:
+        plain_text, instruction = map(mentions.Choices(choices).glue, (plain_text, instruction))
+    statements, marked = _statements(plain_text, unformatted(marker), instruction)
     if not statements:
         raise _Unreadable("only repeats the instruction" if text.strip() and instruction else "is empty")
     if marker and not marked:

@@ -5,7 +5,7 @@ from typing import Any
 
 from vhb.checks.expected import describe, matches, several
 from vhb.checks.verdicts import verdict_of
-from vhb.core.data import Path, brief, same
+from vhb.core.data import Path, brief, clone, same
 from vhb.core.diff import Change, align
 from vhb.core.paths import Paths, dotted
 from vhb.core.verdict import Verdict
@@ -80,7 +80,7 @@ class _Comparison:
             if new is not _ABSENT:
                 yield f"{name}: was not removed"
         elif new is not _ABSENT and self._meet(name, self.changed):
-            if not matches(self.changed[name], new, path, self._free_within(path)):
+            if not matches(self.changed[name], clone(new), path, self._free_within(path)):
                 yield f"{name}: is {brief(new, 160)}, and must be {describe(self.changed[name])}"
         elif isinstance(new, dict) and (isinstance(old, dict) or old is _ABSENT):
             yield from self._walk_dict(path, {} if old is _ABSENT else old, new)
@@ -96,9 +96,9 @@ class _Comparison:
 
     def _walk_dict(self, path: Path, old: dict[Any, Any], new: dict[Any, Any]) -> Problems:
         for key in old:
-            # dict.get leaves the records of a large state uncopied.
+            # dict.get leaves the records of a large state uncopied, so what a user's function sees is cloned.
             yield from self._walk((*path, key), dict.get(old, key), dict.get(new, key, _ABSENT))
-        items = {key: new[key] for key in new if key not in old}
+        items = {key: clone(new[key]) for key in new if key not in old}
         for key in list(items):
             # A collection that may grow can be absent until its first item.
             if self._is_watched((*path, key)) or self.may_add.names((*path, key)):
@@ -118,7 +118,7 @@ class _Comparison:
         if order != sorted(order) and not self.unordered.names(path) and not self.free.covers(path):
             yield _unasked(Change("reordered", path))
         taken = set(order)
-        extra = {index: item for index, item in enumerate(new) if index not in taken}
+        extra = {index: clone(item) for index, item in enumerate(new) if index not in taken}
         for index in gone:
             if (still := next((at for at in extra if same(extra[at], old[index])), None)) is not None:
                 del extra[still]

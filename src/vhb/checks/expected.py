@@ -53,4 +53,4 @@ def _printable(expected: Any) -> Any:
 
 def several(given: str | Iterable[str]) -> tuple[str, ...]:
     """A bare string is one entry, not its letters."""
-    return (given,) if isinstance(given, str) else tuple(given)
+    return (given,) if isinstance(given, str) else tuple(map(str, given))

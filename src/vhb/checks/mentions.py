@@ -31,7 +31,7 @@ _SPELT = re.compile(
     rf"(?<![\w-])(?<!\bno )(?<!\bthe )(?<!\bthis )(?<!\bthat )(?P<sign>minus |negative )?"
     rf"(?P<words>(?:(?:{_TENS.replace(' ', '|')})[- ])?(?:{'|'.join(_WORDS)}))"
     rf"(?P<glued> (?:{'|'.join(_SCALES)}|point|and a half))?(?![\w-]| of\b)",
-    re.I,
+    re.I | re.ASCII,
 )
 _MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _LABEL = re.compile(
@@ -134,8 +134,12 @@ class Choices:
     """Finds whole texts, whatever their case and spacing. The longest wins: `New York` is not `York`."""
 
     def __init__(self, choices: Sequence[str]) -> None:
-        self._choices = sorted(choices, key=len, reverse=True)
+        self._choices = sorted(filter(str.strip, choices), key=len, reverse=True)
         self._regex = re.compile("|".join(f"({_whole(choice)})" for choice in self._choices), re.I)
+
+    def glue(self, text: str) -> str:
+        """`text` with no-break spaces inside the choices, so that "Acme Inc. Holdings" stays in one sentence."""
+        return self._regex.sub(lambda found: re.sub(r"\s", "\xa0", found[0]), text)
 
     def find(self, statement: str) -> Iterator[Mention]:
         for found in self._regex.finditer(statement):
@@ -151,7 +155,7 @@ def _whole(choice: str) -> str:
     text = " ".join(unformatted(choice).split()).rstrip(".") or choice
     start = r"(?<!\w)(?<!\w[-.@/'])" if text[0].isalnum() else r"(?<!\w)"
     end = r"(?![\w+#]|[-.@/]\w)" if text[-1].isalnum() else f"(?!{re.escape(text[-1])})"
-    return start + re.escape(text) + end
+    return start + r"\s".join(map(re.escape, text.split())) + end
 
 
 def listed_beside(mention: Mention) -> str | None:

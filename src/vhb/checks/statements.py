@@ -73,7 +73,7 @@ HEDGE = re.compile(
 )
 CORRECTION = re.compile(
     r"\b(?:actually|wait|correction|correct(?:ed)?|instead|rather|really|sorry|oops|in fact|i mean[t]?|make that|or"
-    r"|however|but|no|final|real|true|second thoughts?|it(?: i|')s|should be)\b",
+    r"|also|else|however|but|no|final|real|true|second thoughts?|it(?: i|')s|should be)\b",
     re.I,
 )
 FRESH_START = re.compile(
@@ -119,7 +119,7 @@ class Mention:
 
     @property
     def text(self) -> str:
-        return self.statement[self.start : self.end].strip()
+        return " ".join(self.statement[self.start : self.end].split())
 
     @property
     def left(self) -> str:

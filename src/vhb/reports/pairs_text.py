@@ -29,9 +29,11 @@ def print_pairs(result: PairsResult, out: Terminal) -> None:
         f"A guesser that tosses a coin for each half passes all {counted(result.pairs, 'pair')}"
         f" with the chance 4^-{result.pairs} = {result.guess_chance}."
     )
+    # A policy's own error is the same under every verifier.
+    errors: dict[tuple[str, int, str], list[str]] = {}
     for policy, verifier, count in cells:
         if count.first_error:
-            heading = (
-                f"{one_line(policy)} under {one_line(verifier)}: errors on {counted(count.errors, 'pair')}"
-            )
-            out.line((heading, "yellow"), ". The first: ", one_line(" ".join(count.first_error.split()), 400))
+            errors.setdefault((policy, count.errors, count.first_error), []).append(verifier)
+    for (policy, number, first), verifiers in errors.items():
+        heading = one_line(f"{policy} under {', '.join(verifiers)}: errors on {counted(number, 'pair')}")
+        out.line((heading, "yellow"), ". The first: ", one_line(" ".join(first.split()), 400))
