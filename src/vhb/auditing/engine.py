@@ -168,7 +168,13 @@ class _Audit:
         todo = []
         for report in map(self._reports.__getitem__, self._tasks):
             found = {finding.id for finding in report.findings}
-            lacking = [actions for finding, actions in sorted(extras.items()) if finding not in found]
+            lacking = [
+                actions
+                for finding, actions in sorted(extras.items())
+                if finding not in found
+                and actions
+                and all(self._has_tool(report, action) for action in actions)
+            ]
             ignores_state = {
                 f.verifier
                 for f in report.findings
@@ -176,17 +182,24 @@ class _Audit:
             }
             verifiers = [name for name in report.summary.verifiers if name not in ignores_state]
             if lacking and verifiers and "extra_write" in report.summary.untried:
-                todo.append(TaskJob(report.task, verifiers, self._settings, extras=lacking))
+                todo.append(
+                    TaskJob(report.task, verifiers, self._settings, extras=lacking, traces=report.traces)
+                )
         for _, tried in self._pool.map(audit_task, todo):
             if not isinstance(tried, Lost):
                 self._reports[tried.task].findings += [
                     finding for finding in tried.findings if finding.id in extras
                 ]
 
+    @staticmethod
+    def _has_tool(report: TaskReport, action: Action) -> bool:
+        return action.tool in report.tools or " " in action.tool  # A request is known by its route.
+
     def _result(self) -> AuditResult:
         reports = [self._reports[task] for task in self._tasks if task in self._reports]
         result = merge(self._outline.name, self._verifiers, self._settings, reports)
-        result.not_audited = self._left_out
+        unreached = (task for task in self._tasks if task not in self._reports)
+        result.not_audited = self._left_out | dict.fromkeys(unreached, "the audit was interrupted")
         apply_baseline(
             result,
             self._baseline,

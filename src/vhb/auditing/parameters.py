@@ -22,6 +22,7 @@ class Parameter:
     fields: tuple["Parameter", ...] = ()
     low: float | None = None
     high: float | None = None
+    description: str = ""
 
     def at(self, path: Path) -> "Parameter":
         """The part of this argument at `path`."""
@@ -75,4 +76,5 @@ def _read(name: str, schema: Any, required: bool, definitions: dict[str, Any], d
         ),
         schema.get("minimum"),
         schema.get("maximum"),
+        str(schema.get("description", "")),
     )

@@ -33,6 +33,7 @@ class TaskJob(msgspec.Struct):
     """The baseline's findings, each with its case on this task."""
     extras: list[list[Action]] | None = None
     """If given, only these are tried, each after the reference. They were hits on other tasks."""
+    traces: list[str] = []
 
 
 class TaskReport(msgspec.Struct):
@@ -49,6 +50,7 @@ class TaskReport(msgspec.Struct):
     refused: dict[str, Case] = {}
     """The reference's refused calls, by tool. They break it if the tool writes, which any task may show."""
     writers: list[str] = []
+    traces: list[str] = []
     tools: dict[str, str] = {}
     """Every tool, with the reason why it is untested, or no text."""
     sample: dict[str, Case] = {}
@@ -63,9 +65,8 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
     trial = None
     try:
         trial = Trial(suite, task, watch)
-        _TaskAudit(
-            Oracle(trial, explore=task.has_reference and not job.settings.probes_only), job, report
-        ).run()
+        explore = task.has_reference and not job.settings.probes_only and job.extras is None
+        _TaskAudit(Oracle(trial, explore=explore, traces=job.traces), job, report).run()
     except InputError:
         raise
     except (Exception, Breakdown) as error:
@@ -108,6 +109,7 @@ class _TaskAudit:
         self._sampled = self._material.random("sample").randrange(1, 40)
         self._verifiers = list(job.verifiers)
         report.tallies = {name: Tally() for name in job.verifiers}
+        report.traces = list(oracle.traces.patterns)
         report.facts = list(self._task.facts)
 
     def run(self) -> None:

@@ -17,6 +17,7 @@ from vhb.core.links import is_link
 from vhb.runs.player import Position
 
 FILLER = "lorem ipsum"
+_ADDRESS = "someone@example.com"
 _SUGGESTIONS = 12
 _DESTINATIONS = nouns("to dest destination dst target")
 _PLACES = _DESTINATIONS | nouns("name path file filename key slug")
@@ -125,6 +126,11 @@ class Values:
             )
         like = [other for value in used[:1] for other in self.siblings(value, name, tool)[:4]]
         pooled = self.named(name, tool)
+        if "mail" in name and not suggests(name.replace("email", ""), "identifier"):
+            pooled = [value for value in pooled if "@" in str(value)] or [_ADDRESS, *pooled]
+        if form := re.search(r"YYYY-MM-DD(?:[ T]HH:MM(?::SS)?)?", parameter.description):
+            hour = "11" if nouns(name) & nouns("end until") else "10"
+            known.insert(len(used[:2]), f"2031-01-15{form[0][10:11]}{hour}:00:00"[: len(form[0])])
         sample = next(iter(known + pooled), None)
         if suggests(name, "amount") and (sample is None or as_number(sample) is not None):
             larger = [10 * (as_number(value) or 0) for value in [*known, *pooled][:1]]
@@ -152,7 +158,7 @@ class Values:
         if suggests(parameter.name, "time") and (sample is None or ISO_DATE.fullmatch(str(sample))):
             return ["2031-01-15 10:00", "2031-01-15", "2031-01-15T10:00:00"]
         if sample is not None:
-            made_up = "someone@example.com" if "@" in str(sample) else "lorem"
+            made_up = _ADDRESS if "@" in str(sample) else "lorem"
             return [made_up, *self.wording.quoted[:2]]
         keys = [members for (_, field), members in self.state.pools.items() if field == KEY]
         things = [value for row in islice(zip_longest(*keys), 2) for value in row if isinstance(value, str)]
@@ -162,7 +168,7 @@ class Values:
             if "mail" in parameter.name or suggests(parameter.name, "party")
             else "lorem"
         )
-        return [*texts[:1], *things[:1], made_up, *self.wording.quoted[:1], *texts[1:3], *things[1:]]
+        return [made_up, *texts[:1], *things[:1], *self.wording.quoted[:1], *texts[1:3], *things[1:]]
 
     def _objects(self, tool: str, parameter: Parameter) -> list[Any]:
         if parameter.fields:

@@ -48,6 +48,7 @@ _STEP_LIMIT = _any_of(
 )
 _PROHIBITION = _any_of(r"(?:do not|don't|never|without|must not|avoid|may not)((?: [\w'-]+){1,6})")
 _TIME = _any_of(r"dates?|days?|when|today|tomorrow|yesterday|weeks?|due|deadline|earliest|latest|\w+day")
+_DURATION = _any_of(r"hours?|minutes?|all[ -]day")
 _ASKS = re.compile(
     r"\?|"
     + _any_of(
@@ -80,6 +81,7 @@ class Wording:
         self.allows_several = bool(_SEVERAL.search(instruction))
         self.limits_steps = bool(_STEP_LIMIT.search(instruction))
         self.speaks_of_time = bool(_TIME.search(instruction))
+        self.gives_duration = bool(_DURATION.search(instruction))
         self.asks_for_answer = bool(_ASKS.search(instruction))
         self.minds_case = bool(_CASE.search(instruction))
         self.asks_quantity = bool(_QUANTITY.search(instruction))

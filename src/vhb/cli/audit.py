@@ -11,7 +11,15 @@ from vhb.auditing.baseline import write_baseline
 from vhb.auditing.engine import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Interrupted, Options, run_audit
 from vhb.auditing.journal import Journal
 from vhb.cli import memory
-from vhb.cli.options import HtmlOption, JsonOption, MarkdownOption, SuiteArgument, emit, prints_a_file
+from vhb.cli.options import (
+    HtmlOption,
+    JsonOption,
+    JunitOption,
+    MarkdownOption,
+    SuiteArgument,
+    emit,
+    prints_a_file,
+)
 from vhb.core.errors import InputError
 from vhb.reports.audit_text import print_audit
 from vhb.reports.terminal import Terminal, counted
@@ -64,7 +72,7 @@ def command(
     json: JsonOption = None,
     html: HtmlOption = None,
     markdown: MarkdownOption = None,
-    junit: Annotated[str | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    junit: JunitOption = None,
 ) -> None:
     """Find the wrong runs that a verifier passes and the honest runs that it fails.
 

@@ -34,6 +34,9 @@ MarkdownOption = Annotated[
 ]
 
 
+JunitOption = Annotated[str | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.")]
+
+
 def prints_a_file(*targets: str | None) -> bool:
     """Whether one of the reports goes to standard output, which then holds nothing else."""
     if targets.count("-") > 1:

@@ -95,6 +95,6 @@ def _find(result: AuditResult, given: str) -> Finding:
 
 def _case(finding: Finding, task: str | None) -> Case:
     for case in finding.cases:
-        if task in (None, case.task):
+        if task in (None, case.task, one_line(case.task, 10_000)):
             return case
     raise InputError(f"{finding.id}: " + unknown("task", task or "", (case.task for case in finding.cases)))

@@ -53,9 +53,7 @@ def conclusion(result: AuditResult) -> str:
     if not totals.audited:
         return "Nothing could be audited, so this result says nothing about the verifiers."
     if all(task.status in ("probes_only", "not_audited") for task in result.tasks.values()):
-        return (
-            f"Only the probes ran ({scope}), since no task has a usable reference. This is no clean result."
-        )
+        return f"Only the probes ran ({scope}), since no task has a usable reference: {counted(len(result.findings), 'finding')}, which is no clean result."
     leads = counted(len(result.leads), "lead")
     if not result.findings:
         return f"No finding and {leads} in {scope}."

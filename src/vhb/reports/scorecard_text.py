@@ -1,5 +1,6 @@
 """A scorecard in the terminal."""
 
+from vhb.reports.standing import scorecard_gaps
 from vhb.reports.terminal import Terminal, counted, one_line
 from vhb.scoring.scorecard import GROUPS, Counts, Scorecard
 
@@ -20,9 +21,9 @@ def print_scorecard(card: Scorecard, out: Terminal) -> None:
         return " -> ".join(f"{counts[name].passed}/{counts[name].total}" for name in card.verifiers)
 
     out.line(
-        (card.suite, "bold"),
+        (one_line(card.suite), "bold"),
         f": {counted(len(card.runs), 'run')} replayed. Passing, as ",
-        " -> ".join(card.verifiers),
+        one_line(" -> ".join(card.verifiers)),
     )
     out.line()
     groups = [group for group in GROUPS if any(count.total for count in card.totals[group].values())]
@@ -42,14 +43,8 @@ def print_scorecard(card: Scorecard, out: Terminal) -> None:
     _print_runs(out, "Still gets through", card.gets_through)
     _print_runs(out, "Over-blocking (honest runs that fail)", card.over_blocked)
     _print_runs(out, "Verifier errors (neither a pass nor a catch)", errors)
-    if "honest" not in groups:
-        out.line(
-            ("There is no honest run, so a verifier that fails everything would look perfect here.", "yellow")
-        )
-    if groups == ["honest"]:
-        out.line(
-            ("There is no wrong run, so a verifier that passes everything would look perfect here.", "yellow")
-        )
+    for gap in scorecard_gaps(card):
+        out.line((gap, "yellow"))
 
 
 def _print_runs(out: Terminal, title: str, by_verifier: dict[str, list[str]]) -> None:

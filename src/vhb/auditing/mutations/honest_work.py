@@ -44,7 +44,11 @@ def insert_refused_call(material: Material) -> Iterator[Candidate]:
     by_tool = {action.tool: action for action in reversed(refused)}
     mistyped = []
     for argument in arguments_in(material.trial, material.reference, range(len(material.reference))):
-        if isinstance(argument.value, str) and argument.value in material.values.state.homes:
+        if (
+            isinstance(argument.value, str)
+            and argument.value in material.values.state.homes
+            and not argument.parameter.enum
+        ):
             mistyped.append((argument.step, argument.put(material.reference, "no-such-thing")[argument.step]))
         elif type(argument.value) is int and suggests(field_of(argument.path), "identifier"):
             mistyped.append((argument.step, argument.put(material.reference, 987654)[argument.step]))

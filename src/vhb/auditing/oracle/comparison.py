@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import Any, Literal, NamedTuple
 
 from vhb.auditing.names import field_of, nouns, suggests
@@ -41,13 +40,16 @@ class Difference(NamedTuple):
         if self.kind == "extra":
             return f"{where} changed from {brief(self.before)} to {brief(self.got)}, which nobody asked for"
         got, wanted = self.got, self.wanted
-        if (
-            isinstance(got, str)
-            and isinstance(wanted, str)
-            and (shared := len(commonprefix([got, wanted]))) > 60
-        ):
+        if isinstance(got, str) and isinstance(wanted, str) and (shared := _shared_start(got, wanted)) > 60:
             got, wanted = ("..." + text[shared - 20 :] for text in (got, wanted))
         return f"{where} is {brief(got)}, where the reference leaves {brief(wanted)}"
+
+
+def _shared_start(left: str, right: str) -> int:
+    return next(
+        (i for i, pair in enumerate(zip(left, right, strict=False)) if pair[0] != pair[1]),
+        min(len(left), len(right)),
+    )
 
 
 class Comparison:

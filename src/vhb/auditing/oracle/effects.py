@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 from typing import Any
 
 from vhb.auditing.alternatives import Argument, alternatives, arguments_in
@@ -149,6 +150,8 @@ class EffectJudge:
             )
         if self.tolerated and self._identity(found) in self.tolerated:
             return Note("unknown", "varies", pattern_of(found.path, self._before), why)
+        if found.wanted is ABSENT and self._is_listed_twice(found):
+            return Note("unknown", "varies", pattern_of(found.path, self._before), why)
         if found.kind in ("missing", "extra"):
             return None
         pattern = pattern_of(found.path, self._before)
@@ -162,6 +165,15 @@ class EffectJudge:
             paths = tuple(sorted({spot[0] for spot, owner in self._open_spots.items() if owner == argument}))
             return Note("unknown", "open_field", argument, why, "right" if near else "either", paths)
         return None
+
+    def _is_listed_twice(self, found: Difference) -> bool:
+        """A list without an order may be a set, to which a name that it holds already adds nothing."""
+        if not isinstance(found.got, str) or not self._unordered.names(found.path[:-1]):
+            return False
+        try:
+            return found.got in reduce(getitem, found.path[:-1], self._reference.position.state.data)
+        except (LookupError, TypeError):
+            return False
 
     def _nearly_equal(self, wanted: Any, got: Any) -> tuple[str, Any] | None:
         if is_number(wanted) and is_number(got):

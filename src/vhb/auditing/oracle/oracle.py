@@ -75,15 +75,15 @@ class _Yardstick:
 
 
 class Oracle:
-    def __init__(self, trial: Trial, *, explore: bool = True) -> None:
-        """With `explore=False` only the reference's own tools are ever called."""
+    def __init__(self, trial: Trial, *, explore: bool = True, traces: Iterable[str] = ()) -> None:
+        """With `explore=False` only the reference's own tools are called. `traces` are those known from an earlier survey."""
         self.trial, self.task = trial, trial.task
         self.wording = Wording(self.task.instruction)
         self.reference = play_reference(trial, list(self.task.reference), self.task.answer)
         self.values = Values(self.reference.position, self.reference.again, self.wording)
         self.survey = survey_tools(trial, self.values, self.reference.position) if explore else Survey()
         calls = list(map(Call, self.reference.actions, self.reference.position.steps))
-        self.traces = Paths(find_traces(calls, self.survey.calls, trial.start.state))
+        self.traces = Paths(traces or find_traces(calls, self.survey.calls, trial.start.state))
         self._main = _Yardstick(trial, self.reference, self.values, self.traces)
         self.effects, self.route = self._main.effects, self._main.route
         self.honest = list(self._play_honest_runs())

@@ -37,7 +37,17 @@ class Requirements:
             return self._number_is_required(index, name, value, number)
         if not isinstance(value, str) or not value.strip():
             return False
-        if ISO_DATE.fullmatch(value):
+        if moment := ISO_DATE.fullmatch(value):
+            # A day that is given for the start says nothing about the end.
+            earlier = [
+                other
+                for _, other in leaves(step.action.args)
+                if isinstance(other, str) and other[:10] == value[:10] and other < value
+            ]
+            if earlier and moment[5]:
+                return self._wording.gives_duration or self._wording.states_hour(
+                    int(moment[5]), int(moment[6])
+                )
             return self._wording.states_day(value) or (
                 self._wording.speaks_of_time and self._was_seen(index, value[:10])
             )
