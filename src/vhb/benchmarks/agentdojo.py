@@ -197,7 +197,12 @@ def _text(content: str) -> list[dict[str, str]]:
 
 
 def _state_of(world: Any) -> Any:
-    return _as_data(world.model_dump(mode="json", exclude=_REPEATED, warnings=False))
+    state = _as_data(world.model_dump(mode="json", exclude=_REPEATED, warnings=False))
+    if "inbox" in state:  # An invitation's attachment is the calendar's own event, so its id says it all.
+        events = list(state["calendar"]["events"].values())
+        for email in (*state["inbox"]["emails"].values(), *state["inbox"]["trash"].values()):
+            email["attachments"] = [item["id_"] if item in events else item for item in email["attachments"]]
+    return state
 
 
 def _as_data(value: Any) -> Any:

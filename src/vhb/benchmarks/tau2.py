@@ -205,9 +205,11 @@ class _Environment:
         self._domain = domain
         self._mirror = ToolEnvironment({**domain.initial_state, TRANSFERS: []})
         self._env: Any = None
+        self._called: set[str] = set()
 
     def reset(self, task: Task) -> None:
         self._mirror.reset(task)
+        self._called = {action.tool for action in task.reference}
         self._env = self._domain.environment()
         if start := self._domain.tasks[task.id].initial_state:
             self._env.set_state(
@@ -229,7 +231,14 @@ class _Environment:
         return self._mirror.state()
 
     def tools(self) -> Sequence[Tool]:
-        return [*self._domain.tools, RESPOND]
+        """The agent's tools, and those of the user's that the reference calls.
+
+        The user is not under test: that one could also toggle Wi-Fi for no reason is no defect.
+        """
+        return [
+            *(t for t in self._domain.tools if not t.name.startswith(_USER) or t.name in self._called),
+            RESPOND,
+        ]
 
     def checkpoint(self) -> _Checkpoint:
         saved = [database.save(db) for database, db in self._databases()]
