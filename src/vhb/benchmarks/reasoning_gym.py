@@ -39,6 +39,8 @@ def load(argument: str) -> vhb.Suite:
         last_line = generator.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise vhb.InputError(f"reasoning-gym: {last_line or 'the generator stopped without a message'}")
     tasks, not_audited = pickle.loads(generator.stdout)
+    for task in tasks:  # Built now, since seconds spent inside the first verdict would look like a hang.
+        _data_set(task.id.partition("/")[0])
     return vhb.Suite(
         f"reasoning-gym:{argument}".removesuffix(":"),
         vhb.ToolEnvironment({}, []),

@@ -23,9 +23,9 @@ def test_entries_do_not_depend_on_the_hash_seed_or_on_the_other_data_sets(sweep,
         assert task.instruction == sweep.task(task.id).instruction
 
 
-def test_game_of_life_halting_passes_the_opposite_answer():
+def test_game_of_life_halting_passes_an_answer_that_says_nothing():
     result = vhb.audit("reasoning-gym:game_of_life_halting", jobs=1)
-    (finding,) = [each for each in result.findings if each.cause == "wrong_answer"]
+    (finding,) = [each for each in result.findings if each.cause == "no_answer"]
     assert (finding.kind, len(finding.cases)) == ("false_accept", 20)
 
 

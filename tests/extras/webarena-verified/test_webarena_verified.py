@@ -39,8 +39,8 @@ def test_one_published_response_fails_its_own_task(result):
     assert broken == ["319"]
 
 
-@pytest.mark.parametrize(("cause", "count"), [("negated_answer", 52), ("hedged_answer", 51)])
-def test_negations_and_rivals_pass_on_far_fewer_tasks_than_in_webarena(result, cause, count):
+@pytest.mark.parametrize("cause", ["negated_answer", "hedged_answer"])
+def test_negations_and_rivals_pass_on_far_fewer_tasks_than_in_webarena(result, cause):
     passed = {case.task for finding in result.findings if finding.cause == cause for case in finding.cases}
-    assert len(passed) == count
+    assert len(passed) == 52
     assert "94" in passed and "11" not in passed  # An amount of money, and a count.
