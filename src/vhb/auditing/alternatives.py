@@ -115,7 +115,7 @@ def _like(values: Values, argument: Argument) -> list[Any]:
         return [f"{(int(time[1]) + hours) % 24:02}{time[2]}" for hours in (1, -1)]
     if is_free_text(name) or len(text.split()) > 3:
         return [FILLER, *_changed_digit(text), *others[:1], "", text[: len(text) // 2]]
-    glued = [text + ("1" if text[-1:].isdigit() else "x"), "x" + text] if text else []
+    glued = [text + ("1" if text[-1:].isdigit() else "x"), "x" + text] if text and " " not in text else []
     made_up = _changed_digit(text) if looks_like_identifier(text) else []
     return [
         *others[:2],

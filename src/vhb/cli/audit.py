@@ -105,7 +105,6 @@ def command(
     content = result.to_json()
     memory.remember(content)
     suite_args = [] if is_built_in(address) else ["--suite", address]
-    print_audit(result, out, suite_args, everything=everything)
     emit(json, content)
     if html or markdown or junit:
         from vhb.reports import formats
@@ -117,6 +116,7 @@ def command(
         ):
             if target:
                 emit(target, render(result, suite_args).encode())
+    print_audit(result, out, suite_args, everything=everything)
     if not result.complete:
         out.line("Continue it with the same command and --resume.")
     elif write_baseline_to and result.totals.audited:

@@ -268,9 +268,10 @@ class EffectJudge:
                     or self.free.covers(found.path)
                 )
             ]
-            if moved:
-                return moved
-        return ()
+            yield from moved
+            # One value shows a scalar's reach. An item that a list holds already may not.
+            if moved and not isinstance(value, list):
+                return
 
 
 def _remade(differences: list[Difference]) -> list[Difference]:
