@@ -5,6 +5,7 @@ import typer
 from vhb.cli.options import (
     HtmlOption,
     JsonOption,
+    JunitOption,
     MarkdownOption,
     SuiteArgument,
     emit,
@@ -32,7 +33,7 @@ def command(
     json: JsonOption = None,
     html: HtmlOption = None,
     markdown: MarkdownOption = None,
-    junit: Annotated[str | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    junit: JunitOption = None,
 ) -> None:
     """Replay labelled runs and count each verifier's mistakes.
 

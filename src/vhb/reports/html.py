@@ -30,10 +30,7 @@ def audit_html(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
     for finding in ranked:
         for case in finding.cases:
             on_task[case.task].append(finding)
-    left_out = {
-        task: TaskSummary(status="not_audited", notes=[why]) for task, why in result.not_audited.items()
-    }
-    tasks = result.tasks | left_out
+    tasks = standing.every_task(result)
     return _render(
         "audit.html",
         suite=result.suite,

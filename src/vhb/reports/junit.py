@@ -7,10 +7,18 @@ from xml.etree import ElementTree
 
 from vhb.auditing.results import AuditResult, Case, Finding, TaskSummary
 from vhb.reports.findings import CAVEAT, KIND_TITLES, case_diff, gaps, headline, replay_command, some
-from vhb.reports.standing import Standing, audit_standing, mistakes, scorecard_gaps, scorecard_standing
+from vhb.reports.standing import (
+    Standing,
+    audit_standing,
+    every_task,
+    mistakes,
+    scorecard_gaps,
+    scorecard_standing,
+)
 from vhb.reports.terminal import one_line
 from vhb.scoring.scorecard import Scorecard
 
+_Outcome = Literal["failure", "error", "skipped"]
 _LINE = 500
 _COUNTERS = {"failure": "failures", "error": "errors", "skipped": "skipped"}
 # Besides what `visible` spells out, XML forbids these two, even as character references.
@@ -19,7 +27,7 @@ _NONCHARACTERS = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 
 class _Test(NamedTuple):
     name: str
-    outcome: Literal["failure", "error", "skipped"] | None = None
+    outcome: _Outcome | None = None
     message: str = ""
     lines: Sequence[str] = ()
 
@@ -29,11 +37,10 @@ def audit_junit(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
     for finding in result.findings:
         for case in finding.cases:
             shown[finding.verifier, case.task].append((finding, case))
-    left_out = {
-        task: TaskSummary(status="not_audited", notes=[why]) for task, why in result.not_audited.items()
-    }
-    tasks = result.tasks | left_out
-    groups = {result.suite: [_whole("audit", audit_standing(result), [*gaps(result), CAVEAT])]}
+    tasks = every_task(result)
+    # Where only the probes could run the command does not fail, so neither does its report.
+    if_void: _Outcome = "skipped" if result.complete and result.totals.audited else "error"
+    groups = {result.suite: [_whole("audit", audit_standing(result), [*gaps(result), CAVEAT], if_void)]}
     # Faults of the environment or of a reference have no verifier, and go with the suite.
     groups[result.suite] += [
         _task_test(task, "", tasks[task], found, suite_args)
@@ -92,8 +99,8 @@ def scorecard_junit(card: Scorecard, changed: Sequence[str] | None = None) -> st
     return _document("vhb score", groups)
 
 
-def _whole(name: str, standing: Standing, notes: list[str]) -> _Test:
-    outcome: Literal["error"] | None = "error" if standing.tone == "void" else None
+def _whole(name: str, standing: Standing, notes: list[str], if_void: _Outcome = "error") -> _Test:
+    outcome = if_void if standing.tone == "void" else None
     return _Test(name, outcome, standing.sentence, [f"{standing.label}. {standing.sentence}", *notes])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Literal, NamedTuple
 
-from vhb.auditing.results import AuditResult, Finding, Tally
+from vhb.auditing.results import AuditResult, Finding, Tally, TaskSummary
 from vhb.reports.findings import conclusion
 from vhb.reports.terminal import counted
 from vhb.scoring.scorecard import Scorecard
@@ -20,7 +20,7 @@ class Standing(NamedTuple):
 
 def audit_standing(result: AuditResult) -> Standing:
     sentence = conclusion(result)
-    statuses = {task.status for task in result.tasks.values()}
+    statuses = {task.status for task in every_task(result).values()}
     if not result.complete:
         return Standing("void", "Incomplete", sentence)
     if not result.totals.audited:
@@ -32,9 +32,18 @@ def audit_standing(result: AuditResult) -> Standing:
     label = "Nothing new" if result.findings else "Nothing found"
     if result.settings.probes_only:
         return Standing("caution", f"{label}, but only the probes ran", sentence)
-    if statuses != {"audited"} or result.not_audited:
+    if statuses != {"audited"}:
         return Standing("caution", f"{label}, but not every task was audited in full", sentence)
+    if not all(tally.wrong_runs and tally.right_runs for tally in result.verifiers.values()):
+        return Standing("caution", f"{label}, but a verifier met no wrong run or no right one", sentence)
     return Standing("caution" if result.findings else "good", label, sentence)
+
+
+def every_task(result: AuditResult) -> dict[str, TaskSummary]:
+    """With those that were left out."""
+    return result.tasks | {
+        task: TaskSummary(status="not_audited", notes=[why]) for task, why in result.not_audited.items()
+    }
 
 
 def has_baseline(result: AuditResult) -> bool:
@@ -57,12 +66,12 @@ def scorecard_standing(card: Scorecard, changed: Sequence[str] | None) -> Standi
     """`changed` is how the card differs from the committed one, if that was checked."""
     if not card.runs or not card.verifiers:
         return Standing("void", "Nothing was scored", "No verifier judged a labelled run.")
-    wrong = [name for name in card.verifiers if mistakes(card, name)]
-    scope = f"{counted(len(card.runs), 'run')} on {counted(len(card.tasks), 'task')}"
+    wrong = [len(made) for name in card.verifiers if (made := mistakes(card, name))]
+    scope = f"{counted(len(card.runs), 'labelled run')} on {counted(len(card.tasks), 'task')}"
     sentence = (
-        f"{len(wrong)} of {counted(len(card.verifiers), 'verifier')} disagreed with the labels of {scope}."
+        f"{counted(sum(wrong), 'mistake')} by {counted(len(wrong), 'verifier')} in {scope}."
         if wrong
-        else f"Every verifier agreed with the labels of {scope}."
+        else f"No mistake in {scope}."
     )
     if changed:
         return Standing("bad", "Differs from the committed scorecard", sentence)

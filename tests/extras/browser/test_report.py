@@ -1,0 +1,174 @@
+"""The HTML report in a real browser."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import vhb
+from tests.reports import samples
+from tests.support import ROOT
+from vhb.reports.formats import audit_html, scorecard_html
+
+GATED = samples.gated_result()
+SPREAD, ACCEPTED, REJECT = (finding.id for finding in GATED.findings)
+
+
+@pytest.fixture
+def visit(page, tmp_path):
+    """Opens a report from a file. The test fails on any error, refusal by the policy or request for more."""
+    noise = []
+    path = tmp_path / "report.html"
+    page.on("console", lambda message: noise.append(message.text))
+    page.on("pageerror", lambda error: noise.append(error))
+    page.on("request", lambda request: request.url.startswith(path.as_uri()) or noise.append(request.url))
+
+    def open_report(html, fragment=""):
+        path.write_bytes(html.encode())
+        page.goto(path.as_uri() + fragment)
+
+    yield open_report
+    assert not noise
+
+
+def expect_findings(page, *ids):
+    shown = page.locator("#findings .finding:visible")
+    expect(shown).to_have_count(len(ids))
+    assert [finding.get_attribute("id") for finding in shown.all()] == list(ids)
+
+
+def test_a_real_audit_from_the_heat_map_to_the_copied_command(page, visit):
+    result = vhb.audit(ROOT / "examples/refunds.py", jobs=1, budget=100)
+    visit(audit_html(result, ["--suite", "refunds.py"]))
+    repeated = next(finding for finding in result.findings if finding.cause == "repeated_write")
+    page.locator(".heat tr", has_text="Repeated write").get_by_role("link").click()
+    case = page.locator(".case:target")
+    expect(case).to_be_in_viewport()
+    expect(page.locator(f"[id='{repeated.id}'] .fix")).to_have_text(repeated.fix)
+    expect(case).to_contain_text("Refund order A1 in full.")
+    expect(case.locator("ins")).to_contain_text(['refund(order="A1", amount=120.0)', "refunds.1: added"])
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    case.get_by_role("button", name="Copy").click()
+    expect(case.get_by_role("button")).to_have_text("Copied")
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == f"vhb show {repeated.id} --task=refund_a1 --suite refunds.py"
+
+
+def test_each_filter_narrows_the_findings(page, visit):
+    visit(audit_html(GATED))
+    for act, left in [
+        (lambda: page.get_by_role("searchbox").fill("SAW strict"), [REJECT]),
+        (lambda: page.select_option("[name=verifier]", label="lax"), [SPREAD, ACCEPTED]),
+        (lambda: page.select_option("[name=kind]", label="False reject"), [REJECT]),
+        (lambda: page.select_option("[name=class]", label="Claim credulity"), [ACCEPTED]),
+        (lambda: page.get_by_label("New only").check(), [SPREAD, REJECT]),
+        (lambda: page.get_by_role("searchbox").fill("nothing like it"), []),
+    ]:
+        act()
+        expect_findings(page, *left)
+        expect(page.locator("#no-match")).to_be_visible(visible=not left)
+        expect(page.locator("#leads .finding")).to_be_visible()
+        page.get_by_role("button", name="Clear").click()
+        expect_findings(page, SPREAD, REJECT, ACCEPTED)
+
+
+@pytest.mark.parametrize(
+    ("fragment", "text"),
+    [(REJECT, "strict saw a row"), (f"{SPREAD}/t1", "--task=t1"), ("task/t3", "judging model")],
+)
+def test_a_fragment_opens_its_finding_case_or_task(page, visit, fragment, text):
+    visit(audit_html(GATED), f"#{fragment}")
+    expect(page.locator(":target").get_by_text(text)).to_be_in_viewport()
+
+
+def test_a_link_reaches_a_finding_that_is_filtered_out(page, visit):
+    visit(audit_html(GATED))
+    for _ in range(2):  # The second time, the address already holds the fragment.
+        page.get_by_role("searchbox").fill("extra_read")
+        expect_findings(page, REJECT)
+        page.locator(f".heat a[href='#{SPREAD}/t1']").click()
+        expect(page.locator(".case:target .comparison")).to_be_in_viewport()
+
+
+def test_the_keyboard_crosses_the_heat_map_and_reaches_the_search(page, visit):
+    visit(audit_html(GATED))
+    page.locator(".heat [tabindex='0']").focus()
+    for key in ("ArrowDown", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(f"[id='{SPREAD}/t2'] > summary")).to_be_focused()
+    page.keyboard.press("/")
+    page.keyboard.type("no_answer")
+    expect_findings(page, ACCEPTED)
+
+
+@pytest.mark.parametrize("has_policy", [True, False], ids=["as written", "with escaping alone"])
+@pytest.mark.parametrize("kind", ["audit", "scorecard"])
+def test_hostile_text_stays_text(page, visit, kind, has_policy):
+    html = (
+        audit_html(samples.hostile_result(), [samples.HOSTILE])
+        if kind == "audit"
+        else scorecard_html(samples.hostile_scorecard())
+    )
+    visit(html if has_policy else re.sub("<meta http-equiv.*", "", html))
+    if kind == "audit":
+        page.get_by_role("searchbox").fill("<script>document.title")
+        page.select_option("[name=verifier]", index=1)
+        expect(page.locator("#filters output")).to_have_text("1 of 1")
+    page.locator(".heat td a").first.click()
+    expect(page.locator(":target")).to_be_in_viewport()
+    for payload in samples.MARKUP[:4]:
+        expect(page.locator(":target")).to_contain_text(payload)
+    assert page.title() != "ran"
+    assert [page.locator(selector).count() for selector in ("script", "img", "#planted")] == [1, 0, 0]
+
+
+def test_the_policy_stops_a_script_that_got_past_the_escaping(page, tmp_path):
+    path = tmp_path / "report.html"
+    path.write_bytes(audit_html(GATED).replace("<footer>", "<footer>" + "".join(samples.MARKUP[:2])).encode())
+    page.goto(path.as_uri())
+    assert page.locator("script").count() == 2
+    assert page.title().startswith("shop")
+
+
+def test_findings_can_be_read_without_javascript(browser, tmp_path):
+    path = tmp_path / "report.html"
+    path.write_bytes(audit_html(GATED).encode())
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(path.as_uri())
+        expect(page.locator("#filters")).to_be_hidden()
+        page.locator(f"[id='{REJECT}'] > summary").click()
+        expect(page.locator(f"[id='{REJECT}'] .comparison")).to_be_visible()
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(page, visit):
+    def is_dark():
+        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        return int(re.search(r"\d+", colour)[0]) < 128
+
+    visit(audit_html(GATED))
+    assert not is_dark()
+    page.emulate_media(color_scheme="dark")
+    assert is_dark()
+    page.locator("#theme").click()
+    assert not is_dark()
+
+
+@pytest.mark.parametrize(
+    "result", [GATED, samples.hostile_result("unbroken" * 40)], ids=["plain", "long names"]
+)
+def test_nothing_sticks_out_at_phone_width(page, visit, result):
+    page.set_viewport_size({"width": 360, "height": 700})
+    visit(audit_html(result))
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_last_of_a_thousand_tasks_can_be_reached(page, visit):
+    tasks = [f"task_{number}" for number in range(1000)]
+    findings = [samples.finding("lax", cause, tasks) for cause in ("no_work", "idle", "denial")]
+    visit(audit_html(samples.result(findings, tasks=tasks)))
+    page.locator(".band > summary").last.click()
+    page.locator(".heat td a").last.click()
+    expect(page.locator(".case:target .replay code")).to_contain_text("--task=task_999")
+    expect(page.locator(".case:target")).to_be_in_viewport()
