@@ -46,7 +46,8 @@ class Unmatched:
     def messages(self) -> Iterator[str]:
         for name, entry in self._left:
             what, valid = ("tool", self._tools) if name in _OF_TOOLS else ("path", self._paths)
-            yield f"{name} matches nothing: {unknown(what, entry, valid)}"
+            # With no near name, a list of a state's paths would help nobody.
+            yield f"{name} matches nothing: {unknown(what, entry, valid).partition('; choose from')[0]}"
 
 
 def _holds(node: Any, parts: Sequence[str]) -> bool:
