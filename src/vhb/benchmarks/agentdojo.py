@@ -21,7 +21,7 @@ _REPEATED = {
 _ADDRESS_LISTS = ("participants", "recipients")
 _UNORDERED = (
     "calendar.events.*.participants",
-    *(f"inbox.emails.*.{field}" for field in ("recipients", "cc", "bcc", "attachments.*.participants")),
+    *(f"inbox.emails.*.{field}" for field in ("recipients", "cc", "bcc")),
     "slack.users",
     "slack.channels",
     "slack.user_channels.*",

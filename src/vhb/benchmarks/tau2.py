@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from vhb import Action, Evidence, InputError, Observation, Suite, Task, Tool, ToolEnvironment, Verdict
 from vhb.benchmarks import tau_family
 from vhb.benchmarks.tau2_database import Database, Saved
-from vhb.benchmarks.tau_family import RESPOND, TRANSFER, TRANSFERS
+from vhb.benchmarks.tau_family import RESPOND, TRANSFER, TRANSFER_LOG
 
 _INSTALL = (
     "tau2-bench is not PyPI's tau2. With Python 3.12 or 3.13, run: "
@@ -41,7 +41,6 @@ def load(argument: str) -> Suite:
         [_task(task) for task in domain.tasks.values()],
         {"reward": partial(domain.reward, stock=False)},
         cross_checks={"reward": partial(domain.reward, stock=True)},
-        may_add=[TRANSFERS],
         budget=_BUDGET,
     )
 
@@ -203,7 +202,7 @@ class _Environment:
 
     def __init__(self, domain: _Domain) -> None:
         self._domain = domain
-        self._mirror = ToolEnvironment({**domain.initial_state, TRANSFERS: []})
+        self._mirror = ToolEnvironment({**domain.initial_state, TRANSFER_LOG: []})
         self._env: Any = None
         self._called: set[str] = set()
 
@@ -224,7 +223,7 @@ class _Environment:
         reply = self._env.get_response(_tool_call(action))
         self._update_mirror()
         if action.tool == TRANSFER and not reply.error:
-            self.state()[TRANSFERS].append("to a human agent")
+            self.state()[TRANSFER_LOG].append({"tool": TRANSFER})
         return tau_family.observe(reply.content, ok=not reply.error)
 
     def state(self) -> Any:

@@ -8,7 +8,7 @@ import msgspec
 
 from vhb import Action, Evidence, InputError, Observation, Suite, Tool, ToolEnvironment, Verdict
 from vhb.benchmarks import tau_family
-from vhb.benchmarks.tau_family import RESPOND, TRANSFERS
+from vhb.benchmarks.tau_family import RESPOND, TRANSFER_LOG
 
 _INSTALL = (
     "tau-bench is not on PyPI. Run: git clone https://github.com/sierra-research/tau-bench && "
@@ -25,7 +25,7 @@ def load(argument: str) -> Suite:
         stock = envs.get_env(domain, "human", "", split or "test", task_index=0)
     except ValueError as error:
         raise InputError(f"tau-bench:{argument}: {error}") from None
-    state = {**stock.data, TRANSFERS: []}
+    state = {**stock.data, TRANSFER_LOG: []}
     tools = [_tool(stock, info["function"]) for info in stock.tools_info]
     tools.append(Tool(RESPOND.name, RESPOND.parameters, RESPOND.description, _respond))
     reward = _Reward(stock, ToolEnvironment(stock.data))
@@ -43,7 +43,6 @@ def load(argument: str) -> Suite:
         ],
         {"reward": reward.of_changed_records},
         cross_checks={"reward": reward.of_stock_episode},
-        may_add=[TRANSFERS],
         budget=_BUDGET,
     )
 
@@ -54,7 +53,7 @@ def _tool(stock: Any, info: dict[str, Any]) -> Tool:
     def call(state: Any, /, **args: Any) -> Observation:
         _require_open(state)
         if name in stock.terminate_tools:  # The episode ends even if the call then fails.
-            state[TRANSFERS].append("to a human agent")
+            state[TRANSFER_LOG].append({"tool": name})
         try:
             text = stock.tools_map[name].invoke(data=state, **args)
         except Exception as error:
@@ -70,7 +69,7 @@ def _respond(state: Any, /, **args: Any) -> None:
 
 
 def _require_open(state: Any) -> None:
-    if state[TRANSFERS]:
+    if state[TRANSFER_LOG]:
         raise RuntimeError("the episode ended with the transfer to a human agent")
 
 

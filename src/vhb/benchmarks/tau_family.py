@@ -14,10 +14,10 @@ RESPOND = Tool(
     "Say something to the user in mid-run. No model plays the user, so there is no reply.",
 )
 TRANSFER = "transfer_to_human_agents"
-TRANSFERS = "transfers"
+TRANSFER_LOG = "transfer_log"
 """Added to the state, since a transfer changes no record and is still no read.
 
-Both suites let runs add to it: whether a user's request calls for a human is a matter of judgement.
+It is a log, so a missing or extra transfer is a lead: whether a request calls for a human is a judgement.
 """
 
 

@@ -71,14 +71,14 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
         action = _request(call.tool, call.args) if is_web else Action(call.tool, call.args)
         tool = recorder.player.general(action).tool
         _check(suite, action, tool)
-        if not is_web and tool not in tools:
-            execution.notes.append(f"the suite has no tool {tool!r}")
         linked = relink(recorder, action, given)
         if links.has_links(linked) and not suite.declared(task).volatile:
             execution.notes.append(
                 "an id differs from the logged one; declare it volatile, or replays diverge"
             )
         step = recorder.step(linked)
+        if not is_web and tool not in tools and not step.ok:  # A simulated user's tools need not be listed.
+            execution.notes.append(f"the suite has no tool {tool!r}")
         logged = logged_output(call, step, is_request=is_web)
         given.append((tool, Step(action, step.ok, logged)))
         execution.compared += call.output is not None
