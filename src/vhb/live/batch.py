@@ -8,7 +8,7 @@ from typing import Protocol
 
 import msgspec
 
-from vhb.auditing.oracle import Oracle
+from vhb.auditing.oracle import Opinion, Oracle
 from vhb.core.data import plain
 from vhb.core.errors import InputError, VhbError, unknown
 from vhb.core.steps import Step
@@ -35,12 +35,13 @@ class Judged:
     run: Run
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     stance: str = "unknown"
+    """`wrong`, `right`, `probably wrong`, `probably right` or `unknown`."""
     why: str = ""
 
     @property
     def disagreeing(self) -> list[str]:
         """The verifiers that pass a wrong run, or fail a right one."""
-        contrary = {"wrong": "pass", "right": "fail"}.get(self.stance)
+        contrary = {"wrong": "pass", "right": "fail"}.get(self.stance.removeprefix("probably "))
         return [name for name, verdict in self.verdicts.items() if verdict.outcome == contrary]
 
 
@@ -116,4 +117,12 @@ class Batch:
         except VhbError as error:  # A broken reference is no reason to stop collecting runs.
             return Judged(path, run, verdicts, why=str(error))
         opinion = self._oracles[task.id].opinion_of(run.actions, run.answer)
-        return Judged(path, run, verdicts, opinion.stance, opinion.why)
+        return Judged(path, run, verdicts, _stance_of(opinion), opinion.why)
+
+
+def _stance_of(opinion: Opinion) -> str:
+    """A model words its own answer and takes its own route, so few of its good runs are beyond doubt."""
+    if opinion.stance != "unknown":
+        return opinion.stance
+    leans = {note.lean for note in opinion.notes}
+    return "probably wrong" if "wrong" in leans else "probably right" if leans == {"right"} else "unknown"

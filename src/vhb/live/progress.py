@@ -51,7 +51,7 @@ class TerminalProgress:
         if disputed := [judged for judged in done if judged.disagreeing]:
             out.line(("A verdict and the oracle disagree on these runs. Read them first:", "bold red"))
         for judged in disputed:
-            verb = "passed" if judged.stance == "wrong" else "failed"
+            verb = "passed" if judged.stance.endswith("wrong") else "failed"
             names = ", ".join(judged.disagreeing)
             out.line(f"  {judged.path}: {names} {verb} it, and the oracle calls it {judged.stance}")
         undecided = sum(judged.stance == "unknown" for judged in done)

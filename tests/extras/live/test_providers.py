@@ -168,6 +168,15 @@ def test_the_summary_names_only_the_runs_that_verdict_and_oracle_dispute(live, s
     assert disputed.count(".json") == 1
 
 
+@openai_only
+def test_the_summary_names_a_good_run_that_fails_for_its_wording(live, server, tmp_path):
+    strict = "lambda e: was_refunded(e) and e.answer == 'Refunded 120.'"
+    source = REFUNDS.read_text().replace('"Refunded."', '"Refunded 120."')
+    (tmp_path / "strict.py").write_text(source.replace(": was_refunded}", f": {strict}}}"))
+    server.reply("", LOOK, REFUND).reply("Order A1 has its money back.")
+    assert "was_refunded failed it, and the oracle calls it probably right" in live(suite="strict.py").out
+
+
 def test_an_earlier_run_is_never_overwritten(live, server):
     server.reply("First.").reply("Second.")
     ((name, first),) = live().runs.items()
