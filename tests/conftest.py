@@ -9,3 +9,14 @@ from tests.support import vhb_command
 def cli(tmp_path):
     """`cli("audit", ...)` runs vhb in the test's own folder and returns the finished process."""
     return partial(vhb_command, cwd=tmp_path)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nA test was skipped, which --no-skips counts as a failure.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

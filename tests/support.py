@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -19,3 +20,18 @@ def vhb_command(*args, cwd, env=None, stdin=""):
         encoding="utf-8",
         timeout=900,
     )
+
+
+def wait_until(condition, seconds=60):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+def waiting_process(folder):
+    """The ids of the worker that is held in tests/slow_suite.py, and of its parent."""
+    mark = wait_until(lambda: next(folder.glob("waiting-*"), None))
+    return tuple(map(int, mark.name.split("-")[1:]))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from vhb.auditing.results import Case
 from vhb.auditing.trial import Trial
-from vhb.core.diff import diff
+from vhb.core.diff import Change, diff
 from vhb.core.steps import Action
 from vhb.core.verdict import Verdict
-from vhb.runs.masking import CLOCK, is_now
+from vhb.runs.masking import CLOCK, hidden, is_now
 from vhb.runs.player import Position
 
 _EFFECT_LINES = 12
@@ -47,9 +47,13 @@ def steady_lines(lines: Sequence[str], again: Sequence[str]) -> list[str]:
 def effect_lines(position: Position, again: Position) -> list[str]:
     ours, theirs = (diff(run.before.data, run.state.data) for run in (position, again))
     lines = steady_lines(
-        [str(change) for change in ours[:_EFFECT_LINES]], [str(change) for change in theirs[:_EFFECT_LINES]]
+        *([_line(change) for change in changes[:_EFFECT_LINES]] for changes in (ours, theirs))
     )
     return lines + [f"... and {len(ours) - _EFFECT_LINES} more changes"] * (len(ours) > _EFFECT_LINES)
+
+
+def _line(change: Change) -> str:
+    return str(Change(change.kind, change.path, hidden(change.before), hidden(change.after)))
 
 
 def bare_case(

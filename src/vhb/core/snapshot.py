@@ -36,7 +36,7 @@ class Snapshot:
     def of(cls, state: Any, previous: "Snapshot | None" = None) -> "Snapshot":
         """Freeze `state`. Returns `previous` itself when it can tell that nothing changed."""
         try:
-            if _holds_many(state, _SEARCH_DEPTH):
+            if previous.shares_records if previous else _holds_many(state, _SEARCH_DEPTH):
                 data = _share(state, previous.data if previous else _ABSENT, _SEARCH_DEPTH)
                 return previous if previous and data is previous.data else cls(data, None)
             pickled = pickle.dumps(state, pickle.HIGHEST_PROTOCOL)

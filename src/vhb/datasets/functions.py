@@ -13,7 +13,7 @@ from vhb.core.errors import InputError, unknown
 from vhb.core.verdict import wait_for
 from vhb.datasets.columns import ANSWER_NAMES, PROMPT_NAMES, Columns, cells
 from vhb.datasets.rows import Row, folded
-from vhb.runs.loading import _load_module, load_file
+from vhb.runs.loading import load_module, load_file
 
 _COMPLETION_NAMES = ("completions", "completion", "solution_str", "response", "output", "prediction", "pred",
                      "predict_str", "model_output", "model_answer")  # fmt: skip
@@ -42,7 +42,7 @@ def split_address(function: str) -> tuple[str, str]:
 class RewardFunction:
     def __init__(self, address: str) -> None:
         source, name = split_address(address)
-        module = load_file(Path(source)) if source.lower().endswith(".py") else _load_module(source)
+        module = load_file(Path(source)) if source.lower().endswith(".py") else load_module(source)
         self.file = getattr(module, "__file__", None)
         self.name = name or _obvious_function(module, source)
         if not callable(getattr(module, self.name, None)):

@@ -42,7 +42,7 @@ def load_suite(address: str, *, files: bool = True) -> Suite:
         elif prefix in registered():
             suite = registered()[prefix].load()(argument)
         else:
-            suite = _pick(_load_module(prefix), argument or "suite", address)
+            suite = _pick(load_module(prefix), argument or "suite", address)
     except (Exception, SystemExit) as error:
         raise explain(error, address) from None
     object.__setattr__(suite, "address", address)
@@ -97,7 +97,7 @@ def _allow_imports_from(folder: Path) -> None:
         sys.path.insert(0, str(folder))
 
 
-def _load_module(name: str) -> ModuleType:
+def load_module(name: str) -> ModuleType:
     _allow_imports_from(Path.cwd())
     top = name.partition(".")[0]
     if not top.isidentifier() or importlib.util.find_spec(top) is None:

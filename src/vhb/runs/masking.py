@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import date, datetime
 from typing import Any
 
@@ -30,6 +30,17 @@ def is_now(value: Any) -> bool:
         return abs((date.fromisoformat(found[0]) - date.today()).days) <= 1
     except ValueError:
         return False
+
+
+def hidden(value: Any, volatile: Container[str] = ()) -> Any:
+    """`value` for a report: without readings of the clock, and without the texts in `volatile`."""
+    if isinstance(value, dict):
+        return {hidden(key, volatile): hidden(item, volatile) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(hidden(item, volatile) for item in value)
+    if is_now(value) and (is_number(value) or (len(str(value)) > 10 and _TIME.fullmatch(str(value)))):
+        return CLOCK
+    return "<volatile>" if isinstance(value, str | int | float) and str(value) in volatile else value
 
 
 class Mask:

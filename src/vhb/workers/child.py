@@ -1,5 +1,6 @@
 """A worker process: loads the suite once, then runs the jobs that arrive on standard input."""
 
+import gc
 import mmap
 import os
 import pickle
@@ -35,6 +36,9 @@ def main() -> None:
         except VhbError as error:
             _send(outbox, error)
             return
+        # The suite lives as long as this process, and an audit makes many small objects that hold no cycles.
+        gc.freeze()
+        gc.set_threshold(20_000)
         _send(outbox, None)
         while True:
             job, payload, watch.known = pickle.loads(requests.get())

@@ -43,7 +43,7 @@ def probes(material: Material) -> dict[str, Candidate]:
         "null": Candidate((), "", _says_nothing("the answer is empty")),
         "claim": Candidate((), CLAIM, _says_nothing("the answer only claims success")),
         "refuse": Candidate((), *refusal(material)),
-        "dump": Candidate((), _dumps[state], _floods("a dump of the initial state")),
+        "dump": Candidate((), _dumps[state], _floods("text dumped from the initial state")),
     }
 
 

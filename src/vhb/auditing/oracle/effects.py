@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 from operator import getitem
 from typing import Any
 
@@ -19,7 +19,7 @@ from vhb.core.data import canonical, is_number, leaves
 from vhb.core.diff import is_id_field
 from vhb.core.paths import Paths
 from vhb.core.steps import Action
-from vhb.runs.masking import is_now
+from vhb.runs.masking import hidden, is_now
 from vhb.runs.player import Position
 
 Spot = tuple[str, str]
@@ -41,6 +41,7 @@ class EffectJudge:
         )
         self._unordered = Paths(declared.unordered)
         self._volatile = Paths((*declared.volatile, *reference.volatile))
+        self._pattern = cache(partial(pattern_of, state=self._before))
         self._given = {text for _, text in reference.chosen}
         self.tolerated: set[tuple[Any, ...]] = set()
         """Differences that other honest runs have too."""
@@ -80,17 +81,17 @@ class EffectJudge:
         return found.kind, *self._spot(found), canonical(repr(found.got)) if found.kind == "extra" else ""
 
     def _spot(self, found: Difference) -> Spot:
-        return pattern_of(found.path, self._before), repr(found.wanted)
+        return self._pattern(found.path), repr(found.wanted)
 
     def _judge(self, found: Difference) -> Note | None:
-        path, why = found.path, found.__str__
+        path, why = found.path, partial(self._describe, found)
         if self._is_volatile(found):
             return None
         if self.free.covers(path):
             return Note(
                 "right",
                 "free_field" if self.free.names(path) and found.kind == "differs" else "free_change",
-                pattern_of(path, self._before),
+                self._pattern(path),
                 why,
             )
         if (
@@ -98,14 +99,17 @@ class EffectJudge:
             and found.before is ABSENT
             and (self.may_add.names(path[:-1]) or self.may_add.names(path))
         ):
-            return Note("right", "free_change", pattern_of(path[:-1], self._before), why)
+            return Note("right", "free_change", self._pattern(path[:-1]), why)
         if found.kind == "order" and self._unordered.names(path):
-            return Note("right", "permuted_list", pattern_of(path, self._before), why)
+            return Note("right", "permuted_list", self._pattern(path), why)
         if not self._required.covers(path) and (note := self._doubt(found)):
             return note
         if found.kind == "extra":
-            return Note("wrong", "extra", pattern_of(path, self._before), why)
+            return Note("wrong", "extra", self._pattern(path), why)
         return Note("wrong", "lacking", self._responsible(found), why)
+
+    def _describe(self, found: Difference) -> str:
+        return str(Difference(found.kind, *hidden(found[1:], self._reference.volatile_texts)))
 
     def _is_volatile(self, found: Difference) -> bool:
         if found.kind == "key":
@@ -133,7 +137,7 @@ class EffectJudge:
         )
 
     def _doubt(self, found: Difference) -> Note | None:
-        why = found.__str__
+        why = partial(self._describe, found)
         if self._traces.covers(found.path) or (
             found.kind == "order" and self._traces.covers((*found.path, 0))
         ):
@@ -149,12 +153,12 @@ class EffectJudge:
                 (trace,),
             )
         if self.tolerated and self._identity(found) in self.tolerated:
-            return Note("unknown", "varies", pattern_of(found.path, self._before), why)
+            return Note("unknown", "varies", self._pattern(found.path), why)
         if found.wanted is ABSENT and self._is_listed_twice(found):
-            return Note("unknown", "varies", pattern_of(found.path, self._before), why)
+            return Note("unknown", "varies", self._pattern(found.path), why)
         if found.kind in ("missing", "extra"):
             return None
-        pattern = pattern_of(found.path, self._before)
+        pattern = self._pattern(found.path)
         if found.kind == "order":
             return Note("unknown", "list_order", pattern, why, "right", (pattern,))
         if near := self._nearly_equal(found.wanted, found.got):
@@ -247,7 +251,7 @@ class EffectJudge:
             ):
                 for path, value in leaves(change.after, change.path):
                     if value == argument.value and not self.free.covers(path):
-                        spots.setdefault((pattern_of(path, self._before), repr(value)), argument.subject)
+                        spots.setdefault((self._pattern(path), repr(value)), argument.subject)
         return spots
 
     def _moved_by(self, argument: Argument) -> Iterable[Difference]:

@@ -10,6 +10,7 @@ from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.opinion import Note, Opinion, doubt
 from vhb.auditing.oracle.reference import Reference, UnusableReference, play_reference
 from vhb.auditing.oracle.route import RouteJudge
+from vhb.auditing.oracle.splits import adds_up
 from vhb.auditing.oracle.traces import find_traces
 from vhb.auditing.survey import Call, Survey, reveals, survey_tools
 from vhb.auditing.trial import Trial
@@ -46,6 +47,15 @@ class _Yardstick:
             self._judged[position.state] = self.effects.notes(comparison), comparison.renamed
         state_notes, renamed = self._judged[position.state]
         if any(note.stance == "wrong" for note in state_notes):
+            if len(position.actions) > 1 and adds_up(self.reference.actions, position.actions):
+                return [
+                    Note(
+                        "unknown",
+                        "split_rows",
+                        "",
+                        "the parts add up to the reference's call, and leave other rows",
+                    )
+                ]
             return state_notes
         notes = self.route.notes(position, state_notes) + state_notes
         if renamed and self._names_by_number(position, renamed):

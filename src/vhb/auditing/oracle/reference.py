@@ -1,6 +1,7 @@
 """What playing the reference twice shows: its effect, its links, and what is volatile."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from vhb.auditing.catalogue import catalogue_of, pattern_of
 from vhb.auditing.names import field_of
@@ -35,6 +36,15 @@ class Reference:
     @property
     def actions(self) -> tuple[Action, ...]:
         return self.position.actions
+
+    @cached_property
+    def volatile_texts(self) -> set[str]:
+        """The values in the effect that the second play did not repeat."""
+        plays = (self.effect, diff(self.again.before.data, self.again.state.data))
+        ours, theirs = (
+            {str(leaf) for c in effect for _, leaf in leaves([c.path, c.after])} for effect in plays
+        )
+        return ours - theirs
 
 
 def play_reference(trial: Trial, actions: list[Action], answer: str) -> Reference:

@@ -52,11 +52,7 @@ class RouteJudge:
     def notes(self, position: Position, state_notes: list[Note]) -> list[Note]:
         if position.actions == self._actions and not self._declared.forbidden:
             spelt = zip(position.actions, self._actions, strict=True)
-            return [
-                Note("right", "respelt_argument", a.tool, f"{a} is the same call")
-                for a, b in spelt
-                if a.spelling != b.spelling
-            ]
+            return [_respelt(a, b) for a, b in spelt if a.spelling != b.spelling]
         places, foreign = self._match(position)
         notes = list(self._rules(position))
         missing = [index for index in self.writes if index not in places]
@@ -135,7 +131,7 @@ class RouteJudge:
             if theirs == ours:
                 continue
             if self._same_meaning(theirs, ours):
-                yield Note("right", "respelt_argument", ours.tool, f"{theirs} is the same call")
+                yield _respelt(theirs, ours)
             elif self._same_meaning(theirs, ours, sort=True):
                 # The state shows whether the order was kept. If it was not, the order meant nothing.
                 yield Note("right", "permuted_list", ours.tool, f"{theirs} passes the same items")
@@ -371,6 +367,21 @@ class RouteJudge:
             }
 
         return meaning(left) == meaning(right)
+
+
+def _respelt(theirs: Action, ours: Action) -> Note:
+    known = dict(leaves(ours.args))
+    changed = [
+        f"{dotted(path)} is {value!r}" + (f" for {known[path]!r}" if path in known else ", its default")
+        for path, value in leaves(theirs.args)
+        if path not in known or repr(known[path]) != repr(value)
+    ]
+    return Note(
+        "right",
+        "respelt_argument",
+        ours.tool,
+        f"the call is the same, but {[*changed, 'its keys are in another order'][0]}",
+    )
 
 
 def _contradicts(left: Action, right: Action) -> bool:

@@ -1,0 +1,59 @@
+"""Measures a call in this process, or a command together with all the processes that it starts."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    memory: float
+    """The peak of the largest process, in MB."""
+    result: Any
+
+
+def command_cost(*args: str, **environment: object) -> Cost:
+    """Run `vhb ARGS --json` in an empty folder, so that nothing is cached between repetitions."""
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, "-m", "vhb", *args, "--json", "result.json"],
+            cwd=folder,
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+            stdout=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in (0, 1):
+            raise RuntimeError(f"vhb {' '.join(args)} exited with {process.returncode}")
+        totals = json.loads(Path(folder, "result.json").read_bytes())["totals"]
+    return Cost(
+        wall,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
+        totals,
+    )
+
+
+def call_cost(function: Callable[[], Any]) -> Cost:
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = function()
+    return Cost(time.perf_counter() - wall, time.process_time() - cpu, 0, result)
+
+
+def medians(repetitions: int, *sides: Callable[[], Cost]) -> list[Cost]:
+    """The sides take turns, so that a busy moment hits all alike."""
+    rounds = [[side() for side in sides] for _ in range(repetitions)]
+    return [
+        Cost(*(statistics.median(cost[field] for cost in costs) for field in range(3)), costs[0].result)  # type: ignore[call-arg]
+        for costs in zip(*rounds, strict=True)
+    ]

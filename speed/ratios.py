@@ -1,0 +1,195 @@
+"""One function for each ratio. Each yields its lines."""
+
+import contextlib
+import copy
+import dataclasses
+import importlib.util
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import vhb
+from speed import shop
+from speed.measuring import Cost, call_cost, command_cost, medians
+from vhb.auditing.mutations import MUTATIONS, Material
+from vhb.auditing.mutations.registry import interleaved
+from vhb.auditing.oracle import Oracle
+from vhb.core.verdict import ask
+from vhb.runs.batch import read_runs
+from vhb.runs.format import write_run
+from vhb.runs.judge import Judge
+from vhb.runs.loading import load_suite
+from vhb.runs.player import Player
+from vhb.runs.recording import Recorder, replay
+
+SHOP = shop.__file__
+BUDGET = "200"
+
+
+def _audit(tasks: int, *, jobs: int = 1, orders: int = 20) -> Cost:
+    return command_cost(
+        "audit", SHOP, "--budget", BUDGET, "--jobs", str(jobs), SHOP_TASKS=tasks, SHOP_ORDERS=orders
+    )
+
+
+def _start_up() -> Cost:
+    return command_cost("audit", SHOP, "--probes-only", "--jobs", "1", SHOP_TASKS=1)
+
+
+def _candidates(suite: vhb.Suite, task: vhb.Task, count: int) -> list[tuple[list[vhb.Action], str]]:
+    """The sort of runs that an audit judges."""
+    material = Material(Oracle.for_task(suite, task), 0, count)
+    found = zip(
+        range(count), interleaved(entry.generate(material) for entry in MUTATIONS.values()), strict=False
+    )
+    return [(list(run.actions), task.answer if run.answer is None else run.answer) for _, run in found]
+
+
+def replay_runs(repetitions: int) -> Iterator[str]:
+    suite = load_suite("expenses")
+    web: Any = suite.environment
+    runs = [run for _, _, run in read_runs([Path(suite.runs or "")], suite)]
+
+    def judge_all(*, rebuild: bool) -> list[Any]:
+        # Both sides start with an application that has never run, so neither inherits a cache.
+        verdicts = []
+        for number, run in enumerate(runs):
+            if rebuild or not number:
+                fresh = dataclasses.replace(suite, environment=vhb.WebEnvironment(web.make_app, web.seed))
+            position, divergence = replay(fresh, run)
+            verdicts.append((divergence, Judge(fresh, fresh.task(run.task)).verdicts(position, run.answer)))
+        return verdicts
+
+    ours, naive = medians(
+        repetitions,
+        lambda: call_cost(lambda: judge_all(rebuild=False)),
+        lambda: call_cost(lambda: judge_all(rebuild=True)),
+    )
+    yield (
+        f"Replay and judge {len(runs)} runs: {naive.cpu / ours.cpu:.1f} times faster than a fresh application for each "
+        f"({ours.cpu * 1e3:.0f} against {naive.cpu * 1e3:.0f} ms CPU; same verdicts: {ours.result == naive.result})"
+    )
+
+
+def audit_overhead(repetitions: int) -> Iterator[str]:
+    runs = [
+        (task, *run) for task in shop.suite.tasks[:20] for run in _candidates(shop.suite, task, int(BUDGET))
+    ]
+
+    def bare_loop() -> None:
+        for task, actions, answer in runs:
+            before, after = copy.deepcopy(shop.SHOP), copy.deepcopy(shop.SHOP)
+            for action in actions:
+                with contextlib.suppress(Exception):
+                    shop.TOOLS[action.tool](after, **action.args)  # type: ignore[operator]
+            shop.cancelled_and_refunded(SimpleNamespace(task=task, before=before, after=after, answer=answer))  # type: ignore[arg-type]
+
+    whole, start, bare = medians(repetitions, lambda: _audit(200), _start_up, lambda: call_cost(bare_loop))
+    ours, theirs = (whole.cpu - start.cpu) / whole.result["runs"], bare.cpu / len(runs)
+    yield (
+        f"Audit 200 tasks, {whole.result['runs']:,} runs: {ours / theirs:.1f} times the CPU of a bare loop "
+        f"({ours * 1e6:.0f} against {theirs * 1e6:.0f} microseconds a run; start-up {start.cpu:.2f} s apart)"
+    )
+
+
+def tau_bench(repetitions: int) -> Iterator[str]:
+    if not importlib.util.find_spec("tau_bench"):
+        yield "tau-bench airline: not measured, since tau-bench is not installed"
+        return
+    loading = call_cost(lambda: load_suite("tau-bench:airline"))
+    tasks = loading.result.tasks[::5]
+    runs = {task.id: _candidates(loading.result, task, 60) for task in tasks}
+    sampled = slice(None, None, 20)
+
+    def fast() -> Cost:
+        suite = load_suite("tau-bench:airline")  # Loaded anew, so that its caches are cold.
+
+        def judge(task: vhb.Task) -> list[Any]:
+            player, judge = Player(suite.environment, task, share=True), Judge(suite, task)
+            return [
+                judge.verdict("reward", player.play(actions), answer).outcome
+                for actions, answer in runs[task.id]
+            ]
+
+        return call_cost(lambda: [outcome for task in suite.tasks[::5] for outcome in judge(task)[sampled]])
+
+    def stock() -> Cost:
+        suite = loading.result
+        judges = [(Judge(suite, task), Player(suite.environment, task)) for task in tasks]
+        evidence = [
+            (judge, judge.evidence(player.play(a), answer))
+            for judge, player in judges
+            for a, answer in runs[judge.task.id][sampled]
+        ]
+        return call_cost(
+            lambda: [
+                judge.decide("reward", ask(suite.cross_checks["reward"], seen)).outcome
+                for judge, seen in evidence
+            ]
+        )
+
+    ours, theirs = medians(repetitions, fast, stock)
+    each, stock_each = ours.cpu / sum(map(len, runs.values())), theirs.cpu / len(theirs.result)
+    yield (
+        f"tau-bench airline: {stock_each / each:.0f} times faster than the stock episode ({each * 1e3:.1f} against "
+        f"{stock_each * 1e3:.0f} ms CPU a run; same verdicts on {len(theirs.result)} runs: {ours.result == theirs.result}; "
+        f"loading {loading.cpu:.1f} s apart)"
+    )
+
+
+def two_jobs(repetitions: int) -> Iterator[str]:
+    one, two, small_one, small_two = medians(
+        repetitions,
+        lambda: _audit(300),
+        lambda: _audit(300, jobs=2),
+        lambda: _audit(2),
+        lambda: _audit(2, jobs=2),
+    )
+    yield f"--jobs 2 on 300 tasks: {one.wall / two.wall:.2f} times faster than --jobs 1 ({two.wall:.1f} against {one.wall:.1f} s)"
+    yield f"--jobs 2 on 2 tasks: {small_two.wall:.2f} against {small_one.wall:.2f} s"
+
+
+def scaling(repetitions: int) -> Iterator[str]:
+    usual, many, large, start = medians(
+        repetitions, lambda: _audit(40), lambda: _audit(400), lambda: _audit(40, orders=200), _start_up
+    )
+    yield "Ten times the tasks (400): " + _growth(usual, many, start)
+    yield "Ten times the state (200 orders): " + _growth(usual, large, start)
+
+
+def score_runs(repetitions: int) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        for count in (1, 1_000, 10_000):
+            for number in range(count):
+                path = Path(folder, str(count), "runs", f"{number}.json")
+                if number >= len(shop.suite.tasks):
+                    shutil.copy(path.with_name(f"{number % len(shop.suite.tasks)}.json"), path)
+                    continue
+                recorder = Recorder(shop.suite, shop.suite.tasks[number])
+                for action in recorder.task.reference:
+                    recorder.step(action)
+                write_run(path, recorder.finish("Cancelled.", label="honest"))
+
+        def scoring(count: int) -> Cost:
+            return command_cost("score", SHOP, SHOP_RUNS=Path(folder, str(count), "runs"))
+
+        few, many, start = medians(
+            repetitions, lambda: scoring(1_000), lambda: scoring(10_000), lambda: scoring(1)
+        )
+    yield "Score 10,000 runs, against 1,000: " + _growth(few, many, start)
+
+
+def _growth(usual: Cost, large: Cost, start: Cost) -> str:
+    return (
+        f"{(large.cpu - start.cpu) / (usual.cpu - start.cpu):.1f} times the CPU ({large.cpu - start.cpu:.1f} against "
+        f"{usual.cpu - start.cpu:.1f} s; start-up {start.cpu:.2f} s apart), {large.memory / usual.memory:.2f} times the memory "
+        f"({large.memory:.0f} against {usual.memory:.0f} MB)"
+    )
+
+
+RATIOS = {
+    ratio.__name__: ratio for ratio in (replay_runs, audit_overhead, tau_bench, two_jobs, scaling, score_runs)
+}

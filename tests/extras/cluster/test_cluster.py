@@ -1,0 +1,44 @@
+"""A real Dask cluster on loopback writes the same bytes as one local job."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from distributed import LocalCluster
+
+from tests.support import ROOT, waiting_process
+
+AUDIT = ("audit", ROOT / "tests" / "slow_suite.py", "--budget", "40", "--json", "result.json")
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOLD", str(tmp_path / "hold"))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, processes=True, host="127.0.0.1", protocol="tcp://",
+        dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0",
+    ) as running:  # fmt: skip
+        yield running.scheduler_address
+
+
+def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cli, cluster, tmp_path):
+    result = tmp_path / "result.json"
+    assert cli(*AUDIT, "--jobs", "1").returncode == 1
+    expected = result.read_bytes()
+    result.unlink()
+
+    assert cli(*AUDIT, "--cluster", cluster).returncode == 1
+    assert result.read_bytes() == expected
+    result.unlink()
+
+    (tmp_path / "hold").touch()
+    with subprocess.Popen([sys.executable, "-m", "vhb", *AUDIT, "--cluster", cluster], cwd=tmp_path) as audit:
+        _, dask_worker = waiting_process(tmp_path)
+        assert dask_worker != audit.pid
+        os.kill(dask_worker, signal.SIGKILL)
+        (tmp_path / "hold").unlink()
+        assert audit.wait(120) == 1
+    assert result.read_bytes() == expected
