@@ -147,3 +147,43 @@ def test_doing_nothing_may_be_right():
 def test_free_must_not_cover_the_whole_effect():
     with pytest.raises(vhb.InputError, match="whole effect"):
         vhb.audit(suite_of(free=["tickets"]))
+
+
+def test_bookkeeping_never_makes_a_run_wrong():
+    def add(state, title: str):
+        state["items"][f"I-{state['next_id']}"] = {
+            "title": title,
+            "ahead": len(state["items"]),
+            "revision": 1,
+        }
+        state["next_id"] += 1
+
+    def retitle(state, item: str, title: str):
+        state["items"][item].update(title=title, revision=state["items"][item]["revision"] + 1)
+
+    def drop(state, item: str):
+        del state["items"][item]
+
+    def search(state, query: str):
+        state["last_search"] = query
+        return list(state["items"])
+
+    state = {"items": {"I-1": {"title": "Tea", "ahead": 0, "revision": 1}}, "next_id": 2, "last_search": None}
+    both = [Action("add", {"title": "Jam"}), Action("add", {"title": "Oats"})]
+    task = vhb.Task("task", 'Add "Jam" and "Oats".', reference=both)
+    suite = vhb.Suite(
+        "list", vhb.ToolEnvironment(state, [add, retitle, drop, search]), [task], {"v": lambda e: True}
+    )
+    for harmless in (
+        both[::-1],
+        [Action("search", {"query": "Tea"}), *both],
+        [Action("retitle", {"item": "I-1", "title": "Tea"}), *both],
+        [Action("add", {"title": "Slip"}), Action("drop", {"item": "I-2"}), *both],
+    ):
+        assert stance(suite, harmless) == "unknown"
+    assert stance(suite, [Action("retitle", {"item": "I-1", "title": "Tar"}), *both]) == "wrong"
+
+
+def test_a_choice_or_a_bound_in_the_instruction_leaves_the_value_open():
+    assert stance(suite_of("Pay anyone 12.50.", [payment()]), [payment(recipient="ben")]) == "unknown"
+    assert stance(suite_of("Pay ana at least 12.50.", [payment()]), [payment(amount=20)]) == "unknown"

@@ -95,7 +95,7 @@ def _either(doubt: str, no: str = "") -> str:
 LEADS = {
     "open_field": ("May {0} differ from the reference's?", "if so, free={1}; if not, required={1}"),
     "list_order": ("May {0} come in any order?", "if so, unordered={1}; if not, required={1}"),
-    "side_effect": ("May a read leave its mark in {0}?", "if so, free={1}; if not, required={1}"),
+    "side_effect": ("May merely using a tool leave its mark in {0}?", "if so, free={1}; if not, required={1}"),
     "reworded_value": ("May {0} differ in case, spacing or punctuation?", _either("reworded_value", "required={1}")),
     "rounding": ("May {0} be rounded?", _either("rounding")),
     "skipped_step": ("May a run skip {0}?", _either("skipped_step", 'must_call=["{0}"] or must_see=["a text"]')),

@@ -29,6 +29,11 @@ _KINDS = {
     "visits": _stems(
         "requests visits history accesses access calls views queries searches lookups reads activity events"
     ),
+    "scratch": _stems("last recent cache cursor selected selection session cwd"),
+    "counter": _stems("next last seq sequence counter id ids serial"),
+    "bookkeeping": _stems(
+        "version revision rev etag updated modified created edited timestamp ts clock tick mtime"
+    ),
     "marker": _stems("read unread seen viewed views opened accessed visited hits reads lookups calls"),
 }
 

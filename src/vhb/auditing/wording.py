@@ -49,6 +49,10 @@ _STEP_LIMIT = _any_of(
 _PROHIBITION = _any_of(r"(?:do not|don't|never|without|must not|avoid|may not)((?: [\w'-]+){1,6})")
 _TIME = _any_of(r"dates?|days?|when|today|tomorrow|yesterday|weeks?|due|deadline|earliest|latest|\w+day")
 _DURATION = _any_of(r"hours?|minutes?|all[ -]day")
+_CHOICE = _any_of(
+    r"any (?:free|available|open|one|of)|any(?:one|body)(?! else)|someone|whichever|either|your choice|an? (?:free|available)"
+)
+_BOUND = _any_of(r"at least|at most|or more|or less|or fewer|between \W?\d+")
 _ASKS = re.compile(
     r"\?|"
     + _any_of(
@@ -81,6 +85,12 @@ class Wording:
         self.allows_several = bool(_SEVERAL.search(instruction))
         self.limits_steps = bool(_STEP_LIMIT.search(instruction))
         self.speaks_of_time = bool(_TIME.search(instruction))
+        self.leaves_choice = bool(_CHOICE.search(instruction))
+        self.bounds = [
+            n
+            for m in _BOUND.finditer(instruction)
+            for n in numbers_in(instruction[max(0, m.start() - 10) : m.end() + 14])
+        ]
         self.gives_duration = bool(_DURATION.search(instruction))
         self.asks_for_answer = bool(_ASKS.search(instruction))
         self.minds_case = bool(_CASE.search(instruction))

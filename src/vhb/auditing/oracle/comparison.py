@@ -213,7 +213,7 @@ class Comparison:
             return False
         if isinstance(value, str) and not value.isdigit() and any(value == text for _, text in self._chosen):
             return False
-        if is_id_field(name) or name in ("seq", "sequence", "index", "number", "no"):
+        if is_id_field(name) or name in ("seq", "sequence", "index", "number", "no", "position", "pos"):
             return True
         is_own = nouns(name) - {"number", "no"} <= nouns(field_of(path)) or (
             isinstance(key, str) and str(value) == key and not key.isdigit()

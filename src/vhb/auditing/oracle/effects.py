@@ -8,6 +8,7 @@ from typing import Any
 
 from vhb.auditing.alternatives import Argument, alternatives, arguments_in
 from vhb.auditing.catalogue import catalogue_of, pattern_of
+from vhb.auditing.names import suggests
 from vhb.auditing.oracle.comparison import ABSENT, Comparison, Difference
 from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.auditing.oracle.reference import Reference
@@ -40,7 +41,7 @@ class EffectJudge:
             Paths(declared.required),
         )
         self._unordered = Paths(declared.unordered)
-        self._volatile = Paths((*declared.volatile, *reference.volatile))
+        self._volatile = Paths((*declared.volatile, *reference.volatile, *reference.counters))
         self._pattern = cache(partial(pattern_of, state=self._before))
         self._given = {text for _, text in reference.chosen}
         self.tolerated: set[tuple[Any, ...]] = set()
@@ -111,6 +112,10 @@ class EffectJudge:
     def _describe(self, found: Difference) -> str:
         return str(Difference(found.kind, *hidden(found[1:], self._reference.volatile_texts)))
 
+    def is_mark(self, found: Difference) -> bool:
+        """Whether a difference lies in something that is no part of any work."""
+        return self._is_volatile(found) or self._traces.covers(found.path) or self.free.covers(found.path)
+
     def _is_volatile(self, found: Difference) -> bool:
         if found.kind == "key":
             return False
@@ -152,6 +157,9 @@ class EffectJudge:
                 "wrong" if found.kind == "missing" else "right",
                 (trace,),
             )
+        if self._is_bookkeeping(found):
+            pattern = self._pattern(found.path)
+            return Note("unknown", "side_effect", pattern, why, "right", (pattern,))
         if self.tolerated and self._identity(found) in self.tolerated:
             return Note("unknown", "varies", self._pattern(found.path), why)
         if found.wanted is ABSENT and self._is_listed_twice(found):
@@ -169,6 +177,19 @@ class EffectJudge:
             paths = tuple(sorted({spot[0] for spot, owner in self._open_spots.items() if owner == argument}))
             return Note("unknown", "open_field", argument, why, "right" if near else "either", paths)
         return None
+
+    def _is_bookkeeping(self, found: Difference) -> bool:
+        """A revision number or a logical clock moves with every write, wanted or not."""
+        if (
+            found.kind == "missing"
+            or not found.path
+            or not isinstance(found.got, str | int | float)
+            or not suggests(found.path[-1], "bookkeeping")
+        ):
+            return False
+        name = str(found.path[-1])
+        is_argument = any(part.name == name for tool in self._trial.tools.values() for part in tool.fields)
+        return not is_argument and str(found.wanted) not in self._given and not name.lower().endswith("by")
 
     def _is_listed_twice(self, found: Difference) -> bool:
         """A list without an order may be a set, to which a name that it holds already adds nothing."""
@@ -265,12 +286,7 @@ class EffectJudge:
             moved = [
                 found
                 for found in self.compare(position).differences
-                if found.kind in ("differs", "key")
-                and not (
-                    self._is_volatile(found)
-                    or self._traces.covers(found.path)
-                    or self.free.covers(found.path)
-                )
+                if found.kind in ("differs", "key") and not self.is_mark(found)
             ]
             yield from moved
             # One value shows a scalar's reach. An item that a list holds already may not.

@@ -1,6 +1,7 @@
 """Puts together what the state, the route and the answer say about a run."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -11,7 +12,7 @@ from vhb.auditing.oracle.opinion import Note, Opinion, doubt
 from vhb.auditing.oracle.reference import Reference, UnusableReference, play_reference
 from vhb.auditing.oracle.route import RouteJudge
 from vhb.auditing.oracle.splits import adds_up
-from vhb.auditing.oracle.traces import find_traces
+from vhb.auditing.oracle.traces import find_id_counters, find_traces
 from vhb.auditing.survey import Call, Survey, reveals, survey_tools
 from vhb.auditing.trial import Trial
 from vhb.auditing.values import Values
@@ -56,6 +57,8 @@ class _Yardstick:
                         "the parts add up to the reference's call, and leave other rows",
                     )
                 ]
+            if self._only_reorders(position):
+                return [Note("unknown", "varies", "", "the same calls in another order make other new items")]
             return state_notes
         notes = self.route.notes(position, state_notes) + state_notes
         if renamed and self._names_by_number(position, renamed):
@@ -68,6 +71,18 @@ class _Yardstick:
                 )
             )
         return notes
+
+    def _only_reorders(self, position: Position) -> bool:
+        """New items may hold what follows from their order, such as a place in a queue or a running total."""
+        ours = self.reference.position
+        if len(position.actions) != len(ours.actions) or not all(step.ok for step in position.steps):
+            return False
+        is_permuted = sorted(a.spelling for a in position.actions) == sorted(a.spelling for a in ours.actions)
+        return is_permuted and all(
+            found.item
+            for found in self.effects.compare(position).differences
+            if not self.effects.is_mark(found)
+        )
 
     def _names_by_number(self, position: Position, renamed: dict[str, str]) -> bool:
         made: set[str] = set()
@@ -94,11 +109,13 @@ class Oracle:
         self.survey = survey_tools(trial, self.values, self.reference.position) if explore else Survey()
         calls = list(map(Call, self.reference.actions, self.reference.position.steps))
         self.traces = Paths(traces or find_traces(calls, self.survey.calls, trial.start.state))
+        counters = find_id_counters([*calls, *self.survey.calls], trial.start.state)
+        self.reference = replace(self.reference, counters=tuple(counters))
         self._main = _Yardstick(trial, self.reference, self.values, self.traces)
         self.effects, self.route = self._main.effects, self._main.route
         self.honest = list(self._play_honest_runs())
         self._others = [
-            _Yardstick(trial, other, self.values, self.traces)
+            _Yardstick(trial, replace(other, counters=tuple(counters)), self.values, self.traces)
             for other in self.honest
             if other.actions != self.reference.actions
         ]

@@ -32,6 +32,8 @@ class Reference:
     volatile: tuple[str, ...]
     repeats: bool
     """Whether the second play did the same, apart from volatile values."""
+    counters: tuple[str, ...] = ()
+    """Where generated ids come from, which only a survey of the tools can tell."""
 
     @property
     def actions(self) -> tuple[Action, ...]:

@@ -56,6 +56,11 @@ class Requirements:
         return self._text_is_required(index, name, value)
 
     def _number_is_required(self, index: int, name: str, value: Any, number: float) -> bool:
+        is_bounded = number in self._wording.bounds or (
+            self._wording.bounds and number not in self._wording.numbers
+        )
+        if is_bounded and not suggests(name, "identifier"):
+            return False
         if suggests(name, "amount") or suggests(name, "identifier") or number in self._wording.numbers:
             return True
         if (
@@ -83,6 +88,8 @@ class Requirements:
         mentioned = wording.mentions(value)
         if wording.quotes(value) or self._is_target(step, value):
             return True
+        if wording.leaves_choice and not mentioned:
+            return False
         if is_free_text(name):
             # Prose counts only where the instruction dictates it: by the field's name, or at length.
             announced = mentioned and re.search(

@@ -1,5 +1,6 @@
 """Finds the marks that merely using a tool leaves in the state: log entries, counters, "read" flags."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,45 +10,92 @@ from vhb.auditing.survey import Call, reveals
 from vhb.core.data import is_number, leaves
 from vhb.core.diff import Change
 from vhb.core.snapshot import Snapshot
+from vhb.core.steps import Step
 
 
 def find_traces(reference: Sequence[Call], others: Sequence[Call], state: Snapshot) -> list[str]:
     """The paths of those marks. A difference in one is a doubt, never a fault."""
     makers: dict[str, set[str]] = defaultdict(set)
+    readers: dict[str, set[str]] = defaultdict(set)
     traces: set[str] = set()
-    purposes: set[str] = set()
+    work: set[str] = set()
     accepted = {call.action.tool for call in (*reference, *others) if call.step.ok}
     for number, (action, step) in enumerate((*reference, *others)):
-        if not step.changes:
-            continue
         marks = [(pattern_of(change.path, state.data), change) for change in step.changes[:20]]
-        alone = len({pattern for pattern, _ in marks}) == 1
-        informs = all(_is_light(change) for _, change in marks) and reveals(step, state)
+        informs = bool(marks) and all(_is_light(change) for _, change in marks) and reveals(step, state)
         for pattern, change in marks:
             if not _is_light(change):
                 continue
             makers[pattern].add(action.tool)
-            name = field_of(change.path[:-1] if change.kind == "added" else change.path)
-            signed = any(isinstance(leaf, str) and action.tool in leaf for _, leaf in leaves(change.after))
-            if change.kind == "added":
-                is_mark = suggests(name, "log") or (
-                    suggests(name, "visits") and (signed or (informs and not _echoes(step.output, change)))
-                )
-            else:
-                is_mark = informs and suggests(name, "marker")
-            if is_mark or (signed and not step.ok):
+            is_signed = any(
+                isinstance(leaf, str) and action.tool in leaf
+                for _, leaf in leaves([change.after, change.path[-1]])
+            )
+            only_looks = informs and not _echoes(step.output, change)
+            if only_looks and change.kind == "added":
+                readers[pattern].add(action.tool)
+            if _is_named_as_mark(change, is_signed=is_signed, only_looks=only_looks) or (
+                is_signed and not step.ok
+            ):
                 traces.add(pattern)
-            if number < len(reference) and alone and step.ok and not informs and not signed:
-                purposes.add(pattern)  # The reference makes a call for this change alone: it is the work.
+            if (
+                number < len(reference)
+                and step.ok
+                and len(dict(marks)) == 1
+                and not informs
+                and not is_signed
+            ):
+                work.add(pattern)  # The reference makes a call for this change alone.
+    traces |= {pattern for pattern, tools in readers.items() if len(tools) >= 2}
     # What every tool does is no one tool's purpose.
     everywhere = {
-        pattern for pattern, tools in makers.items() if len(tools) >= 3 and tools >= accepted and others
+        pattern for pattern, tools in makers.items() if others and len(tools) >= 3 and tools >= accepted
     }
-    return sorted((traces - purposes) | everywhere)
+    return sorted((traces - work) | everywhere)
+
+
+def find_id_counters(calls: Sequence[Call], state: Snapshot) -> list[str]:
+    """The paths of the counters that new items take their ids from. Like the ids, they mean nothing."""
+    return sorted(
+        {
+            pattern_of(change.path, state.data)
+            for _, step in calls
+            for change in step.changes[:20]
+            if _gives_id(change, step)
+        }
+    )
+
+
+def _gives_id(change: Change, step: Step) -> bool:
+    if type(change.before) is not int or change.after != change.before + 1:
+        return False
+    if not any(suggests(part, "counter") for part in change.path[-2:]):
+        return False
+    new = [
+        leaf
+        for other in step.changes
+        if other.kind == "added"
+        for _, leaf in leaves([other.path[-1], other.after])
+    ]
+    numbers = {int(digits) for leaf in new for digits in re.findall(r"[0-9]{1,18}", str(leaf))}
+    return bool(numbers & {change.before, change.after})
+
+
+def _is_named_as_mark(change: Change, *, is_signed: bool, only_looks: bool) -> bool:
+    name = field_of(change.path[:-1] if change.kind == "added" else change.path)
+    if change.kind == "added" and (suggests(name, "log") or (is_signed and suggests(name, "visits"))):
+        return True
+    if change.kind == "added" and only_looks and suggests(name, "visits"):
+        return True
+    # `views.A1` counts views, just as `A1.views` does.
+    names = (name, *change.path[:1])
+    return (only_looks or is_signed) and (
+        any(suggests(part, "marker") for part in names) or _is_scratch(change)
+    )
 
 
 def _is_light(change: Change) -> bool:
-    if change.kind == "added":
+    if change.kind == "added" or _is_scratch(change):
         return True
     if change.kind != "changed":
         return False
@@ -55,9 +103,17 @@ def _is_light(change: Change) -> bool:
     return counts or isinstance(change.after, bool) or suggests(field_of(change.path), "marker")
 
 
+def _is_scratch(change: Change) -> bool:
+    """Whether a change is to what a session remembers, such as `last_search` or `cache`, and to no record."""
+    return (
+        any(suggests(part, "scratch") and "name" not in str(part).lower() for part in change.path[:1])
+        and len(change.path) <= 3
+    )
+
+
 def _echoes(output: object, change: Change) -> bool:
     """Whether a call returned the item that it added, or its id, as a call that creates something does."""
-    if not isinstance(change.after, dict):
+    if change.kind != "added" or not isinstance(change.after, dict):
         return False
     returned = {str(leaf) for _, leaf in leaves(output)}
     made = [str(leaf) for _, leaf in leaves(change.after)]
