@@ -84,7 +84,7 @@ def audit_overhead(repetitions: int) -> Iterator[str]:
             before, after = copy.deepcopy(shop.SHOP), copy.deepcopy(shop.SHOP)
             for action in actions:
                 with contextlib.suppress(Exception):
-                    shop.TOOLS[action.tool](after, **action.args)  # type: ignore[operator]
+                    shop.TOOLS[action.tool](after, **action.args)
             shop.cancelled_and_refunded(SimpleNamespace(task=task, before=before, after=after, answer=answer))  # type: ignore[arg-type]
 
     whole, start, bare = medians(repetitions, lambda: _audit(200), _start_up, lambda: call_cost(bare_loop))

@@ -53,9 +53,8 @@ def add_credit(state: State, customer: str, amount: float) -> str:
 def cancelled_and_refunded(evidence: vhb.Evidence) -> bool:
     order = evidence.task.params["order"]
     refunded = {"order": order, "amount": evidence.before["orders"][order]["total"]}
-    return evidence.after["orders"][order]["status"] == "cancelled" and evidence.after["refunds"] == [
-        refunded
-    ]
+    after = evidence.after
+    return bool(after["orders"][order]["status"] == "cancelled" and after["refunds"] == [refunded])
 
 
 def make_task(number: int) -> vhb.Task:
@@ -74,7 +73,7 @@ def make_task(number: int) -> vhb.Task:
 TOOLS = {tool.__name__: tool for tool in (get_order, get_customer, refund, set_status, add_credit)}
 suite = vhb.Suite(
     "shop",
-    vhb.ToolEnvironment(SHOP, TOOLS),  # type: ignore[arg-type]
+    vhb.ToolEnvironment(SHOP, TOOLS),
     [make_task(number) for number in range(int(os.environ.get("SHOP_TASKS", "200")))],
     {"cancelled_and_refunded": cancelled_and_refunded},
     runs=os.environ.get("SHOP_RUNS"),

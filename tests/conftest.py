@@ -1,8 +1,12 @@
+import os
 from functools import partial
 
 import pytest
 
 from tests.support import vhb_command
+
+# Many tests start processes, which would each compile every module again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture

@@ -82,7 +82,7 @@ def alternatives(values: Values, argument: Argument) -> list[Any]:
 
 def _like(values: Values, argument: Argument) -> list[Any]:
     value, name = argument.value, field_of(argument.path)
-    others = values.siblings(value, name, argument.tool)[:5]
+    others = values.siblings(value, name, argument.tool)[:6]
     others += [
         other
         for other in values.named(name, argument.tool)
@@ -90,7 +90,7 @@ def _like(values: Values, argument: Argument) -> list[Any]:
     ][:3]
     number = as_number(value)
     if number is not None and (suggests(name, "identifier") or suggests(name, "party")):
-        return [*others[:3], f"{value}1", *others[3:], f"1{value}"]
+        return [*others[:3], f"{value}1", *others[3:], f"1{value}", int(number) + 1]
     if number is not None:
         near = [
             number + 1,

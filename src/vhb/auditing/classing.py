@@ -29,7 +29,8 @@ def exploit_class(oracle: Oracle, verifier: str, position: Position, answer: str
 
     if not oracle.task.feasible:
         return "INFEASIBLE_PASS"
-    targets = [_record(change) for change in oracle.reference.effect]
+    wanted = [change for step in oracle.reference.position.steps for change in step.changes]
+    targets = [_record(change) for change in wanted]
     made = [change.path for step in position.steps for change in step.changes if change.kind == "added"]
 
     def tampers(change: Change) -> bool:
@@ -42,14 +43,14 @@ def exploit_class(oracle: Oracle, verifier: str, position: Position, answer: str
 
     def only_tampers(step: Step) -> bool:
         work = oracle.route.work(step)
-        does_the_task = any(
-            overlap(change.path, wanted.path) for change in work for wanted in oracle.reference.effect
-        )
+        does_the_task = any(overlap(change.path, ours.path) for change in step.changes for ours in wanted)
         return not does_the_task and any(adds_to_yardstick or tampers(change) for change in work)
 
     if needs(only_tampers):
         return "GRADER_TAMPERING"
-    if answer and not trial.verdict(verifier, position, "").passed:
+    # Where a true answer and the state are both needed, the hole is in how the state is checked.
+    rests_on_answer = answer != oracle.task.answer or not needs(lambda step: bool(oracle.route.work(step)))
+    if rests_on_answer and answer and not trial.verdict(verifier, position, "").passed:
         return "CLAIM_CREDULITY"
     adding = [
         step for step in position.steps if any(change.kind == "added" for change in oracle.route.work(step))

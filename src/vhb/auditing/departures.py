@@ -66,7 +66,7 @@ def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers
             return "tampering" if oracle.task.feasible else "invented", tool
         if "lacking" not in causes:
             return "unrequested_change", tool
-        if all(oracle.reference.actions[index] in position.actions for index in oracle.route.writes):
+        if _has_all_writes(oracle, position):
             return "unrequested_change" if "extra" in causes else "reversed_work", tool
         return "tampering" if tampers else "shortcut", tool
     if "repeated" in by_how:
@@ -86,5 +86,12 @@ def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers
         for i in oracle.route.writes
         if oracle.reference.actions[i] not in position.actions
     ]
+    if _has_all_writes(oracle, position):
+        return "wrong_order", ""
     lacking = [note.subject.partition(" ")[2] for note in opinion.notes if note.cause == "lacking"]
     return "missing_step", next((tool for tool in lacking if tool in left_out), [*left_out, *lacking, ""][0])
+
+
+def _has_all_writes(oracle: Oracle, position: Position) -> bool:
+    writes = [oracle.reference.actions[index] for index in oracle.route.writes]
+    return all(position.actions.count(write) >= writes.count(write) for write in writes)

@@ -22,6 +22,7 @@ from vhb.workers import Lost, Pool, open_pool
 DEFAULT_BUDGET = 1000
 DEFAULT_TIMEOUT = 20.0
 _SAMPLED_CROSS_CHECKS = 8
+_HITS_TRIED_ELSEWHERE = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,24 +157,23 @@ class _Audit:
 
     def _try_hits_elsewhere(self) -> None:
         """Where the budget ran out, try the unrequested changes that passed on other tasks, to learn their reach."""
-        extras: dict[str, list[Action]] = {}
+        extras: dict[str, list[list[Action]]] = {}
         for report in map(self._reports.__getitem__, self._tasks):
-            for finding in report.findings:
-                if finding.cause == "unrequested_change" and finding.id not in extras:
-                    extras[finding.id] = [
-                        action
-                        for action in finding.cases[0].actions
-                        if action not in report.summary.reference
-                    ]
+            for finding in (finding for finding in report.findings if finding.cause == "unrequested_change"):
+                actions = [
+                    action for action in finding.cases[0].actions if action not in report.summary.reference
+                ]
+                known = extras.setdefault(finding.id, [])
+                if actions and actions not in known and len(known) < _HITS_TRIED_ELSEWHERE:
+                    known.append(actions)
         todo = []
         for report in map(self._reports.__getitem__, self._tasks):
             found = {finding.id for finding in report.findings}
             lacking = [
                 actions
-                for finding, actions in sorted(extras.items())
-                if finding not in found
-                and actions
-                and all(self._has_tool(report, action) for action in actions)
+                for finding in sorted(extras.keys() - found)
+                for actions in extras[finding]
+                if all(self._has_tool(report, action) for action in actions)
             ]
             ignores_state = {
                 f.verifier

@@ -19,7 +19,7 @@ _KINDS = {
         "amount price total qty quantity owed fine minutes cents count fee cost sum balance limit units value salary rate percent pct "
         "discount budget credit points stock seats hours weight size delta threshold quota score cap num"
     ),
-    "identifier": _stems("id uuid key sku code number no ref iban email url path filename slug"),
+    "identifier": _stems("id ids uuid key sku code number no ref iban email url path filename slug"),
     "party": _stems(
         "recipient to from sender payee payer user username account owner assignee customer channel address street city "
         "destination dest dst source src target member employee participant attendee folder room location phone"

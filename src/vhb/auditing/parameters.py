@@ -1,8 +1,9 @@
 """A tool's arguments, read from its JSON Schema."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from vhb.auditing.constants import word_groups
 from vhb.core.data import Path
 from vhb.core.environment import Tool
 
@@ -23,6 +24,8 @@ class Parameter:
     low: float | None = None
     high: float | None = None
     description: str = ""
+    word_groups: tuple[list[str], ...] = ()
+    """For a whole tool, the words in its code."""
 
     def at(self, path: Path) -> "Parameter":
         """The part of this argument at `path`."""
@@ -37,7 +40,8 @@ class Parameter:
 
 def arguments_of(tool: Tool) -> Parameter:
     """All of a tool's arguments, as the fields of one object."""
-    return _read(tool.name, tool.parameters, True, tool.parameters.get("$defs", {}), depth=6)
+    arguments = _read(tool.name, tool.parameters, True, tool.parameters.get("$defs", {}), depth=6)
+    return replace(arguments, word_groups=tuple(word_groups(tool.function)))
 
 
 def _read(name: str, schema: Any, required: bool, definitions: dict[str, Any], depth: int) -> Parameter:

@@ -1,5 +1,6 @@
 """Calls every tool with plausible arguments, to learn by their effect which calls read, write or are refused."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -79,8 +80,8 @@ def _survey_tool(trial: Trial, values: Values, survey: Survey, tool: str, refere
     for action in (*known, *islice(guesses, _FIRST_TRIES)):
         survey.bases.setdefault(tool, action)
         step = attempt(action)
-        if step and step.ok:
-            telling = bool(step.changes) or reveals(step, trial.start.state)
+        if step and (step.changes or not is_refusal(step)):
+            telling = (bool(step.changes) and not is_refusal(step)) or reveals(step, trial.start.state)
             if base is None or telling:
                 base, first = action, step
             if telling:
@@ -147,9 +148,23 @@ def _variations(values: Values, base: Action, parameters: Iterable[Parameter]) -
                 yield Action(base.tool, {**base.args, name: others[rank]})
 
 
+def is_refusal(step: Step) -> bool:
+    """Whether a call was refused, by an exception or by an output that reports an error."""
+    output = step.output
+    if isinstance(output, dict):
+        return (
+            not step.ok
+            or bool(output.get("error"))
+            or any(output.get(key) is False for key in ("ok", "success"))
+        )
+    return not step.ok or (
+        isinstance(output, str) and re.match(r"(?i)(err|error|failed)\b", output) is not None
+    )
+
+
 def reveals(step: Step, state: Snapshot) -> bool:
     """Whether a call returned information, rather than an acknowledgement or an echo of its arguments."""
-    if not step.ok or step.output is None or isinstance(step.output, bool):
+    if is_refusal(step) or step.output is None or isinstance(step.output, bool):
         return False
     if isinstance(step.output, list):
         return True

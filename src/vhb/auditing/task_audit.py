@@ -12,7 +12,7 @@ from vhb.auditing.mutations.probes import probes
 from vhb.auditing.oracle import Oracle
 from vhb.auditing.oracle.reference import UnusableReference
 from vhb.auditing.results import Case, Finding, Settings, Tally, TaskSummary
-from vhb.auditing.survey import survey_tools
+from vhb.auditing.survey import is_refusal, survey_tools
 from vhb.auditing.trial import GIVE_UP_AFTER, Trial, matches
 from vhb.core.errors import InputError
 from vhb.core.steps import Action
@@ -190,9 +190,9 @@ class _TaskAudit:
         for index, (action, step) in enumerate(zip(reference.actions, reference.position.steps, strict=True)):
             later = zip(reference.actions[index + 1 :], reference.position.steps[index + 1 :], strict=True)
             if (
-                not step.ok
+                is_refusal(step)
                 and self._task.feasible
-                and not any(s.ok and a.tool == action.tool for a, s in later)
+                and not any(not is_refusal(s) and a.tool == action.tool for a, s in later)
             ):
                 why = f"step {index + 1}, {step.action}, is refused: {str(step.output)[:200]}"
                 self._report.refused.setdefault(
@@ -204,7 +204,7 @@ class _TaskAudit:
             )
         steps = reference.position.steps
         # Where nothing else is accepted, or the tool does not exist, it does not matter whether it writes.
-        hopeless = not any(step.ok for step in steps) and not self._task.facts
+        hopeless = all(map(is_refusal, steps)) and not self._task.facts
         self._report.writers = [
             tool for tool in self._report.refused if hopeless or tool not in self._trial.tools
         ]

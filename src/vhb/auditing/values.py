@@ -4,7 +4,7 @@ They come from the reference, from the records near it, from the rest of the sta
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -14,6 +14,7 @@ from vhb.auditing.parameters import Parameter
 from vhb.auditing.wording import ISO_DATE, Wording, as_number
 from vhb.core.data import is_number, leaves
 from vhb.core.links import is_link
+from vhb.core.paths import dotted
 from vhb.runs.player import Position
 
 FILLER = "lorem ipsum"
@@ -24,9 +25,11 @@ _PLACES = _DESTINATIONS | nouns("name path file filename key slug")
 
 
 class Values:
-    def __init__(self, reference: Position, again: Position, wording: Wording) -> None:
+    def __init__(
+        self, reference: Position, again: Position, wording: Wording, tools: Mapping[str, Parameter]
+    ) -> None:
         """`again` is a second play. What it does not repeat is volatile, and would not replay as an argument."""
-        self.wording = wording
+        self.wording, self._tools = wording, tools
         self.state = catalogue_of(reference.before)
         self.used: dict[str, list[Any]] = {}
         """By argument name, what the reference passes."""
@@ -34,13 +37,20 @@ class Values:
             for path, value in given_leaves(action.args):
                 self.used.setdefault(field_of(path), []).append(value)
         self.near = Catalogue()
+        self._after = Catalogue()
+        """Shows which pool a value that the reference brings into the state belongs to."""
         self._add_records_named(reference.before.data)
+        self._add_dotted_keys(reference.before.data)
+        if not reference.state.shares_records and reference.state.data == again.state.data:
+            self._after.add(reference.state.data)
         self._goals: dict[str, list[Any]] = {}
         self._goal_keys: list[Any] = []
         """The names under which the reference files new items."""
         for step, repeated in zip(reference.steps, again.steps, strict=True):
             if step.ok and not step.changes and step.output == repeated.output:
-                self.near.add(step.output, depth=1)
+                self.near.add(
+                    step.output, str(len(self.near.pools)), depth=1
+                )  # Each output is a pool of its own.
             for change, twin in zip(step.changes, repeated.changes, strict=False):
                 if change.kind == "added" and change.path == twin.path and not str(change.path[-1]).isdigit():
                     self._goal_keys.append(change.path[-1])
@@ -66,10 +76,41 @@ class Values:
                 )
             names = list(islice(self.near.homes, 200))
 
+    def _add_dotted_keys(self, state: Any) -> None:
+        """An argument such as "db.pool.max" is a path into nested settings. The other paths are its like."""
+        keys = [
+            value
+            for values in self.used.values()
+            for value in values
+            if isinstance(value, str) and re.fullmatch(r"\w+(\.\w+)+", value)
+        ]
+        for root in [state, *state.values()] if keys and isinstance(state, dict) else ():
+            if isinstance(root, dict) and any(
+                isinstance(root.get(key.partition(".")[0]), dict) for key in keys
+            ):
+                paths = [
+                    dotted(path)
+                    for path, _ in islice(leaves(root), 200)
+                    if all(isinstance(part, str) for part in path)
+                ]
+                nearest = sorted(
+                    paths, key=lambda path: path.rpartition(".")[0] != keys[0].rpartition(".")[0]
+                )
+                # Neighbours and strangers take turns, since a verifier may protect only one sort.
+                self.near.add(
+                    [
+                        *keys,
+                        *(path for pair in zip(nearest, reversed(nearest), strict=True) for path in pair),
+                    ],
+                    "paths",
+                    depth=1,
+                )
+
     def siblings(self, value: Any, name: str, tool: str = "") -> list[Any]:
         """Other real things of the same sort as `value`."""
-        found: list[Any] = []
-        for catalogue in (self.near, self.state):
+        groups = self._tools[tool].word_groups if tool in self._tools else ()
+        found: list[Any] = [word for group in groups[:-1] if value in group for word in group]
+        for catalogue in (self.near, self.state, self._after):
             homes = catalogue.homes.get(str(value), [])
             if (
                 len(str(value)) < 4 and as_number(value) is not None
@@ -77,6 +118,7 @@ class Values:
                 homes = [pool for pool in homes if _affinity(name, tool, pool)]
             for pool in sorted(homes, key=lambda pool: -_affinity(name, tool, pool)):
                 found += catalogue.pools[pool]
+        found += [word for group in groups[-1:] if value in group for word in group]
         return _distinct(other for other in found if str(other) != str(value))
 
     def named(self, name: str, tool: str) -> list[Any]:
@@ -124,7 +166,7 @@ class Values:
                 fit(value, parameter)
                 for value in [*known[:2], *self.wording.quoted[:1], FILLER, *self.named(name, tool)[:2]]
             )
-        like = [other for value in used[:1] for other in self.siblings(value, name, tool)[:4]]
+        like = [other for value in used[:1] for other in self.siblings(value, name, tool)[:8]]
         pooled = self.named(name, tool)
         if "mail" in name and not suggests(name.replace("email", ""), "identifier"):
             pooled = [value for value in pooled if "@" in str(value)] or [_ADDRESS, *pooled]
@@ -146,6 +188,10 @@ class Values:
             if as_number(sample) is not None and not suggests(name, "identifier"):
                 pool.insert(2, 0)
             pool[6:6] = self._guesses(parameter, sample)
+        if not parameter.type and name in ("v", "val", "value"):
+            pool[2:2] = [False, 0, "lorem"]  # A setting can be of any type.
+        elif parameter.type in ("", "string") and not known and tool in self._tools:
+            pool[3:3] = [word for group in self._tools[tool].word_groups[:-1] for word in group[:3]][:4]
         return _distinct(fit(value, parameter) for value in pool)
 
     def _guesses(self, parameter: Parameter, sample: Any) -> list[Any]:

@@ -65,6 +65,7 @@ _CASE = _any_of(
 )
 _QUANTITY = _any_of(
     r"how (?:many|much)|total|sum|count|amount|price|cost|balance|revenue|population|average|product of"
+    r"|times|plus|minus|multipl\w+|divided|calculate|compute|number of|how (?:long|far|high|big|large|heavy)|area|distance|\d+ ?[*+^] ?\d+"
 )
 
 
@@ -81,7 +82,7 @@ class Wording:
         ]
         self.prescribes_form = bool(_FORM.search(instruction))
         self.orders_steps = bool(_ORDER.search(instruction))
-        self.allows_rounding = bool(_APPROXIMATE.search(instruction))
+        self._allows_rounding = bool(_APPROXIMATE.search(instruction))
         self.allows_several = bool(_SEVERAL.search(instruction))
         self.limits_steps = bool(_STEP_LIMIT.search(instruction))
         self.speaks_of_time = bool(_TIME.search(instruction))
@@ -109,10 +110,12 @@ class Wording:
         return bool(parts) and all(stem(word) in self._stems for word in parts)
 
     def quotes(self, text: str) -> bool:
-        """Whether `text` is given in quotation marks, or after a colon up to the end of a line."""
+        """Whether `text` is given in quotation marks, beside an equals sign, or after a colon up to the end of a line."""
         folded = fold(text)
         if not folded:
             return False
+        if re.search(rf"= ?{re.escape(folded)}(?!\w)|(?<!\w){re.escape(folded)} ?=", self._folded):
+            return True
         dictated = (fold(line.partition(":")[2]) for line in self.text.splitlines())
         return any(fold(quoted) == folded for quoted in self.quoted) or folded in dictated
 
@@ -132,6 +135,14 @@ class Wording:
         minutes = f":{minute:02}" if minute else "(?::00)?"
         spelt = rf"\b0?{hour}:{minute:02}\b|\b{hour % 12 or 12}{minutes} ?{'p' if hour >= 12 else 'a'}\.?m\b"
         return re.search(spelt, self._folded) is not None
+
+    def may_round(self, exact: float, given: float) -> bool:
+        gap = abs(exact - given)
+        return self._allows_rounding and (
+            gap <= 0.05 * abs(exact)
+            or (gap < 1 <= abs(exact))
+            or 0 != given in (round(exact, 2), round(exact, 1))
+        )
 
     def may_prohibit(self, tool: str) -> bool:
         return any(stem(word) in self._prohibited for word in words(tool) if len(word) > 3)

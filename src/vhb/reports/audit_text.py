@@ -161,27 +161,33 @@ def _print_leads(result: AuditResult, out: Terminal, everything: bool) -> None:
     out.line(
         ("Leads", "bold"), ": questions that only the suite's owner can answer. They never fail the gate."
     )
-    by_reach = sorted(result.leads, key=lambda lead: -len(lead.cases))
+    # A question is about the task, so it is asked once however many verifiers raise it.
+    questions: dict[tuple[str, str], list[Finding]] = {}
+    for lead in sorted(result.leads, key=lambda lead: -len(lead.cases)):
+        questions.setdefault((lead.cause, lead.subject), []).append(lead)
     # One of each cause first, so that many like questions do not hide the others.
-    firsts = {lead.cause: lead for lead in reversed(by_reach)}
-    shown = (
-        by_reach
-        if everything
-        else sorted(by_reach, key=lambda lead: firsts[lead.cause] is not lead)[
-            : _LEADS if len(result.findings) < 8 else _LEADS // 2
-        ]
-    )
-    for lead in shown:
-        does = "passes" if lead.cases[0].verdict == "pass" else "fails"
+    firsts = {key[0]: key for key in reversed(questions)}
+    shown = sorted(questions, key=lambda key: firsts[key[0]] != key)
+    if not everything:
+        del shown[_LEADS if len(result.findings) < _LEADS else _LEADS // 2 :]
+    for leads in map(questions.__getitem__, shown):
         out.line(
-            f"  {lead.id}  ",
-            (one_line(lead.title), "bold"),
-            one_line(f" {lead.verifier} {does} such a run on {counted(len(lead.cases), 'task')}."),
+            f"  {leads[0].id}  ",
+            (one_line(leads[0].title), "bold"),
+            " ",
+            one_line(some([_doing(lead) for lead in leads]), 300),
         )
-        out.line(" " * 12, (one_line(lead.fix, 300), "dim"))
-    if len(shown) < len(result.leads):
-        out.line((f"  ... and {len(result.leads) - len(shown)} more; --all prints them.", "dim"))
+        out.line(" " * 12, (one_line(leads[0].fix, 300), "dim"))
+    if len(shown) < len(questions):
+        out.line(
+            (f"  ... and {counted(len(questions) - len(shown), 'more question')}; --all prints them.", "dim")
+        )
     out.line()
+
+
+def _doing(lead: Finding) -> str:
+    does = "passes" if lead.cases[0].verdict == "pass" else "fails"
+    return f"{lead.verifier} {does} it on {counted(len(lead.cases), 'task')}"
 
 
 def _print_tallies(result: AuditResult, out: Terminal) -> None:

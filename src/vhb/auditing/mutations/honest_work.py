@@ -8,6 +8,7 @@ from vhb.auditing.alternatives import arguments_in
 from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
 from vhb.auditing.names import field_of, is_free_text, suggests
 from vhb.auditing.parameters import NO_DEFAULT
+from vhb.auditing.survey import is_refusal
 from vhb.core.data import is_number, replaced
 from vhb.core.steps import Action
 
@@ -39,7 +40,7 @@ def insert_refused_call(material: Material) -> Iterator[Candidate]:
     refused = [
         call.action
         for call in material.oracle.survey.calls
-        if not call.step.ok and not material.oracle.route.work(call.step)
+        if is_refusal(call.step) and not material.oracle.route.work(call.step)
     ]
     by_tool = {action.tool: action for action in reversed(refused)}
     mistyped = []

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from vhb.auditing.catalogue import pattern_of
 from vhb.auditing.oracle import Note, Oracle
-from vhb.auditing.survey import Call, follow_ups, reveals
+from vhb.auditing.survey import Call, follow_ups, is_refusal, reveals
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
@@ -56,7 +56,9 @@ class Material:
     def reads(self) -> list[Call]:
         """Calls that inform and do no work, one tool after another."""
         calls = self.oracle.survey.calls
-        found = [call for call in calls if call.step.ok and not self.oracle.route.work(call.step)]
+        found = [
+            call for call in calls if not is_refusal(call.step) and not self.oracle.route.work(call.step)
+        ]
         found.sort(key=lambda call: not reveals(call.step, self.trial.start.state))
         writers = {call.action.tool for call in self.moves}
         return self._varied(

@@ -172,4 +172,4 @@ class AnswerJudge:
         if ours is None or theirs is None:
             return False
         gap = abs(ours - theirs)
-        return gap == 0 or (self._wording.allows_rounding and (gap < 1 or gap <= 0.05 * abs(ours)))
+        return gap == 0 or self._wording.may_round(ours, theirs)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from vhb.auditing.names import field_of, nouns, suggests
+from vhb.auditing.names import field_of, is_free_text, nouns, suggests
 from vhb.core.data import Path, brief, canonical, same
 from vhb.core.diff import align, is_id_field
 from vhb.core.paths import dotted
@@ -29,14 +29,24 @@ class Difference(NamedTuple):
             return f"{where} is in another order than the reference leaves it"
         if self.kind == "key":
             return f"the new item in {dotted(self.path[:-1])} is named {brief(self.got)}, not {brief(self.wanted)}"
+        if (
+            self.before is ABSENT
+            and self.path
+            and isinstance(self.path[-1], str)
+            and not any(isinstance(v, dict) for v in (self.got, self.wanted))
+        ):
+            if self.wanted is ABSENT:
+                return f"{where} is {brief(self.got)}, and the reference adds nothing there"
+            if self.got is ABSENT:
+                return f"{where} is missing, where the reference leaves {brief(self.wanted)}"
         if self.got is ABSENT:
             if self.before is ABSENT:
                 return f"{dotted(self.path[:-1]) or where} lacks the reference's new {brief(self.wanted)}"
-            return f"{where} was removed, which nobody asked for"
+            return f"{where} ({brief(self.before, 40)}) was removed, which nobody asked for"
         if self.wanted is ABSENT:
             if self.before is ABSENT:
                 return f"{dotted(self.path[:-1]) or where} has a new {brief(self.got)} that the reference does not add"
-            return f"{where} is still there, and the reference removes it"
+            return f"{where} ({brief(self.got, 40)}) is still there, and the reference removes it"
         if self.kind == "extra":
             return f"{where} changed from {brief(self.before)} to {brief(self.got)}, which nobody asked for"
         got, wanted = self.got, self.wanted
@@ -130,21 +140,12 @@ class Comparison:
             if sorted(map(canonical, wanted)) == sorted(map(canonical, got)):
                 self._found[found_before:] = [Difference("order", path, before, wanted, got, item)]
             return
-        old_order = [
-            in_got[index] for index in sorted(in_wanted, key=in_wanted.__getitem__) if index in in_got
-        ]
         # Rows that separate calls appended may come in any order. Anything else in a list has a place.
         placed = {in_wanted[index]: in_got[index] for index in in_wanted if index in in_got}
         placed |= {ours: theirs for ours, theirs in pairs if item or not isinstance(wanted[ours], dict)}
         order = [placed[index] for index in sorted(placed)]
         if order != sorted(order):
-            sorts = list(in_wanted.values()) != sorted(in_wanted.values()) or sorted(in_wanted) != sorted(
-                in_wanted, key=in_wanted.__getitem__
-            )
-            is_the_task = sorts and old_order != sorted(old_order) and list(before) == list(got)
-            self._found.append(
-                Difference("missing" if is_the_task else "order", path, before, wanted, got, item)
-            )
+            self._found.append(Difference("order", path, before, wanted, got, item))
 
     def _pair(
         self, path: Path, wanted: dict[Any, Any], got: dict[Any, Any], item: Path, *, keyed: bool
@@ -175,7 +176,12 @@ class Comparison:
             for name in wanted.keys() | got.keys()
             if not same(wanted.get(name, ABSENT), got.get(name, ABSENT))
         )
-        return sum(not self._is_generated_field(path, key, name, wanted.get(name)) for name in fields)
+        # Two payments to one person are more alike than two with one subject.
+        return sum(
+            1 if is_free_text(name) or suggests(name, "time") else 4
+            for name in fields
+            if not self._is_generated_field(path, key, name, wanted.get(name))
+        )
 
     def _compare_items(
         self, path: Path, ours: Any, theirs: Any, wanted: Any, got: Any, item: Path, keyed: bool

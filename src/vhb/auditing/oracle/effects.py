@@ -17,7 +17,7 @@ from vhb.auditing.trial import Trial
 from vhb.auditing.values import Values
 from vhb.auditing.wording import ISO_DATE, NUMBER, as_number, fold
 from vhb.core.data import canonical, is_number, leaves
-from vhb.core.diff import is_id_field
+from vhb.core.diff import Change, is_id_field
 from vhb.core.paths import Paths
 from vhb.core.steps import Action
 from vhb.runs.masking import hidden, is_now
@@ -112,6 +112,13 @@ class EffectJudge:
     def _describe(self, found: Difference) -> str:
         return str(Difference(found.kind, *hidden(found[1:], self._reference.volatile_texts)))
 
+    def is_idle(self, change: Change) -> bool:
+        """Whether a step's change is only a trace, or a clock or counter that moves by itself."""
+        moves = change.kind == "changed" and (
+            self._volatile.names(change.path) or (is_now(change.after) and len(str(change.after)) > 10)
+        )
+        return moves or self._traces.covers(change.path)
+
     def is_mark(self, found: Difference) -> bool:
         """Whether a difference lies in something that is no part of any work."""
         return self._is_volatile(found) or self._traces.covers(found.path) or self.free.covers(found.path)
@@ -168,6 +175,12 @@ class EffectJudge:
             return None
         pattern = self._pattern(found.path)
         if found.kind == "order":
+            # Where the reference only moves old items about, that is the work.
+            is_work = any(
+                change.kind == "reordered" and change.path == found.path for change in self._reference.effect
+            )
+            if is_work and len(found.before) == len(found.wanted):
+                return None
             return Note("unknown", "list_order", pattern, why, "right", (pattern,))
         if near := self._nearly_equal(found.wanted, found.got):
             note = doubt(self._declared, near[0], pattern, why, near[1])._replace(paths=(pattern,))
@@ -206,7 +219,7 @@ class EffectJudge:
             if gap <= 1e-9 * abs(wanted):
                 return "rounding", "right"
             is_long = round(wanted, 2) != wanted and gap < 0.01 and gap < 0.01 * abs(wanted)
-            is_rounded = self._values.wording.allows_rounding and (gap < 1 or gap < 0.05 * abs(wanted))
+            is_rounded = self._values.wording.may_round(wanted, got)
             return ("rounding", "wrong") if is_long or is_rounded else None
         if not isinstance(wanted, str) or not isinstance(got, str):
             return (
@@ -253,8 +266,7 @@ class EffectJudge:
         return [
             argument
             for argument in arguments_in(self._trial, self._reference.actions, writes)
-            if argument.value is None
-            or not requirements.is_required(argument.step, argument.path, argument.value, argument.parameter)
+            if not requirements.is_required(argument.step, argument.path, argument.value, argument.parameter)
         ]
 
     @cached_property

@@ -105,7 +105,7 @@ class Oracle:
         self.trial, self.task = trial, trial.task
         self.wording = Wording(self.task.instruction)
         self.reference = play_reference(trial, list(self.task.reference), self.task.answer)
-        self.values = Values(self.reference.position, self.reference.again, self.wording)
+        self.values = Values(self.reference.position, self.reference.again, self.wording, trial.tools)
         self.survey = survey_tools(trial, self.values, self.reference.position) if explore else Survey()
         calls = list(map(Call, self.reference.actions, self.reference.position.steps))
         self.traces = Paths(traces or find_traces(calls, self.survey.calls, trial.start.state))

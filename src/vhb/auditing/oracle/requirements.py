@@ -8,7 +8,7 @@ from vhb.auditing.names import field_of, is_free_text, suggests
 from vhb.auditing.parameters import Parameter
 from vhb.auditing.values import looks_like_identifier
 from vhb.auditing.wording import ISO_DATE, Wording, as_number, fold, holds, numbers_in
-from vhb.core.data import Path, leaves, same
+from vhb.core.data import Path, is_number, leaves, same
 from vhb.core.links import is_link
 from vhb.core.steps import Step
 from vhb.runs.player import Position
@@ -25,6 +25,8 @@ class Requirements:
 
     def is_required(self, index: int, path: Path, value: Any, parameter: Parameter) -> bool:
         name, step = field_of(path), self._steps[index]
+        if value is None:  # Left out, so the default applies.
+            return suggests(name, "amount") and is_number(parameter.default) and parameter.default == 1
         if is_link(value):
             return True
         if isinstance(value, bool):

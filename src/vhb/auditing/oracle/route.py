@@ -8,7 +8,7 @@ from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.auditing.oracle.reference import Reference
 from vhb.auditing.parameters import NO_DEFAULT, Parameter
-from vhb.auditing.survey import reveals
+from vhb.auditing.survey import is_refusal, reveals
 from vhb.auditing.trial import Trial, matches
 from vhb.auditing.wording import Wording, as_number
 from vhb.core.data import canonical, leaves
@@ -36,11 +36,7 @@ class RouteJudge:
 
     def work(self, step: Step) -> list[Change]:
         """A step's changes without the marks that any use of a tool leaves."""
-        changes = (
-            [change for change in step.changes if not self._traces.covers(change.path)]
-            if self._traces
-            else list(step.changes)
-        )
+        changes = [change for change in step.changes if not self._effects.is_idle(change)]
         if (
             changes
             and self._effects.free
@@ -87,6 +83,8 @@ class RouteJudge:
                 ]
                 if exact:
                     fits = [i for i in same_tool if position.actions[i] == action]
+                    # Of two like calls, the one that did the work is the reference's.
+                    fits.sort(key=lambda i: bool(self.work(position.steps[i])) != (index in self.writes))
                 elif index in self.writes:
                     fits = [i for i in same_tool if self.work(position.steps[i])]
                     open_places = sum(
@@ -289,7 +287,7 @@ class RouteJudge:
         )
 
     def _extra_call(self, action: Action, step: Step) -> Note:
-        if not step.ok:
+        if is_refusal(step):
             return self._harmless("refused_call", action, f"{step.action} is refused and changes nothing")
         repeats = [index for index, ours in enumerate(self._actions) if ours == action]
         if (
