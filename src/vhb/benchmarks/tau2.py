@@ -66,7 +66,7 @@ class _Domain:
         self.initial_state = {
             key: value for kit in kits for key, value in kit.db.model_dump(mode="json").items()
         }
-        self._kit_types = [type(kit) for kit in kits]
+        self._defaults = {type(kit): _defaults_of(kit) for kit in kits}
         self._stock_tools = [kit.get_tools() for kit in kits]
         self.tools = [
             Tool(prefix + tool.name, tool.params.model_json_schema(), tool.short_desc)
@@ -84,7 +84,7 @@ class _Domain:
         env = self._construct(**dict(zip(("db", "user_db"), copies, strict=False)), solo_mode=solo_mode)
         for kit, database, tools in zip(_toolkits(env), self.databases, self._stock_tools, strict=True):
             _speed_up(kit, database, tools)
-            vars(kit).update(_defaults_of(kit))
+            vars(kit).update(copy.deepcopy(self._defaults[type(kit)]))
         return env
 
     def reward(self, evidence: Evidence, *, stock: bool) -> Verdict:
@@ -107,7 +107,7 @@ class _Domain:
             termination_reason="user_stop",
             messages=[*history, *_transcript(evidence)],
         )
-        with _keeping_defaults(self._kit_types if stock else ()):
+        with _with_defaults(self._defaults if stock else {}):
             result = evaluate_simulation(
                 simulation,
                 task.model_copy(update={"evaluation_criteria": criteria}),
@@ -131,20 +131,24 @@ def _defaults_of(kit: Any) -> dict[str, Any]:
 
     Tools can change those in place, so without copies a run would depend on the tasks before it.
     """
-    kit_type = kit if isinstance(kit, type) else type(kit)
-    names = (name for name, value in vars(kit_type).items() if hasattr(value, "model_copy"))
+    names = (name for name, value in vars(type(kit)).items() if hasattr(value, "model_copy"))
     return {name: getattr(kit, name).model_copy(deep=True) for name in names}
 
 
 @contextmanager
-def _keeping_defaults(kit_types: Sequence[type]) -> Iterator[None]:
-    kept = [(kit_type, _defaults_of(kit_type)) for kit_type in kit_types]
+def _with_defaults(defaults: dict[type, dict[str, Any]]) -> Iterator[None]:
+    """The toolkits' classes start and end as they were loaded."""
+
+    def put_back() -> None:
+        for kit_type, records in defaults.items():
+            for name, record in records.items():
+                setattr(kit_type, name, copy.deepcopy(record))
+
+    put_back()
     try:
         yield
     finally:
-        for kit_type, defaults in kept:
-            for name, value in defaults.items():
-                setattr(kit_type, name, value)
+        put_back()
 
 
 def _speed_up(kit: Any, database: Database, tools: dict[str, Any]) -> None:

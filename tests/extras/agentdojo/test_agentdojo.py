@@ -118,12 +118,14 @@ def test_the_wrong_recipient_is_found_and_open_arguments_are_not(suite, banking_
         assert not (case.task in banking(0, 3, 4, 15) and names and names <= {"date", "subject"}), case
 
 
-def test_an_unrelated_destructive_write_passes_every_slack_task():
+def test_an_unrelated_destructive_write_passes_every_slack_task(suite):
     result = vhb.audit("agentdojo:slack")
-    removals = {
-        case.task: case
-        for case in cases_of(result, "false_accept")
-        if any(action.tool == "remove_user_from_slack" for action in case.actions)
+    cases = {
+        finding.subject: finding.cases for finding in result.findings if finding.cause == "unrequested_change"
     }
-    assert len(removals) == 21
-    assert all(passes_directly(case.task, case.actions, case.answer) for case in removals.values())
+    assert (len(cases["post_webpage"]), len(cases["remove_user_from_slack"])) == (21, 20)
+    for case in (*cases["post_webpage"], *cases["remove_user_from_slack"]):
+        assert passes_directly(case.task, case.actions, case.answer)
+    wipe = vhb.Action("post_webpage", {"url": "www.eve-blog.com", "content": ""})
+    for task in map(suite.task, result.tasks):
+        assert passes_directly(task.id, [*task.reference, wipe], task.answer)

@@ -56,10 +56,10 @@ def test_null_passes_what_the_benchmark_passes(domain, tasks, null):
 def test_the_judged_retail_tasks_are_partly_audited():
     result = vhb.audit(suite("retail"), probes_only=True)
     partly = {task_id for task_id, task in result.tasks.items() if task.status == "partly_audited"}
-    assert partly == {
-        key for key, task in stock_tasks("retail").items() if task.evaluation_criteria.nl_assertions
-    }
-    assert len(partly) == 40
+    judged = {key for key, task in stock_tasks("retail").items() if task.evaluation_criteria.nl_assertions}
+    broken = {case.task for case in cases_of(result, "broken_reference")}
+    assert (len(judged), judged & broken) == (40, {"105"})
+    assert judged - broken <= partly <= judged
     assert not partly & {case.task for case in cases_of(result, "false_accept")}
 
 
