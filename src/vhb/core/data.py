@@ -4,6 +4,8 @@ import json
 import math
 import pickle
 from collections.abc import Iterator
+from itertools import compress, repeat
+from operator import is_not
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,6 +13,9 @@ import msgspec
 T = TypeVar("T")
 Path = tuple[Any, ...]
 """Keys and indexes from the root of a state down to one value."""
+
+ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "nothing"})()
+"""In place of a value that is not there. None is a value."""
 
 _SCALARS = (str, int, float, bool, type(None))
 
@@ -68,6 +73,12 @@ def same(left: Any, right: Any) -> bool:
     if left is right or left == right:
         return True
     return isinstance(left, float) and isinstance(right, float) and math.isnan(left) and math.isnan(right)
+
+
+def unshared_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:
+    """The keys of `left` under which `right` does not hold the very same object. The loop runs in C."""
+    theirs = map(dict.get, repeat(right), dict.keys(left), repeat(ABSENT))
+    return list(compress(dict.keys(left), map(is_not, dict.values(left), theirs)))
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from vhb.core.data import Path, brief, canonical, same
+from vhb.core.data import Path, brief, canonical, same, unshared_keys
 from vhb.core.paths import dotted
 
 _ID_FIELD = re.compile(r"_?(id|uuid|key|pk)_?", re.IGNORECASE)
@@ -43,14 +43,12 @@ def _walk(path: Path, before: Any, after: Any, changes: list[Change]) -> None:
     if same(before, after):
         return
     if isinstance(before, dict) and isinstance(after, dict):
-        kept = 0
-        for key, old in dict.items(before):
+        kept = len(before)
+        for key in unshared_keys(before, after):
             if key not in after:
+                kept -= 1
                 changes.append(Change("removed", (*path, key), before[key]))
-                continue
-            kept += 1
-            new = dict.__getitem__(after, key)
-            if old is not new and old != new:
+            elif before[key] != after[key]:
                 _walk((*path, key), before[key], after[key], changes)
         if kept < len(after):
             changes.extend(

@@ -10,13 +10,12 @@ from typing import Any
 
 import msgspec
 
-from vhb.core.data import clone
+from vhb.core.data import ABSENT, clone, unshared_keys
 from vhb.core.errors import InputError
 
 # Below this many records, copying a whole collection in C beats copying its records lazily in Python.
 _MANY_RECORDS = 48
 _SEARCH_DEPTH = 2
-_ABSENT: Any = object()
 
 
 class Snapshot:
@@ -37,7 +36,7 @@ class Snapshot:
         """Freeze `state`. Returns `previous` itself when it can tell that nothing changed."""
         try:
             if previous.shares_records if previous else _holds_many(state, _SEARCH_DEPTH):
-                data = _share(state, previous.data if previous else _ABSENT, _SEARCH_DEPTH)
+                data = _share(state, previous.data if previous else ABSENT, _SEARCH_DEPTH)
                 return previous if previous and data is previous.data else cls(data, None)
             pickled = pickle.dumps(state, pickle.HIGHEST_PROTOCOL)
         except (TypeError, AttributeError, pickle.PicklingError) as error:
@@ -60,7 +59,7 @@ class _Records(dict[Any, Any]):
 
     def __getitem__(self, key: Any) -> Any:
         record = super().__getitem__(key)
-        if record is self._shared.get(key, _ABSENT):
+        if record is self._shared.get(key, ABSENT):
             record = self[key] = clone(record)
         return record
 
@@ -99,7 +98,7 @@ class _Records(dict[Any, Any]):
 
     def _copy_all(self) -> None:
         shared = self._shared
-        self.update(clone({key: row for key, row in super().items() if row is shared.get(key, _ABSENT)}))
+        self.update(clone({key: row for key, row in super().items() if row is shared.get(key, ABSENT)}))
         self._shared = {}
 
 
@@ -132,8 +131,8 @@ def _share(new: Any, old: Any, depth: int) -> Any:
     below = -1 if len(new) >= _MANY_RECORDS else depth - 1
     frozen = dict(dict.items(new))
     changed = len(frozen) != len(old)
-    for key in [key for key, item in frozen.items() if item is not old.get(key, _ABSENT)]:
-        previous = old.get(key, _ABSENT)
+    for key in unshared_keys(frozen, old):
+        previous = old.get(key, ABSENT)
         frozen[key] = _share(frozen[key], previous, below)
         changed = changed or frozen[key] is not previous
     return frozen if changed or list(frozen) != list(old) else old

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from vhb.auditing.names import field_of, is_free_text, nouns, suggests
-from vhb.core.data import Path, brief, canonical, same
+from vhb.core.data import ABSENT, Path, brief, canonical, same, unshared_keys
 from vhb.core.diff import align, is_id_field
 from vhb.core.paths import dotted
-
-ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "nothing"})()
 
 
 class Difference(NamedTuple):
@@ -110,12 +108,13 @@ class Comparison:
     def _walk_dict(
         self, path: Path, before: dict[Any, Any], wanted: dict[Any, Any], got: dict[Any, Any], item: Path
     ) -> None:
-        for key, old in before.items():
+        in_wanted, in_got = unshared_keys(wanted, got), unshared_keys(got, wanted)
+        for key in dict.fromkeys(in_wanted + in_got):
             ours, theirs = wanted.get(key, ABSENT), got.get(key, ABSENT)
-            if ours is not theirs and ours != theirs:
-                self._walk((*path, key), old, ours, theirs, item)
-        new_wanted = {key: value for key, value in wanted.items() if key not in before}
-        new_got = {key: value for key, value in got.items() if key not in before}
+            if key in before and ours != theirs:
+                self._walk((*path, key), before[key], ours, theirs, item)
+        new_wanted = {key: wanted[key] for key in in_wanted if key not in before}
+        new_got = {key: got[key] for key in in_got if key not in before}
         for key in [key for key in new_wanted if key in new_got]:
             if not self._is_generated_key(key, new_wanted[key]) or same(new_wanted[key], new_got[key]):
                 inside = item or ((*path, key) if isinstance(new_wanted[key], dict) else ())

@@ -9,14 +9,14 @@ from typing import Any
 from vhb.auditing.alternatives import Argument, alternatives, arguments_in
 from vhb.auditing.catalogue import catalogue_of, pattern_of
 from vhb.auditing.names import suggests
-from vhb.auditing.oracle.comparison import ABSENT, Comparison, Difference
+from vhb.auditing.oracle.comparison import Comparison, Difference
 from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.auditing.oracle.reference import Reference
 from vhb.auditing.oracle.requirements import Requirements
 from vhb.auditing.trial import Trial
 from vhb.auditing.values import Values
 from vhb.auditing.wording import ISO_DATE, NUMBER, as_number, fold
-from vhb.core.data import canonical, is_number, leaves
+from vhb.core.data import ABSENT, canonical, is_number, leaves
 from vhb.core.diff import Change, is_id_field
 from vhb.core.paths import Paths
 from vhb.core.steps import Action

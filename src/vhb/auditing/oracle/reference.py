@@ -5,11 +5,11 @@ from functools import cached_property
 
 from vhb.auditing.catalogue import catalogue_of, pattern_of
 from vhb.auditing.names import field_of
-from vhb.auditing.oracle.comparison import ABSENT, Comparison
+from vhb.auditing.oracle.comparison import Comparison
 from vhb.auditing.trial import Trial
 from vhb.auditing.values import given_leaves
 from vhb.core import links
-from vhb.core.data import leaves
+from vhb.core.data import ABSENT, leaves
 from vhb.core.diff import Change, diff, is_id_field
 from vhb.core.steps import Action, Step
 from vhb.runs.masking import is_now
