@@ -1,0 +1,66 @@
+"""The manual's examples run, and its lists and links match the code."""
+
+import re
+
+import pytest
+
+import vhb
+from tests.support import ROOT
+from vhb.auditing.mutations import MUTATIONS
+from vhb.cli import COMMANDS
+from vhb.core.task import DOUBTS, Declarations
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", text(page), re.DOTALL)
+
+
+@pytest.mark.parametrize(("index", "causes"), [(0, {"wrong_value", "unrequested_change"}), (1, {"wrong_value"})])
+def test_the_example_suites_have_the_findings_that_the_page_says(index, causes):
+    scope = {"__name__": "example"}
+    exec(blocks("docs/your-suite.md", "python")[index], scope)
+    assert causes <= {finding.cause for finding in vhb.audit(scope["suite"], budget=60).findings}
+
+
+def test_the_example_run_can_be_recorded(cli, tmp_path):
+    (tmp_path / "run.json").write_text(blocks("docs/reference.md", "json")[0])
+    assert cli("record", "run.json", "--suite", ROOT / "examples" / "refunds.py").returncode == 0
+
+
+def test_the_readmes_finding_is_real(cli):
+    printed = cli("audit", ROOT / "examples" / "refunds.py").stdout
+    for line in blocks("README.md", "text")[0].splitlines():
+        assert line.partition(" --suite")[0] in printed
+
+
+def test_the_lists_are_whole():
+    for name, mutation in MUTATIONS.items():
+        assert f"| `{name}` | {mutation.generate.__doc__} |" in text("docs/concepts.md")
+    for name in (*DOUBTS, *Declarations.__dataclass_fields__):
+        assert f"`{name}" in text("docs/your-suite.md")
+    for name in (*vhb.__all__, *(f"vhb {command}" for command in COMMANDS)):
+        assert f"`{name}" in text("docs/reference.md")
+
+
+def test_the_design_page_names_tests_that_exist():
+    sources = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
+    named = re.findall(r"`(test_\w+|tests/[\w/.]+)`", text("docs/design.md"))
+    assert named
+    for name in named:
+        assert (ROOT / name).exists() or f"def {name}(" in sources
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text(page)):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text(path), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
