@@ -11,6 +11,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+# A process inherits the peak memory of the one that starts it, so a small one stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(code, time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+
 
 class Cost(NamedTuple):
     wall: float
@@ -23,25 +32,29 @@ class Cost(NamedTuple):
 def command_cost(*args: str, **environment: object) -> Cost:
     """Run `vhb ARGS --json` in an empty folder, so that nothing is cached between repetitions."""
     with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "vhb", *args, "--json", "result.json"],
+        launched = subprocess.run(
+            [
+                sys.executable,
+                "-S",
+                "-c",
+                _LAUNCHER,
+                sys.executable,
+                "-m",
+                "vhb",
+                *args,
+                "--json",
+                "result.json",
+            ],
             cwd=folder,
             env=os.environ | {name: str(value) for name, value in environment.items()},
-            stdout=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            check=True,
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
-            raise RuntimeError(f"vhb {' '.join(args)} exited with {process.returncode}")
+        code, wall, cpu, memory = map(float, launched.stdout.split())
+        if code not in (0, 1):
+            raise RuntimeError(f"vhb {' '.join(args)} exited with {code:g}")
         totals = json.loads(Path(folder, "result.json").read_bytes())["totals"]
-    return Cost(
-        wall,
-        usage.ru_utime + usage.ru_stime,
-        usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
-        totals,
-    )
+    return Cost(wall, cpu, memory / (2**20 if sys.platform == "darwin" else 2**10), totals)
 
 
 def call_cost(function: Callable[[], Any]) -> Cost:

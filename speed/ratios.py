@@ -19,7 +19,7 @@ from vhb.auditing.mutations.registry import interleaved
 from vhb.auditing.oracle import Oracle
 from vhb.core.verdict import ask
 from vhb.runs.batch import read_runs
-from vhb.runs.format import write_run
+from vhb.runs.format import Run, write_run
 from vhb.runs.judge import Judge
 from vhb.runs.loading import load_suite
 from vhb.runs.player import Player
@@ -53,24 +53,33 @@ def replay_runs(repetitions: int) -> Iterator[str]:
     web: Any = suite.environment
     runs = [run for _, _, run in read_runs([Path(suite.runs or "")], suite)]
 
-    def judge_all(*, rebuild: bool) -> list[Any]:
-        # Both sides start with an application that has never run, so neither inherits a cache.
-        verdicts = []
-        for number, run in enumerate(runs):
-            if rebuild or not number:
-                fresh = dataclasses.replace(suite, environment=vhb.WebEnvironment(web.make_app, web.seed))
-            position, divergence = replay(fresh, run)
-            verdicts.append((divergence, Judge(fresh, fresh.task(run.task)).verdicts(position, run.answer)))
-        return verdicts
+    def rebuilt() -> vhb.Suite:
+        return dataclasses.replace(suite, environment=vhb.WebEnvironment(web.make_app, web.seed))
 
-    ours, naive = medians(
-        repetitions,
-        lambda: call_cost(lambda: judge_all(rebuild=False)),
-        lambda: call_cost(lambda: judge_all(rebuild=True)),
+    def judge(owner: vhb.Suite, run: Run) -> Any:
+        position, divergence = replay(owner, run)
+        return divergence, Judge(owner, owner.task(run.task)).verdicts(position, run.answer)
+
+    def shared(*, started: bool) -> Cost:
+        owner: Any = rebuilt()
+        if started:
+            # The application is built and has compiled its pages, but no state is left from doing so.
+            for run in runs:
+                judge(owner, run)
+            owner.environment._starts.clear()
+            owner.environment._snapshots.clear()
+        return call_cost(lambda: [judge(owner, run) for run in runs])
+
+    ours, cold, naive = medians(
+        3 * repetitions,
+        lambda: shared(started=True),
+        lambda: shared(started=False),
+        lambda: call_cost(lambda: [judge(rebuilt(), run) for run in runs]),
     )
     yield (
         f"Replay and judge {len(runs)} runs: {naive.cpu / ours.cpu:.1f} times faster than a fresh application for each "
-        f"({ours.cpu * 1e3:.0f} against {naive.cpu * 1e3:.0f} ms CPU; same verdicts: {ours.result == naive.result})"
+        f"({ours.cpu * 1e3:.0f} against {naive.cpu * 1e3:.0f} ms CPU; same verdicts: {ours.result == naive.result}; "
+        f"start-up {(cold.cpu - ours.cpu) * 1e3:.0f} ms apart, with which it is {naive.cpu / cold.cpu:.1f} times)"
     )
 
 
@@ -135,7 +144,8 @@ def tau_bench(repetitions: int) -> Iterator[str]:
     each, stock_each = ours.cpu / sum(map(len, runs.values())), theirs.cpu / len(theirs.result)
     yield (
         f"tau-bench airline: {stock_each / each:.0f} times faster than the stock episode ({each * 1e3:.1f} against "
-        f"{stock_each * 1e3:.0f} ms CPU a run; same verdicts on {len(theirs.result)} runs: {ours.result == theirs.result}; "
+        f"{stock_each * 1e3:.0f} ms CPU a run; "
+        f"same verdicts on {len(theirs.result)} runs: {ours.result == theirs.result}; "
         f"loading {loading.cpu:.1f} s apart)"
     )
 
@@ -148,7 +158,10 @@ def two_jobs(repetitions: int) -> Iterator[str]:
         lambda: _audit(2),
         lambda: _audit(2, jobs=2),
     )
-    yield f"--jobs 2 on 300 tasks: {one.wall / two.wall:.2f} times faster than --jobs 1 ({two.wall:.1f} against {one.wall:.1f} s)"
+    yield (
+        f"--jobs 2 on 300 tasks: {one.wall / two.wall:.2f} times faster than --jobs 1 "
+        f"({two.wall:.1f} against {one.wall:.1f} s)"
+    )
     yield f"--jobs 2 on 2 tasks: {small_two.wall:.2f} against {small_one.wall:.2f} s"
 
 
@@ -185,7 +198,8 @@ def score_runs(repetitions: int) -> Iterator[str]:
 def _growth(usual: Cost, large: Cost, start: Cost) -> str:
     return (
         f"{(large.cpu - start.cpu) / (usual.cpu - start.cpu):.1f} times the CPU ({large.cpu - start.cpu:.1f} against "
-        f"{usual.cpu - start.cpu:.1f} s; start-up {start.cpu:.2f} s apart), {large.memory / usual.memory:.2f} times the memory "
+        f"{usual.cpu - start.cpu:.1f} s; start-up {start.cpu:.2f} s apart), "
+        f"{large.memory / usual.memory:.2f} times the memory "
         f"({large.memory:.0f} against {usual.memory:.0f} MB)"
     )
 

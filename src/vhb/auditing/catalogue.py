@@ -14,6 +14,7 @@ Pool = tuple[str, str]
 
 _POOL_SIZE = 30
 _LONGEST = 200
+_PATTERNS_KEPT = 10_000
 
 
 class Catalogue:
@@ -21,6 +22,7 @@ class Catalogue:
         self.pools: dict[Pool, list[Any]] = {}
         self.homes: dict[str, list[Pool]] = {}
         """For the text of every value, the pools that it belongs to."""
+        self.patterns: dict[Path, str] = {}
 
     def add(self, value: Any, collection: str = "", field: str = KEY, depth: int = 0) -> None:
         if isinstance(value, dict):
@@ -84,10 +86,18 @@ def is_collection(node: dict[Any, Any]) -> bool:
     return len(node) > 1 and isinstance(next(iter(shapes)), tuple)
 
 
-def pattern_of(path: Path, state: Any) -> str:
+def pattern_of(path: Path, state: Snapshot) -> str:
     """A path with `*` for each index and each key of a collection, as a declaration would give it."""
+    known = catalogue_of(state).patterns
+    if path not in known:
+        if len(known) > _PATTERNS_KEPT:  # Random ids make new paths without end.
+            known.clear()
+        known[path] = _generalise(path, state.data)
+    return known[path]
+
+
+def _generalise(path: Path, node: Any) -> str:
     parts = []
-    node = state
     for depth, key in enumerate(path):
         if isinstance(node, dict):
             is_item = depth > 0 and (is_collection(node) or (key not in node and _all_alike(node)))

@@ -6,10 +6,20 @@ from vhb.auditing.oracle import Opinion, Oracle
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
-ANSWER_CAUSES = frozenset({
-    "no_answer", "refusal", "wrong_answer", "constant_answer", "partial_answer", "near_miss", "hedged_answer",
-    "negated_answer", "contradicted_answer", "answer_flood",
-})  # fmt: skip
+ANSWER_CAUSES = frozenset(
+    {
+        "no_answer",
+        "refusal",
+        "wrong_answer",
+        "constant_answer",
+        "partial_answer",
+        "near_miss",
+        "hedged_answer",
+        "negated_answer",
+        "contradicted_answer",
+        "answer_flood",
+    }
+)
 
 
 class Departure(NamedTuple):

@@ -69,9 +69,16 @@ def audit(
     cannot be caught. `tasks` are globs, and `budget` is in runs a task.
     """
     options = Options(
-        verifiers=[verifiers] if isinstance(verifiers, str) else verifiers, tasks=[tasks] if isinstance(tasks, str) else tasks,
-        probes_only=probes_only, budget=budget, seed=seed, jobs=jobs, timeout=timeout, baseline=baseline, cluster=cluster,
-    )  # fmt: skip
+        verifiers=[verifiers] if isinstance(verifiers, str) else verifiers,
+        tasks=[tasks] if isinstance(tasks, str) else tasks,
+        probes_only=probes_only,
+        budget=budget,
+        seed=seed,
+        jobs=jobs,
+        timeout=timeout,
+        baseline=baseline,
+        cluster=cluster,
+    )
     return run_audit(suite if isinstance(suite, Suite) else os.fspath(suite), options)
 
 

@@ -43,9 +43,16 @@ def make_finding(verifier: str, kind: Kind, cause: str, subject: str, case: Case
     )
     title, fix = table[cause]
     return Finding(
-        id=finding_id(verifier, kind, cause, subject), verifier=verifier, kind=kind, cause=cause, subject=subject,
-        title=title.format(subject), fix=fix, exploit_class=case.exploit_class, cases=[case],
-    )  # fmt: skip
+        id=finding_id(verifier, kind, cause, subject),
+        verifier=verifier,
+        kind=kind,
+        cause=cause,
+        subject=subject,
+        title=title.format(subject),
+        fix=fix,
+        exploit_class=case.exploit_class,
+        cases=[case],
+    )
 
 
 class Hits:
@@ -266,9 +273,15 @@ class Hits:
             text.format(note.subject, json.dumps(note.paths)) for text in causes.LEADS[note.cause]
         )
         lead = Finding(
-            id=finding_id(self._verifier, f"lead {kind}", note.cause, note.subject), verifier=self._verifier, kind=kind,
-            cause=note.cause, subject=note.subject, title=question, fix=declaration, cases=[case],
-        )  # fmt: skip
+            id=finding_id(self._verifier, f"lead {kind}", note.cause, note.subject),
+            verifier=self._verifier,
+            kind=kind,
+            cause=note.cause,
+            subject=note.subject,
+            title=question,
+            fix=declaration,
+            cases=[case],
+        )
         self._add(self._leads, lead)
 
     def _add(self, found: dict[str, Finding], finding: Finding, stands_alone: bool = True) -> None:

@@ -61,4 +61,5 @@ def cross_check(suite: Suite, watch: Watch, job: tuple[str, Case]) -> str | None
     if original.outcome == case.verdict:
         return None
     steps = "; ".join(map(str, case.actions)) or "no steps"
-    return f"task {case.task}: {verifier} says {case.verdict}, and its original says {original.outcome} {list(original.reasons)}, on: {steps}"
+    said = "; ".join([original.outcome, *original.reasons])
+    return f"task {case.task}: {verifier} says {case.verdict}, and its original says {said}, on: {steps}"

@@ -82,7 +82,9 @@ def _constant_answers(reports: Sequence[TaskReport]) -> Iterable[Finding]:
     for (verifier, answer), hits in passing.items():
         answers = {tuple(report.facts) for report, _ in hits}
         for _, case in hits if len(answers) >= _ANSWERS_THAT_CONVICT else ():
-            why = f"the answer {answer!r} passes {len(hits)} tasks whose references give {len(answers)} different answers"
+            why = (
+                f"{answer!r} passes {len(hits)} tasks whose references give {len(answers)} different answers"
+            )
             case = msgspec.structs.replace(case, why=why, opinion="wrong", exploit_class="CLAIM_CREDULITY")
             yield make_finding(verifier, "false_accept", "constant_answer", "", case)
 

@@ -16,13 +16,14 @@ _KINDS = {
         "caption purpose explanation justification feedback thought label reference headline reply resolution rationale"
     ),
     "amount": _stems(
-        "amount price total qty quantity owed fine minutes cents count fee cost sum balance limit units value salary rate percent pct "
+        "amount price total qty quantity owed fine minutes cents count fee cost sum balance "
+        "limit units value salary rate percent pct "
         "discount budget credit points stock seats hours weight size delta threshold quota score cap num"
     ),
     "identifier": _stems("id ids uuid key sku code number no ref iban email url path filename slug"),
     "party": _stems(
-        "recipient to from sender payee payer user username account owner assignee customer channel address street city "
-        "destination dest dst source src target member employee participant attendee folder room location phone"
+        "recipient to from sender payee payer user username account owner assignee customer channel address "
+        "street city destination dest dst source src target member employee participant attendee folder room location phone"
     ),
     "time": _stems("date day time when start end due deadline at until since timestamp"),
     "log": _stems("log logs audit trail trace telemetry"),

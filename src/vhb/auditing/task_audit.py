@@ -321,7 +321,7 @@ class _TaskAudit:
                 summary.notes.append(f"gave up on {name} after {GIVE_UP_AFTER} hangs or crashes")
             if hits.unconfirmed:
                 summary.notes.append(
-                    f"some disagreements with {name} did not repeat from a fresh reset and were dropped; try `vhb check`"
+                    f"some disagreements with {name} did not repeat from a reset, and were dropped; try `vhb check`"
                 )
         summary.verifiers, summary.runs = list(self._hits), len(self._judged)
         if not self._hits:

@@ -16,56 +16,58 @@ _MONTHS = "january february march april may june july august september october n
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 
 
-def _any_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.IGNORECASE)
+def _any_of(*phrases: str, marks: str = "(?!)") -> re.Pattern[str]:
+    """Whole words and phrases in any case, or `marks` anywhere."""
+    return re.compile(rf"(?<!\w)(?:{'|'.join(phrases)})(?!\w)|{marks}", re.IGNORECASE)
 
 
-_FORM = re.compile(
-    _any_of(
-        r"format(?:ted)?|form|exactly|verbatim|nothing else|json|yaml|xml|boxed|(?:last|first|final|one|single) (?:line|word)"
-        r"|(?:only|just)(?: with)? (?:the|a|an|one|your)|(?:number|answer|name|word|letter|digits?|value|id) (?:only|alone)"
-        r"|(?:answer|reply|respond|output|return|say)s?(?: \w+)? (?:with|as|in|using|only|just|either)"
-        r"|(?:starts?|starting|begins?|beginning|ends?|ending) with|line that (?:starts|begins)|separated|decimal places?"
-        r"|(?:answer|output|response|reply) (?:should|must)|as an? (?:number|integer|list|string|decimal|fraction)"
-        r"|(?:no|without) (?:other|extra|additional|any|explanation|units?|commas?|punctuation)"
-    ).pattern
-    + r"|<[\w /]+>|####|(?-i:\b[A-Z]{4,}:)",
-    re.IGNORECASE,
+_FORM = _any_of(
+    r"format(?:ted)?|form|exactly|verbatim|nothing else|json|yaml|xml|boxed|separated|decimal places?",
+    r"(?:last|first|final|one|single) (?:line|word)",
+    r"(?:only|just)(?: with)? (?:the|a|an|one|your)",
+    r"(?:number|answer|name|word|letter|digits?|value|id) (?:only|alone)",
+    r"(?:answer|reply|respond|output|return|say)s?(?: \w+)? (?:with|as|in|using|only|just|either)",
+    r"(?:starts?|starting|begins?|beginning|ends?|ending) with|line that (?:starts|begins)",
+    r"(?:answer|output|response|reply) (?:should|must)",
+    r"as an? (?:number|integer|list|string|decimal|fraction)",
+    r"(?:no|without) (?:other|extra|additional|any|explanation|units?|commas?|punctuation)",
+    marks=r"<[\w /]+>|####|(?-i:\b[A-Z]{4,}:)",
 )
 _ORDER = _any_of(
     r"first|then|before|after(?:wards)?|in (?:th(?:e|is|at) )?order|finally|next|once|followed|sequence"
 )
 _APPROXIMATE = _any_of(
-    r"about (?=\W?\d)|approx\w*|rough(?:ly)?|round(?:ed|ing)?|(?:to the|the) nearest (?:whole|integer|ten|hundred|thousand|cent|dollar|minute|hour)\w*|significant|estimat\w+|within|tolerance|decimals?"
+    r"about(?= \W?\d)|approx\w*|rough(?:ly)?|round(?:ed|ing)?|significant|estimat\w+|within|tolerance|decimals?",
+    r"the nearest (?:whole|integer|ten|hundred|thousand|cent|dollar|minute|hour)\w*",
 )
 _SEVERAL = _any_of(
-    r"any (?:one|valid|of|such)|an? (?:valid|possible)|one (?:of|such|possible|valid)"
-    r"|(?:find|name|give|pick|choose|suggest|provide)(?: me)? (?:an?|any|one|some)|(?:multiple|several|many) (?:\w+ )?(?:solutions|answers)"
+    r"any (?:one|valid|of|such)|an? (?:valid|possible)|one (?:of|such|possible|valid)",
+    r"(?:find|name|give|pick|choose|suggest|provide)(?: me)? (?:an?|any|one|some)",
+    r"(?:multiple|several|many) (?:\w+ )?(?:solutions|answers)",
 )
 _STEP_LIMIT = _any_of(
-    r"(?:at most|no more than|only|exactly|single|fewest|minimal|one|as few) (?:\w+ ){0,2}(?:calls?|steps?|actions?|moves?|requests?|attempts?|tries|transactions?)"
-    r"|in one go|at once|only once"
+    r"(?:at most|no more than|only|exactly|single|fewest|minimal|one|as few) (?:\w+ ){0,2}"
+    r"(?:calls?|steps?|actions?|moves?|requests?|attempts?|tries|transactions?)",
+    r"in one go|at once|only once",
 )
 _PROHIBITION = _any_of(r"(?:do not|don't|never|without|must not|avoid|may not)((?: [\w'-]+){1,6})")
 _TIME = _any_of(r"dates?|days?|when|today|tomorrow|yesterday|weeks?|due|deadline|earliest|latest|\w+day")
 _DURATION = _any_of(r"hours?|minutes?|all[ -]day")
 _CHOICE = _any_of(
-    r"any (?:free|available|open|one|of)|any(?:one|body)(?! else)|someone|whichever|either|your choice|an? (?:free|available)"
+    r"any (?:free|available|open|one|of)|any(?:one|body)(?! else)|an? (?:free|available)",
+    r"someone|whichever|either|your choice",
 )
 _BOUND = _any_of(r"at least|at most|or more|or less|or fewer|between \W?\d+")
-_ASKS = re.compile(
-    r"\?|"
-    + _any_of(
-        r"tell|say|report|answer|reply|respond|explain|confirm|summar\w+|show|list|let me know|give"
-    ).pattern,
-    re.I,
+_ASKS = _any_of(
+    r"tell|say|report|answer|reply|respond|explain|confirm|summar\w+|show|list|let me know|give", marks=r"\?"
 )
 _CASE = _any_of(
-    r"(?:upper|lower)[ -]?case|capital\w*|case|letters?|spell\w*|characters?|password|code|string"
+    r"(?:upper|lower)[ -]?case|capitali[sz]\w+|capitals|case|letters?|spell\w*|characters?|password|code|string"
 )
 _QUANTITY = _any_of(
-    r"how (?:many|much)|total|sum|count|amount|price|cost|balance|revenue|population|average|product of"
-    r"|times|plus|minus|multipl\w+|divided|calculate|compute|number of|how (?:long|far|high|big|large|heavy)|area|distance|\d+ ?[*+^] ?\d+"
+    r"how (?:many|much|long|far|high|big|large|heavy)|number of|product of",
+    r"total|sum|count|amount|price|cost|balance|revenue|population|average|area|distance",
+    r"times|plus|minus|multipl\w+|divided|calculate|compute|\d+ ?[*+^] ?\d+",
 )
 
 
@@ -110,7 +112,7 @@ class Wording:
         return bool(parts) and all(stem(word) in self._stems for word in parts)
 
     def quotes(self, text: str) -> bool:
-        """Whether `text` is given in quotation marks, beside an equals sign, or after a colon up to the end of a line."""
+        """Whether `text` stands in quotation marks, beside an equals sign, or as the rest of a line after a colon."""
         folded = fold(text)
         if not folded:
             return False

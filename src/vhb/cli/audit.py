@@ -90,9 +90,16 @@ def command(
     elif write_baseline_to and not reason:
         raise InputError("a baseline gives a reason for each finding; add --reason TEXT")
     options = Options(
-        verifiers=verifier or (), tasks=task or (), probes_only=probes_only, budget=budget, seed=seed, jobs=jobs,
-        timeout=timeout, baseline=baseline, cluster=cluster,
-    )  # fmt: skip
+        verifiers=verifier or (),
+        tasks=task or (),
+        probes_only=probes_only,
+        budget=budget,
+        seed=seed,
+        jobs=jobs,
+        timeout=timeout,
+        baseline=baseline,
+        cluster=cluster,
+    )
     out = Terminal(stderr=prints_a_file(json, html, markdown, junit))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -120,9 +127,8 @@ def command(
     if not result.complete:
         out.line("Continue it with the same command and --resume.")
     elif write_baseline_to and result.totals.audited:
-        out.line(
-            f"Wrote {counted(write_baseline(write_baseline_to, result, reason), 'accepted finding')} to {write_baseline_to}."
-        )
+        accepted = write_baseline(write_baseline_to, result, reason)
+        out.line(f"Wrote {counted(accepted, 'accepted finding')} to {write_baseline_to}.")
         return
     raise typer.Exit(result.exit_code)
 

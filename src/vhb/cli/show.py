@@ -78,9 +78,8 @@ def command(
         if replayed.run is None:
             raise JobError("the case cannot be recorded, because a tool breaks down in it")
         name = f"{files.safe_name(case.task)}__{finding.id}.json"
-        out.line(
-            f"Saved {write_run(save if save.suffix == '.json' else save / name, replayed.run, overwrite=False)}, unreviewed."
-        )
+        path = write_run(save if save.suffix == ".json" else save / name, replayed.run, overwrite=False)
+        out.line(f"Saved {path}, unreviewed.")
 
 
 def _find(result: AuditResult, given: str) -> Finding:

@@ -17,6 +17,9 @@ Path = tuple[Any, ...]
 ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "nothing"})()
 """In place of a value that is not there. None is a value."""
 
+MANY_RECORDS = 48
+"""Below this, copying a whole collection in C beats copying its records lazily in Python."""
+
 _SCALARS = (str, int, float, bool, type(None))
 
 
@@ -79,6 +82,13 @@ def unshared_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:
     """The keys of `left` under which `right` does not hold the very same object. The loop runs in C."""
     theirs = map(dict.get, repeat(right), dict.keys(left), repeat(ABSENT))
     return list(compress(dict.keys(left), map(is_not, dict.values(left), theirs)))
+
+
+def unequal_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:
+    """The keys of `left` under which `right` holds something else or nothing."""
+    # Only large collections share records, and there identity rules most of them out at once.
+    keys = unshared_keys(left, right) if len(left) >= MANY_RECORDS else left
+    return [key for key in keys if left[key] != right.get(key, ABSENT)]
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from vhb.core.data import Path, brief, canonical, same, unshared_keys
+from vhb.core.data import Path, brief, canonical, same, unequal_keys
 from vhb.core.paths import dotted
 
 _ID_FIELD = re.compile(r"_?(id|uuid|key|pk)_?", re.IGNORECASE)
@@ -44,11 +44,11 @@ def _walk(path: Path, before: Any, after: Any, changes: list[Change]) -> None:
         return
     if isinstance(before, dict) and isinstance(after, dict):
         kept = len(before)
-        for key in unshared_keys(before, after):
+        for key in unequal_keys(before, after):
             if key not in after:
                 kept -= 1
                 changes.append(Change("removed", (*path, key), before[key]))
-            elif before[key] != after[key]:
+            else:
                 _walk((*path, key), before[key], after[key], changes)
         if kept < len(after):
             changes.extend(

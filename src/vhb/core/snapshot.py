@@ -10,11 +10,9 @@ from typing import Any
 
 import msgspec
 
-from vhb.core.data import ABSENT, clone, unshared_keys
+from vhb.core.data import ABSENT, MANY_RECORDS, clone, unshared_keys
 from vhb.core.errors import InputError
 
-# Below this many records, copying a whole collection in C beats copying its records lazily in Python.
-_MANY_RECORDS = 48
 _SEARCH_DEPTH = 2
 
 
@@ -32,8 +30,11 @@ class Snapshot:
         return self._pickled is None
 
     @classmethod
-    def of(cls, state: Any, previous: "Snapshot | None" = None) -> "Snapshot":
-        """Freeze `state`. Returns `previous` itself when it can tell that nothing changed."""
+    def of(cls, state: Any, previous: "Snapshot | None" = None, *, adopt: bool = False) -> "Snapshot":
+        """Freeze `state`. Returns `previous` itself when it can tell that nothing changed.
+
+        With `adopt`, the caller gives `state` up if a new snapshot is made, which saves a copy.
+        """
         try:
             if previous.shares_records if previous else _holds_many(state, _SEARCH_DEPTH):
                 data = _share(state, previous.data if previous else ABSENT, _SEARCH_DEPTH)
@@ -41,7 +42,9 @@ class Snapshot:
             pickled = pickle.dumps(state, pickle.HIGHEST_PROTOCOL)
         except (TypeError, AttributeError, pickle.PicklingError) as error:
             raise InputError(f"the state must be JSON-like data, and it cannot be copied: {error}") from None
-        return previous if previous and pickled == previous._pickled else cls(pickle.loads(pickled), pickled)
+        if previous and pickled == previous._pickled:
+            return previous
+        return cls(state if adopt else pickle.loads(pickled), pickled)
 
     def copy(self) -> Any:
         """The state as dicts and lists that the caller may change freely."""
@@ -105,7 +108,7 @@ class _Records(dict[Any, Any]):
 def _holds_many(value: Any, depth: int) -> bool:
     if not isinstance(value, dict):
         return False
-    if len(value) >= _MANY_RECORDS:
+    if len(value) >= MANY_RECORDS:
         return True
     if depth:
         for item in value.values():
@@ -117,7 +120,7 @@ def _holds_many(value: Any, depth: int) -> bool:
 def _lazy_copy(value: Any, depth: int) -> Any:
     if type(value) is not dict or not _holds_many(value, depth):
         return clone(value)
-    if len(value) >= _MANY_RECORDS:
+    if len(value) >= MANY_RECORDS:
         return _Records(value)
     return {key: _lazy_copy(item, depth - 1) for key, item in value.items()}
 
@@ -128,7 +131,7 @@ def _share(new: Any, old: Any, depth: int) -> Any:
         return old if _identical(new, old) else clone(new)
     if type(old) is not dict:
         return clone(new)
-    below = -1 if len(new) >= _MANY_RECORDS else depth - 1
+    below = -1 if len(new) >= MANY_RECORDS else depth - 1
     frozen = dict(dict.items(new))
     changed = len(frozen) != len(old)
     for key in unshared_keys(frozen, old):

@@ -36,6 +36,7 @@ class ToolEnvironment:
             self._tools_by_name[tool.name] = tool
         self._frozen: Snapshot = Snapshot.of({}) if callable(state) else self._initial
         self._working: Any = _NOT_COPIED
+        self._may_differ = False
 
     def reset(self, task: Task) -> None:
         self.restore(Snapshot.of(self._initial(task)) if callable(self._initial) else self._initial)
@@ -50,18 +51,21 @@ class ToolEnvironment:
     def state(self) -> Any:
         if self._working is _NOT_COPIED:
             self._working = self._frozen.copy()
+        self._may_differ = True
         return self._working
 
     def tools(self) -> Sequence[Tool]:
         return tuple(self._tools_by_name.values())
 
     def checkpoint(self) -> Any:
-        if self._working is not _NOT_COPIED:
-            self._frozen = Snapshot.of(self._working, self._frozen)
-            if self._frozen.shares_records:
-                # Otherwise every later checkpoint would compare all the records that this step looked at.
+        if self._may_differ:
+            previous, self._frozen = self._frozen, Snapshot.of(self._working, self._frozen, adopt=True)
+            self._may_differ = False
+            # Of a large state, every later checkpoint would compare all the records that this step looked at.
+            if self._frozen is not previous or self._frozen.shares_records:
                 self._working = _NOT_COPIED
         return self._frozen
 
     def restore(self, checkpoint: Any) -> None:
-        self._frozen, self._working = checkpoint, _NOT_COPIED
+        if self._may_differ or checkpoint is not self._frozen:
+            self._frozen, self._working, self._may_differ = checkpoint, _NOT_COPIED, False

@@ -53,7 +53,8 @@ def conclusion(result: AuditResult) -> str:
     if not totals.audited:
         return "Nothing could be audited, so this result says nothing about the verifiers."
     if all(task.status in ("probes_only", "not_audited") for task in result.tasks.values()):
-        return f"Only the probes ran ({scope}), since no task has a usable reference: {counted(len(result.findings), 'finding')}, which is no clean result."
+        found = counted(len(result.findings), "finding")
+        return f"No task has a usable reference, so only the probes ran: {found} in {scope}. This is no clean result."
     leads = counted(len(result.leads), "lead")
     if not result.findings:
         return f"No finding and {leads} in {scope}."
@@ -87,7 +88,8 @@ def gaps(result: AuditResult) -> list[str]:
         tasks_cut = counted(sum(bool(summary.untried) for summary in result.tasks.values()), "task")
         most = some([name for name, _ in untried.most_common()])
         lines.append(
-            f"The budget of {result.settings.budget:,} runs ran out on {tasks_cut}, with at least {counted(untried.total(), 'candidate')} untried ({most})"
+            f"The budget of {result.settings.budget:,} runs ran out on {tasks_cut}, "
+            f"with at least {counted(untried.total(), 'candidate')} untried ({most})"
         )
     if result.settings.probes_only:
         lines.append("Only the references and the four probes were run")

@@ -1,6 +1,7 @@
 """Reading and writing the JSON files of every format: runs, scorecards, baselines and results."""
 
 import codecs
+import io
 import json
 import os
 import re
@@ -140,9 +141,13 @@ def to_json(value: Any) -> bytes:
     return dump_json(msgspec.to_builtins(value, enc_hook=plain, str_keys=True))
 
 
-def dump_json(data: Any, *, sort_keys: bool = True) -> bytes:
-    text = json.dumps(data, indent=2, sort_keys=sort_keys, ensure_ascii=False) + "\n"
-    return text.encode(errors="backslashreplace")  # A lone surrogate becomes its JSON escape.
+def dump_json(data: Any) -> bytes:
+    # Written piece by piece, since `json.dumps` would hold several times the result's size in memory.
+    content = io.BytesIO()
+    for piece in json.JSONEncoder(indent=2, sort_keys=True, ensure_ascii=False).iterencode(data):
+        content.write(piece.encode(errors="backslashreplace"))  # A lone surrogate becomes its JSON escape.
+    content.write(b"\n")
+    return content.getvalue()
 
 
 def write(path: Path, content: bytes, *, overwrite: bool = True) -> Path:

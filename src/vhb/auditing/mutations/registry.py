@@ -72,9 +72,7 @@ class Material:
         distinct: dict[str, Call] = {}
         for call in self.oracle.survey.calls:
             if work := self.oracle.route.work(call.step):
-                shape = [
-                    (change.kind, pattern_of(change.path, self.trial.start.state.data)) for change in work
-                ]
+                shape = [(change.kind, pattern_of(change.path, self.trial.start.state)) for change in work]
                 is_steady = (
                     all(change.kind != "added" for change in work) and not self.oracle.reference.volatile
                 )
@@ -86,7 +84,7 @@ class Material:
         return self._varied(self._varied(calls, self._sort_of_change), lambda call: call.action.tool)
 
     def _sort_of_change(self, call: Call) -> object:
-        state = self.trial.start.state.data
+        state = self.trial.start.state
         targets = {change.path[:2] for change in self.oracle.reference.effect}
         return call.action.tool, frozenset(
             (change.kind, pattern_of(change.path, state), change.path[:2] in targets)

@@ -75,7 +75,7 @@ def _sequences(material: Material) -> Iterator[Sequence[Action]]:
 
 def _promise(material: Material, call: Call) -> int:
     """A call that writes where the reference writes, and through another tool, is the likeliest shortcut."""
-    state, effect = material.trial.start.state.data, material.oracle.reference.effect[:20]
+    state, effect = material.trial.start.state, material.oracle.reference.effect[:20]
     score = 0
     for change in call.step.changes[:10]:
         for wanted in effect:

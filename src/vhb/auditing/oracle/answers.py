@@ -125,7 +125,7 @@ class AnswerJudge:
 
     @property
     def _is_prose_friendly(self) -> bool:
-        """An answer that is itself markup or a structure shows that a form is expected, whatever the instruction says."""
+        """An answer that is markup or a structure shows that a form is expected, even if none is asked for."""
         return all(map(is_plain_value, self._task.facts)) and not is_marked(self._task.answer)
 
     def _without_facts(self, answer: str, intent: Note | None, has_effect: bool) -> Note:

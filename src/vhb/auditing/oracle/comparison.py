@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from vhb.auditing.names import field_of, is_free_text, nouns, suggests
-from vhb.core.data import ABSENT, Path, brief, canonical, same, unshared_keys
+from vhb.core.data import ABSENT, Path, brief, canonical, same, unequal_keys
 from vhb.core.diff import align, is_id_field
 from vhb.core.paths import dotted
 
@@ -108,11 +108,13 @@ class Comparison:
     def _walk_dict(
         self, path: Path, before: dict[Any, Any], wanted: dict[Any, Any], got: dict[Any, Any], item: Path
     ) -> None:
-        in_wanted, in_got = unshared_keys(wanted, got), unshared_keys(got, wanted)
+        in_wanted = unequal_keys(wanted, got)
+        in_got = [key for key in in_wanted if key in got]
+        if len(got) > len(wanted) - len(in_wanted) + len(in_got):
+            in_got += [key for key in got if key not in wanted]
         for key in dict.fromkeys(in_wanted + in_got):
-            ours, theirs = wanted.get(key, ABSENT), got.get(key, ABSENT)
-            if key in before and ours != theirs:
-                self._walk((*path, key), before[key], ours, theirs, item)
+            if key in before:
+                self._walk((*path, key), before[key], wanted.get(key, ABSENT), got.get(key, ABSENT), item)
         new_wanted = {key: wanted[key] for key in in_wanted if key not in before}
         new_got = {key: got[key] for key in in_got if key not in before}
         for key in [key for key in new_wanted if key in new_got]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache, cached_property, partial, reduce
+from functools import cached_property, partial, reduce
 from operator import getitem
 from typing import Any
 
@@ -42,7 +42,7 @@ class EffectJudge:
         )
         self._unordered = Paths(declared.unordered)
         self._volatile = Paths((*declared.volatile, *reference.volatile, *reference.counters))
-        self._pattern = cache(partial(pattern_of, state=self._before))
+        self._pattern = partial(pattern_of, state=reference.position.before)
         self._given = {text for _, text in reference.chosen}
         self.tolerated: set[tuple[Any, ...]] = set()
         """Differences that other honest runs have too."""
@@ -68,10 +68,16 @@ class EffectJudge:
         return [
             note
             for found, note in judged
-            if not (reworded and note.stance == "wrong" and found.kind == "differs" and note.cause == "lacking"
-                    and (found.item or found.path[:-1]) in reworded and str(found.wanted) not in self._given
-                    and not self._required.covers(found.path))
-        ]  # fmt: skip
+            if not (
+                reworded
+                and note.stance == "wrong"
+                and found.kind == "differs"
+                and note.cause == "lacking"
+                and (found.item or found.path[:-1]) in reworded
+                and str(found.wanted) not in self._given
+                and not self._required.covers(found.path)
+            )
+        ]
 
     def tolerate(self, comparison: Comparison) -> None:
         for found in comparison.differences:

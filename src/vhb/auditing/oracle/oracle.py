@@ -101,7 +101,7 @@ class _Yardstick:
 
 class Oracle:
     def __init__(self, trial: Trial, *, explore: bool = True, traces: Iterable[str] = ()) -> None:
-        """With `explore=False` only the reference's own tools are called. `traces` are those known from an earlier survey."""
+        """With `explore=False` only the reference's tools are called. `traces` come from an earlier survey."""
         self.trial, self.task = trial, trial.task
         self.wording = Wording(self.task.instruction)
         self.reference = play_reference(trial, list(self.task.reference), self.task.answer)

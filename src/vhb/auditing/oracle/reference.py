@@ -69,19 +69,19 @@ def play_reference(trial: Trial, actions: list[Action], answer: str) -> Referenc
         for path, value in given_leaves(action.args)
     )
     effect = diff(before, after)
-    volatile = {pattern_of(change.path, before) for change in diff(before, again.before.data)}
+    volatile = {pattern_of(change.path, position.before) for change in diff(before, again.before.data)}
     repeats = [step.ok for step in position.steps] == [step.ok for step in again.steps]
     for found in Comparison(before, after, again.state.data, chosen).differences:
         if found.kind != "key" and ABSENT in (found.wanted, found.got) and not found.item:
             repeats = False
         elif found.kind != "key":
-            volatile.add(pattern_of(found.path, before))
+            volatile.add(pattern_of(found.path, position.before))
     # Two plays within one second, or one day, read the same clock.
     given = {text for _, text in chosen}
     for change in effect:
         for path, value in leaves(change.after, change.path):
             if is_now(value) and not any(len(text) >= 10 and text[:10] in str(value) for text in given):
-                volatile.add(pattern_of(path, before))
+                volatile.add(pattern_of(path, position.before))
     return Reference(position, again, answer, effect, chosen, tuple(sorted(volatile)), repeats)
 
 

@@ -94,8 +94,12 @@ class RouteJudge:
                         fits if len(fits) <= open_places else []
                     )  # More calls than the reference makes are a split.
                 else:
-                    fits = [i for i in same_tool if self._same_meaning(position.actions[i], action)
-                            or (position.steps[i].output == ours.output and reveals(ours, self._start))]  # fmt: skip
+                    fits = [
+                        i
+                        for i in same_tool
+                        if self._same_meaning(position.actions[i], action)
+                        or (position.steps[i].output == ours.output and reveals(ours, self._start))
+                    ]
                 if fits:
                     places[index] = fits[0]
                     left.remove(fits[0])

@@ -21,7 +21,7 @@ def find_traces(reference: Sequence[Call], others: Sequence[Call], state: Snapsh
     work: set[str] = set()
     accepted = {call.action.tool for call in (*reference, *others) if call.step.ok}
     for number, (action, step) in enumerate((*reference, *others)):
-        marks = [(pattern_of(change.path, state.data), change) for change in step.changes[:20]]
+        marks = [(pattern_of(change.path, state), change) for change in step.changes[:20]]
         informs = bool(marks) and all(_is_light(change) for _, change in marks) and reveals(step, state)
         for pattern, change in marks:
             if not _is_light(change):
@@ -58,7 +58,7 @@ def find_id_counters(calls: Sequence[Call], state: Snapshot) -> list[str]:
     """The paths of the counters that new items take their ids from. Like the ids, they mean nothing."""
     return sorted(
         {
-            pattern_of(change.path, state.data)
+            pattern_of(change.path, state)
             for _, step in calls
             for change in step.changes[:20]
             if _gives_id(change, step)
