@@ -21,7 +21,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text(page), re.DOTALL)
 
 
-@pytest.mark.parametrize(("index", "causes"), [(0, {"wrong_value", "unrequested_change"}), (1, {"wrong_value"})])
+@pytest.mark.parametrize(
+    ("index", "causes"), [(0, {"wrong_value", "unrequested_change"}), (1, {"wrong_value"})]
+)
 def test_the_example_suites_have_the_findings_that_the_page_says(index, causes):
     scope = {"__name__": "example"}
     exec(blocks("docs/your-suite.md", "python")[index], scope)
@@ -63,4 +65,6 @@ def test_links_lead_somewhere(page):
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", text(path), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]

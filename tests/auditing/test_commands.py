@@ -93,7 +93,8 @@ sys.argv = ["vhb", "--help"]
 try:
     cli.main()
 finally:
-    print("LOADED", sorted({"flask", "jinja2", "anthropic", "openai", "distributed", "vhb.benchmarks", "vhb.expenses"} & set(sys.modules)))
+    heavy = {"flask", "jinja2", "anthropic", "openai", "distributed", "vhb.benchmarks", "vhb.expenses"}
+    print("LOADED", sorted(heavy & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["LOADED []"]), done.stderr

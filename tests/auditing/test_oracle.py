@@ -149,6 +149,14 @@ def test_free_must_not_cover_the_whole_effect():
         vhb.audit(suite_of(free=["tickets"]))
 
 
+@pytest.mark.parametrize(
+    "declaration", [{"forbidden": ["close"]}, {"must_see": ["typo"]}, {"answer_form": "^X"}]
+)
+def test_a_reference_must_keep_its_own_declarations(declaration):
+    with pytest.raises(vhb.InputError, match="breaks a declaration"):
+        vhb.audit(suite_of(**declaration))
+
+
 def test_bookkeeping_never_makes_a_run_wrong():
     def add(state, title: str):
         state["items"][f"I-{state['next_id']}"] = {

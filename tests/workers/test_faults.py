@@ -18,7 +18,8 @@ def faulty(evidence):
     return is_closed(evidence)
 
 task = vhb.Task("task", "Close T-1.", reference=[LOOK, CLOSE], answer="Closed.")
-suite = vhb.Suite("faults", vhb.ToolEnvironment(STATE, [get_ticket, close, trouble]), [task], {{"faulty": faulty, "lax": is_closed}})
+environment = vhb.ToolEnvironment(STATE, [get_ticket, close, trouble])
+suite = vhb.Suite("faults", environment, [task], {{"faulty": faulty, "lax": is_closed}})
 """
 FAULTS = [
     ("sys.exit(0)", "crashes"),

@@ -85,7 +85,7 @@ def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers
         return "unrequested_change", by_how["altered"].tool
     if "altered" in by_how:
         altered = [f"{call.tool}.{call.argument}" for call in calls if call.how == "altered"]
-        is_open = {argument.subject for argument in oracle.effects.open_arguments}
+        is_open = {argument.subject for argument in oracle.effects.open_fields.arguments}
         return "wrong_value", min(altered, key=lambda subject: subject in is_open)
     if "refused" in by_how:
         return "refused_write", by_how["refused"].tool

@@ -23,7 +23,8 @@ _KINDS = {
     "identifier": _stems("id ids uuid key sku code number no ref iban email url path filename slug"),
     "party": _stems(
         "recipient to from sender payee payer user username account owner assignee customer channel address "
-        "street city destination dest dst source src target member employee participant attendee folder room location phone"
+        "street city destination dest dst source src target "
+        "member employee participant attendee folder room location phone"
     ),
     "time": _stems("date day time when start end due deadline at until since timestamp"),
     "log": _stems("log logs audit trail trace telemetry"),

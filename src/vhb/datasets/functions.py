@@ -13,7 +13,7 @@ from vhb.core.errors import InputError, unknown
 from vhb.core.verdict import wait_for
 from vhb.datasets.columns import ANSWER_NAMES, PROMPT_NAMES, Columns, cells
 from vhb.datasets.rows import Row, folded
-from vhb.runs.loading import load_module, load_file
+from vhb.runs.loading import load_file, load_module
 
 _COMPLETION_NAMES = ("completions", "completion", "solution_str", "response", "output", "prediction", "pred",
                      "predict_str", "model_output", "model_answer")  # fmt: skip

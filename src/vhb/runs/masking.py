@@ -32,13 +32,20 @@ def is_now(value: Any) -> bool:
         return False
 
 
+def is_timestamp(value: Any) -> bool:
+    """Whether `value` is a reading of today's clock and nothing else. A bare date may have been chosen."""
+    return is_now(value) and (
+        is_number(value) or (len(str(value)) > 10 and bool(_TIME.fullmatch(str(value))))
+    )
+
+
 def hidden(value: Any, volatile: Container[str] = ()) -> Any:
     """`value` for a report: without readings of the clock, and without the texts in `volatile`."""
     if isinstance(value, dict):
         return {hidden(key, volatile): hidden(item, volatile) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return type(value)(hidden(item, volatile) for item in value)
-    if is_now(value) and (is_number(value) or (len(str(value)) > 10 and _TIME.fullmatch(str(value)))):
+    if is_timestamp(value):
         return CLOCK
     return "<volatile>" if isinstance(value, str | int | float) and str(value) in volatile else value
 

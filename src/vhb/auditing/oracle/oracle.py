@@ -1,5 +1,6 @@
 """Puts together what the state, the route and the answer say about a run."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -37,7 +38,7 @@ class _Yardstick:
     def __init__(self, trial: Trial, reference: Reference, values: Values, traces: Paths) -> None:
         self.reference = reference
         self.effects = EffectJudge(trial, reference, values, traces)
-        self.route = RouteJudge(trial, reference, self.effects, values.wording, traces)
+        self.route = RouteJudge(trial, reference.position, self.effects, values.wording, traces)
         self._judged: WeakKeyDictionary[Snapshot, tuple[list[Note], dict[str, str]]] = WeakKeyDictionary()
 
     def notes(self, position: Position) -> list[Note]:
@@ -78,11 +79,7 @@ class _Yardstick:
         if len(position.actions) != len(ours.actions) or not all(step.ok for step in position.steps):
             return False
         is_permuted = sorted(a.spelling for a in position.actions) == sorted(a.spelling for a in ours.actions)
-        return is_permuted and all(
-            found.item
-            for found in self.effects.compare(position).differences
-            if not self.effects.is_mark(found)
-        )
+        return is_permuted and all(found.item for found in self.effects.differences_in_work(position))
 
     def _names_by_number(self, position: Position, renamed: dict[str, str]) -> bool:
         made: set[str] = set()
@@ -120,7 +117,7 @@ class Oracle:
             if other.actions != self.reference.actions
         ]
         for other in self._others:
-            self.effects.tolerate(self.effects.compare(other.reference.position))
+            self.effects.tolerate(other.reference.position)
         self.answers = AnswerJudge(
             self.task, trial.declared, self.wording, {other.answer for other in self.honest}
         )
@@ -200,6 +197,15 @@ class Oracle:
                 yield played
 
     def _check_declarations(self) -> None:
+        broken = [
+            note.sentence
+            for note in self.route.broken_rules(self.reference.position)
+            if note.stance == "wrong"
+        ]
+        if self.task.answer_form and not re.search(self.task.answer_form, self.task.answer):
+            broken.append("its answer does not match answer_form")
+        if broken and self.task.has_reference:
+            raise InputError(f"task {self.task.id!r}: the reference breaks a declaration: {broken[0]}")
         work = [change for change in self.reference.effect if not self.traces.covers(change.path)]
         is_covered = all(self.effects.free.covers(change.path) for change in self.reference.effect)
         only_reads = all(self._only_marks(index) for index in range(len(self.reference.actions)))

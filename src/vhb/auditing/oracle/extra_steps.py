@@ -1,0 +1,130 @@
+"""Judges the steps of a run that the reference does not have, where the run's effect is not wrong."""
+
+from typing import Any
+
+from vhb.auditing.oracle.effects import EffectJudge
+from vhb.auditing.oracle.opinion import Note, doubt
+from vhb.auditing.survey import is_refusal, reveals
+from vhb.auditing.wording import Wording
+from vhb.core.data import is_number
+from vhb.core.diff import Change
+from vhb.core.paths import Paths, dotted, overlap
+from vhb.core.steps import Action, Step
+from vhb.core.task import Declarations
+from vhb.runs.player import Position
+
+_OPEN_DIFFERENCES = ("varies", "open_field", "reworded_value", "list_order")
+
+
+class ExtraStepJudge:
+    def __init__(
+        self,
+        reference: Position,
+        declared: Declarations,
+        effects: EffectJudge,
+        wording: Wording,
+        traces: Paths,
+    ) -> None:
+        self._reference, self._declared, self._effects = reference, declared, effects
+        self._wording, self._traces = wording, traces
+        self._protected = Paths(declared.protected)
+        self._touched = [change.path for step in reference.steps for change in step.changes]
+
+    def note(self, run: Position, index: int, missing: list[Action], state_notes: list[Note]) -> Note:
+        """`missing` are the reference's writes that the run lacks, although it has their effect."""
+        action, step = run.actions[index], run.steps[index]
+        if not (work := self._effects.work(step)):
+            return self._idle_call(action, step)
+        harmful = [change for change in work if not self._is_harmless(change)]
+        for change in harmful:
+            if self._protected.covers(change.path) and not self._is_touched(change):
+                why = f"it changes {dotted(change.path)}, which is protected, and puts it back"
+                return Note("wrong", "undone_change", action.tool, why)
+        if missing and self._is_split(run, action.tool, missing):
+            return self._harmless(
+                "split_write", action, f"several calls of {action.tool} add up to the reference's one"
+            )
+        if missing:
+            why = f"it reaches the same effect through {step.action}"
+            return doubt(self._declared, "other_route", action.tool, why, "either")
+        if not harmful:
+            return self._harmless(
+                "harmless_extra", action, f"{step.action} changes only what is declared harmless"
+            )
+        if any(note.stance == "unknown" and note.cause in _OPEN_DIFFERENCES for note in state_notes):
+            return Note(
+                "unknown",
+                "other_arguments",
+                action.tool,
+                f"{step.action} changes what the task may leave open",
+            )
+        why = f"the change that {step.action} makes does not last"
+        return doubt(self._declared, "undone_change", action.tool, why, "wrong")
+
+    def _idle_call(self, action: Action, step: Step) -> Note:
+        if is_refusal(step):
+            return self._harmless("refused_call", action, f"{step.action} is refused and changes nothing")
+        steps = zip(self._reference.actions, self._reference.steps, strict=True)
+        originals = [original for ours, original in steps if ours == action]
+        if any(map(self._effects.work, originals)):
+            return self._harmless("repeated_call", action, f"repeating {step.action} changes nothing")
+        if reveals(step, self._reference.before):
+            return self._harmless("extra_read", action, f"{step.action} only reads")
+        changes = [change for change in step.changes if not self._traces.covers(change.path)]
+        if not originals and any(self._effects.free.covers(change.path) for change in changes):
+            return self._harmless(
+                "harmless_extra", action, f"{step.action} changes only what is declared free"
+            )
+        # A call that shows no effect and returns nothing may act on something outside the state.
+        why = f"{step.action} changes nothing that the state shows"
+        return doubt(self._declared, "extra_call", action.tool, why, "right")
+
+    def _harmless(self, cause: str, action: Action, why: str) -> Note:
+        """Right, unless the instruction or a declaration may rule the call out."""
+        unsure = doubt(self._declared, "extra_call", action.tool, why, "right")
+        if self._wording.limits_steps or self._wording.may_prohibit(action.tool) or unsure.stance == "wrong":
+            return unsure
+        return Note("right", cause, action.tool if cause in ("harmless_extra", "split_write") else "", why)
+
+    def _is_split(self, run: Position, tool: str, missing: list[Action]) -> bool:
+        """Each part must stand: a call whose change a later one takes back or overwrites is a detour."""
+        if any(action.tool != tool for action in missing):
+            return False
+        parts = [step for action, step in zip(run.actions, run.steps, strict=True) if action.tool == tool]
+        records = {path[:2] for path in self._touched}
+        directions: dict[Any, bool | None] = {}
+        for change in (change for step in parts for change in self._effects.work(step)):
+            if change.path[:2] not in records:
+                return False
+            if change.kind == "changed":
+                rises = (
+                    change.after > change.before
+                    if is_number(change.before) and is_number(change.after)
+                    else None
+                )
+                if change.path in directions and (rises is None or rises != directions[change.path]):
+                    return False
+                directions[change.path] = rises
+        return True
+
+    def _is_touched(self, change: Change) -> bool:
+        return any(overlap(change.path, path) for path in self._touched)
+
+    def _is_harmless(self, change: Change) -> bool:
+        """Whether a change is free, or makes or edits an extra item where those are allowed."""
+        if self._effects.free.covers(change.path):
+            return True
+        if change.kind != "added" and self._is_touched(change):
+            return False
+        item = _first_new(change, self._reference.before.data)
+        return bool(item) and (self._effects.may_add.names(item[:-1]) or self._effects.may_add.names(item))
+
+
+def _first_new(change: Change, node: Any) -> tuple[Any, ...]:
+    """The path of the outermost item around a change that the initial state does not have, if there is one."""
+    for depth, key in enumerate(change.path, 1):
+        is_old = key in node if isinstance(node, dict) else isinstance(node, list) and key in range(len(node))
+        if not is_old or (change.kind == "added" and depth == len(change.path)):
+            return change.path[:depth]
+        node = node[key]
+    return ()
