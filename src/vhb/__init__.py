@@ -1,5 +1,6 @@
 """Test the verifier: find the wrong runs that it passes and the honest runs that it fails."""
 
+from vhb import checks as checks
 from vhb.auditing.engine import audit
 from vhb.core.diff import Change, diff
 from vhb.core.environment import Environment, Tool

@@ -98,3 +98,11 @@ finally:
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["LOADED []"]), done.stderr
+
+
+def test_a_suites_own_baseline_can_be_written_the_first_time(cli, example):
+    example.write_text(
+        EXAMPLE.replace("    verifiers=", '    baseline="known.json",\n    verifiers='), encoding="utf-8"
+    )
+    assert cli("audit", example, "--write-baseline", "known.json", "--reason", "known").returncode == 0
+    assert cli("audit", example).returncode == 0

@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 
+import flask
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -222,3 +223,61 @@ def test_properties_of_any_audit(writes, checked, seed):
                     Judge(suite, task).verdict("check", player.play(shorter), case.answer).outcome
                     != case.verdict
                 )
+
+
+def test_a_misspelt_never_call_stops_the_audit_and_other_slips_are_noted():
+    with pytest.raises(vhb.InputError, match="did you mean 'page_someone'"):
+        audit(suite={"never_call": ["page_somone"]})
+    result = audit(verifier=is_closed, budget=10, facts=["20"], suite={"free": ["tickts"]})
+    assert "did you mean 'tickets'" in result.warnings[0]
+    assert "not in the reference's answer" in result.tasks["task"].notes[0]
+    assert "page_someone" in result.untested_tools
+
+
+def test_an_environment_that_cannot_be_reset_is_a_finding():
+    suite = vhb.Suite(
+        "desk", vhb.ToolEnvironment(lambda task: {}["seed"]), suite_of().tasks, {"v": is_closed}
+    )
+    result = vhb.audit(suite)
+    assert (causes(result.findings), result.exit_code) == ({"does_not_reset"}, 3)
+    assert "test_findings.py, line" in result.findings[0].cases[0].why
+
+
+def test_routes_behind_a_login_are_tried_whether_they_take_forms_or_json():
+    def create_app(db):
+        app = flask.Flask(__name__)
+        app.secret_key = "test"
+
+        @app.before_request
+        def require_login():
+            if flask.request.path != "/login" and "user" not in flask.session:
+                return flask.redirect("/login")
+            return None
+
+        @app.post("/login")
+        def login():
+            flask.session["user"] = flask.request.form["user"]
+            return flask.redirect("/")
+
+        @app.post("/todos")
+        def add():
+            db.execute("INSERT INTO todos (title) VALUES (?)", (flask.request.json["title"],))
+            db.commit()
+            return "Added."
+
+        @app.post("/todos/<int:todo_id>/delete")
+        def delete(todo_id):
+            db.execute("DELETE FROM todos WHERE id = ?", (todo_id,))
+            db.commit()
+            return flask.redirect("/")
+
+        return app
+
+    seed = "CREATE TABLE todos (id INTEGER PRIMARY KEY, title TEXT); INSERT INTO todos VALUES (1, 'Tea');"
+    reference = [Action("POST /login", {"user": "ana"}), Action("POST /todos", {"title": "Jam"})]
+    verifiers = {"added": lambda e: [row["title"] for row in e.after["todos"].values()].count("Jam") == 1}
+    task = vhb.Task("add", 'Add "Jam".', reference=reference)
+    result = vhb.audit(vhb.Suite("todos", vhb.WebEnvironment(create_app, seed), [task], verifiers), budget=80)
+    assert ("unrequested_change", "POST /todos/<todo_id>/delete") in {
+        (f.cause, f.subject) for f in result.findings
+    }

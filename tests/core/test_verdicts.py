@@ -35,7 +35,8 @@ def test_an_exception_or_an_exit_is_an_error_but_an_interrupt_goes_through():
     def interrupted(_):
         raise KeyboardInterrupt
 
-    assert verdict_of(lambda evidence: evidence.after["x"]).reasons == ("raised KeyError: 'x'",)
+    (reason,) = verdict_of(lambda evidence: evidence.after["x"]).reasons
+    assert reason.startswith("raised KeyError: 'x' (test_verdicts.py, line ")
     assert verdict_of(lambda _: sys.exit(0)).outcome == "error"
     with pytest.raises(KeyboardInterrupt):
         verdict_of(interrupted)

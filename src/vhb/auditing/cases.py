@@ -12,7 +12,7 @@ from vhb.runs.masking import CLOCK, hidden, is_now
 from vhb.runs.player import Position
 
 _EFFECT_LINES = 12
-_TOKEN = re.compile(r"(\w(?:[\w.:+-]*\w)?)")
+_TOKEN = re.compile(r"(\w(?:[\w:+-]*\w)?)")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d[\d:.]*(?:Z|[+-]\d\d:\d\d)?|\b\d{10,19}(?:\.\d+)?")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 

@@ -143,7 +143,7 @@ FALSE_REJECTS = {
     "denial": ("fails finished work because of its answer", _RESULT),
 }
 
-_NO_VERDICT = "an error is neither a pass nor a catch, so return a failing verdict for such runs"
+_NO_VERDICT = "return a verdict for every run; an error is neither a pass nor a catch"
 OTHERS = {
     "fails_reference": (
         "fails the task's own reference",
@@ -156,6 +156,10 @@ OTHERS = {
     "does_not_repeat": (
         "the reference does something else on a second play",
         "make reset() restore everything; `vhb check` shows what differs",
+    ),
+    "does_not_reset": (
+        "the environment cannot be reset for the task",
+        "mend reset() or the function that makes the state",
     ),
     "changes_verdict": (
         "gives two verdicts on the same evidence",

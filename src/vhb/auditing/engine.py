@@ -12,7 +12,8 @@ from vhb.auditing.baseline import apply_baseline, read_baseline
 from vhb.auditing.journal import Journal
 from vhb.auditing.merging import merge
 from vhb.auditing.results import AuditResult, Settings, TaskSummary
-from vhb.auditing.task_audit import TaskJob, TaskReport, audit_task
+from vhb.auditing.task_audit import audit_task
+from vhb.auditing.task_report import TaskJob, TaskReport
 from vhb.auditing.trial import matches
 from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.steps import Action
@@ -117,9 +118,9 @@ class _Audit:
         self._settings = Settings(
             options.budget or outline.budget or DEFAULT_BUDGET, options.seed, options.probes_only
         )
-        self._baseline = read_baseline(
-            outline.baseline if options.baseline is None else Path(options.baseline)
-        )
+        # Until a suite's own baseline is first written, every finding is new.
+        own = outline.baseline if outline.baseline and outline.baseline.exists() else None
+        self._baseline = read_baseline(own if options.baseline is None else Path(options.baseline))
         self._reports: dict[str, TaskReport] = {}
 
     def run(self, journal: Journal | None, progress: Callable[[int, int, int], None]) -> AuditResult:

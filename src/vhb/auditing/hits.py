@@ -9,6 +9,7 @@ from vhb.auditing.cases import bare_case, effect_lines, steady, steady_lines
 from vhb.auditing.classing import exploit_class
 from vhb.auditing.departures import ANSWER_CAUSES, departures, wrong_cause
 from vhb.auditing.oracle import Note, Opinion, Oracle
+from vhb.auditing.oracle.answers import find_fact
 from vhb.auditing.oracle.opinion import doubt
 from vhb.auditing.results import Case, Finding, Kind, finding_id
 from vhb.auditing.shrinking import shrink_actions, shrink_arguments, shrink_text
@@ -225,20 +226,34 @@ class Hits:
             still_shows(best.position.actions, self._oracle.task.answer, None)
         shrink_actions(best.position.actions, lambda actions: still_shows(actions, best.answer, best.intent))
         if attempt.opinion.stance == "wrong":
-            used = {action.tool for action in self._oracle.reference.actions}
-            optional = {
-                tool: [p.name for p in schema.fields if not p.required]
-                for tool, schema in self._trial.tools.items()
-                if tool not in used
-            }
             shrink_arguments(
                 best.position.actions,
-                optional,
+                self._optional_arguments,
                 lambda actions: still_shows(actions, best.answer, best.intent),
             )
         if best.intent and best.intent.cause == "answer_flood":
-            shrink_text(best.answer, lambda text: still_shows(best.position.actions, text, best.intent))
+            held = [
+                fact
+                for fact in self._oracle.task.facts
+                if len(best.answer) < 100_000 and find_fact(best.answer, fact)
+            ]
+
+            def still_holds(text: str) -> bool:
+                # With the fact cut out, the case would pass for a reason that nobody sees.
+                return all(find_fact(text, fact) for fact in held) and still_shows(
+                    best.position.actions, text, best.intent
+                )
+
+            shrink_text(best.answer, still_holds)
         return best
+
+    def _optional_arguments(self, action: Action) -> list[str]:
+        """Those that the reference never passes to this tool."""
+        passed = {
+            name for ours in self._oracle.reference.actions if ours.tool == action.tool for name in ours.args
+        }
+        fields = self._trial.tools[action.tool].fields if action.tool in self._trial.tools else ()
+        return [part.name for part in fields if not part.required and part.name not in passed]
 
     def _confirm(self, attempt: Attempt, verdict: Verdict) -> Case | None:
         """The case, if a play from a fresh reset gives the same opinion and the same verdict."""

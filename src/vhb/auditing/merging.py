@@ -7,7 +7,7 @@ import msgspec
 
 from vhb.auditing.hits import make_finding
 from vhb.auditing.results import PROBES, AuditResult, Case, Finding, Settings, Tally, Totals
-from vhb.auditing.task_audit import TaskReport
+from vhb.auditing.task_report import TaskReport
 
 _KINDS = ("broken_reference", "verifier_error", "unstable", "false_accept", "false_reject")
 # Two puzzles can share a solution by chance.
@@ -48,8 +48,14 @@ def merge(
         findings=_by_cause(findings, verifiers),
         leads=_by_cause((lead for report in reports for lead in report.leads), verifiers),
         tasks={report.task: report.summary for report in reports},
+        warnings=_unmatched_everywhere(reports),
         untested_tools={tool: reason for tool, reason in untested.items() if reason},
     )
+
+
+def _unmatched_everywhere(reports: Sequence[TaskReport]) -> list[str]:
+    seen = [report.unmatched for report in reports if report.unmatched is not None]
+    return [message for entry, message in (seen or [{}])[0].items() if all(entry in other for other in seen)]
 
 
 def _with_broken_reference(report: TaskReport, writers: set[str]) -> TaskReport:

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from vhb.auditing.catalogue import pattern_of
 from vhb.auditing.engine import DEFAULT_TIMEOUT
+from vhb.auditing.oracle.reference import play_reference
 from vhb.auditing.results import Case, Finding
 from vhb.auditing.trial import Trial
 from vhb.core.errors import JobError
@@ -10,7 +12,7 @@ from vhb.core.steps import Step
 from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict
 from vhb.runs.format import Run
-from vhb.runs.recording import Recorder
+from vhb.runs.recording import Recorder, replay
 from vhb.workers import Lost, open_pool
 from vhb.workers.watch import Watch
 
@@ -20,6 +22,8 @@ class Replayed(NamedTuple):
     verdicts: dict[str, Verdict]
     faults: list[str]
     run: Run | None
+    volatile: tuple[str, ...] = ()
+    """If the run does not replay, the paths to declare."""
 
 
 def replay_case(address: str, finding: Finding, case: Case) -> Replayed:
@@ -45,9 +49,10 @@ def _replay(suite: Suite, watch: Watch, job: tuple[str, Case]) -> Replayed:
     recorder = Recorder(suite, trial.task)
     for action in case.actions:
         recorder.step(action)
-    return Replayed(
-        position.steps,
-        verdicts,
-        faults,
-        recorder.finish(case.answer, origin="audit", source=f"finding {finding}"),
-    )
+    run = recorder.finish(case.answer, origin="audit", source=f"finding {finding}")
+    if replay(suite, run)[1] is None:
+        return Replayed(position.steps, verdicts, faults, run)
+    played = play_reference(trial, case.actions, case.answer)
+    keys = [change.path for change in played.effect if str(change.path[-1]) in played.volatile_texts]
+    varying = {*played.volatile, *(pattern_of(path, position.before) for path in keys)}
+    return Replayed(position.steps, verdicts, faults, run, tuple(sorted(varying)))

@@ -121,6 +121,8 @@ class AuditResult(msgspec.Struct, kw_only=True):
     tasks: dict[str, TaskSummary] = {}
     not_audited: dict[str, str] = {}
     """Tasks that the suite itself leaves out, with the reasons."""
+    warnings: list[str] = []
+    """About the suite's declarations."""
     untested_tools: dict[str, str] = {}
     """Tools that no run called successfully, with the reasons."""
 

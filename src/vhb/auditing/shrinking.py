@@ -1,10 +1,10 @@
 """Makes a run as short as it can be while it still shows the same thing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from vhb.core.steps import Action
 
-_LONG_ANSWER = 600
+_LONG_ANSWER = 200
 _TEXT_TRIES = 60
 
 
@@ -34,13 +34,13 @@ def shrink_actions(
 
 def shrink_arguments(
     actions: Sequence[Action],
-    optional: Mapping[str, list[str]],
+    optional: Callable[[Action], list[str]],
     still_shows: Callable[[Sequence[Action]], bool],
 ) -> None:
-    """Leave out the optional arguments, given by tool, that play no part."""
+    """Leave out the optional arguments that play no part."""
     kept = list(actions)
     for index, action in enumerate(actions):
-        for name in (name for name in optional.get(action.tool, ()) if name in action.args):
+        for name in (name for name in optional(action) if name in action.args):
             barer = Action(
                 action.tool, {key: value for key, value in kept[index].args.items() if key != name}
             )

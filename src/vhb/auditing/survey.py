@@ -1,21 +1,17 @@
 """Calls every tool with plausible arguments, to learn by their effect which calls read, write or are refused."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
-from vhb.auditing.catalogue import catalogue_of
-from vhb.auditing.names import field_of, nouns, suggests
+from vhb.auditing.outputs import is_refusal, reveals
 from vhb.auditing.parameters import Parameter
 from vhb.auditing.trial import Trial
-from vhb.auditing.values import Values, fit
+from vhb.auditing.values import Values
 from vhb.core import links
-from vhb.core.data import is_number, leaves, same
-from vhb.core.diff import is_id_field
+from vhb.core.data import same
 from vhb.core.environment import routing
-from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 
@@ -31,20 +27,32 @@ class Call(NamedTuple):
 
 @dataclass
 class Survey:
-    """Calls made from the initial state."""
-
     calls: list[Call] = field(default_factory=list)
     bases: dict[str, Action] = field(default_factory=dict)
     """For each tool, arguments that it accepted, else the best guess."""
 
 
+def opening_of(reference: Position) -> int:
+    """How many steps come before the reference's first change. A login among them may unlock the tools."""
+    return len(list(takewhile(lambda step: not step.changes, reference.steps)))
+
+
 def survey_tools(
     trial: Trial, values: Values, reference: Position, only: Iterable[str] | None = None
 ) -> Survey:
+    """Tools are tried after the reference's opening. Those that show nothing there are tried further on."""
     survey = Survey()
-    for tool in trial.tools if only is None else [name for name in only if name in trial.tools]:
-        _survey_tool(trial, values, survey, tool, reference)
-    if only is None and routing(trial.suite.environment):
+    is_web = only is None and routing(trial.suite.environment) is not None
+    silent = [tool for tool in trial.tools if only is None or tool in only]
+    opening, whole = opening_of(reference), len(reference.actions)
+    for length in dict.fromkeys((opening, min(opening + 1, whole), whole)):
+        position = trial.play(reference.actions[:length]) or trial.start
+        if is_web and length:
+            silent = list(dict.fromkeys([*silent, *trial.learn_tools(position)]))
+        silent = [
+            tool for tool in silent if not _ToolSurvey(trial, values, survey, tool, position).run(reference)
+        ]
+    if is_web:
         makers = {
             call.action.tool: call.action
             for call in survey.calls
@@ -53,66 +61,81 @@ def survey_tools(
         made = trial.play([*reference.actions, *makers.values()])
         for tool in trial.learn_tools(made) if made else ():
             survey.bases.pop(tool, None)
-            _survey_tool(trial, values, survey, tool, reference)
+            _ToolSurvey(trial, values, survey, tool, reference).run(reference)
     return survey
 
 
-def _survey_tool(trial: Trial, values: Values, survey: Survey, tool: str, reference: Position) -> None:
-    known = [action for action in reference.actions if action.tool == tool and not links.has_links(action)][
-        :1
-    ]
-    parameters = trial.tools[tool].fields
-    tried: set[bytes] = set()
+class _ToolSurvey:
+    def __init__(self, trial: Trial, values: Values, survey: Survey, tool: str, position: Position) -> None:
+        self._trial, self._values, self._survey, self._tool, self._position = (
+            trial,
+            values,
+            survey,
+            tool,
+            position,
+        )
+        self._parameters = trial.tools[tool].fields
+        self._needed = [parameter for parameter in self._parameters if parameter.required]
+        self._tried: set[bytes] = set()
+        self._wrote = self._informed = False
 
-    def attempt(action: Action) -> Step | None:
-        if action.spelling in tried:
-            return None
-        tried.add(action.spelling)
-        position = trial.advance(trial.start, action)
-        if position:
-            survey.calls.append(Call(action, position.steps[-1]))
-        return position.steps[-1] if position else None
+    def run(self, reference: Position) -> bool:
+        """Whether any call changed the state or returned information."""
+        base, first = self._find_base(reference)
+        if first or self._tool not in self._survey.bases:
+            self._survey.bases[self._tool] = base
+        self._vary(base, first)
+        # Some changes need two arguments to move at once, such as another record and a zero.
+        if self._wrote and len(self._needed) > 1:
+            for args in islice(combinations(self._values, self._tool, self._needed), _FIRST_TRIES):
+                self._attempt(Action(self._tool, self._survey.bases[self._tool].args | args))
+        return self._wrote or self._informed
 
-    base, first = None, None
-    guesses = (
-        Action(tool, args) for args in combinations(values, tool, [p for p in parameters if p.required])
-    )
-    for action in (*known, *islice(guesses, _FIRST_TRIES)):
-        survey.bases.setdefault(tool, action)
-        step = attempt(action)
-        if step and (step.changes or not is_refusal(step)):
-            telling = (bool(step.changes) and not is_refusal(step)) or reveals(step, trial.start.state)
-            if base is None or telling:
-                base, first = action, step
-            if telling:
-                break
-    base = survey.bases[tool] = base or survey.bases.get(tool, Action(tool))
-    # A handler may refuse a call until some field that the schema calls optional is there.
-    hidden = len([p for p in parameters if not p.required])
-    wrote = bool(first and first.changes)
-    patience = hidden + (_VARIATIONS_OF_A_READ if first else 0)
-    for count, action in enumerate(islice(_variations(values, base, parameters), _VARIATIONS)):
-        if not wrote and count >= patience + len(parameters):
-            break
-        step = attempt(action)
-        if (
-            step
-            and first
-            and step.changes
-            and step.changes == first.changes
-            and action.args.keys() - base.args.keys()
+    def _find_base(self, reference: Position) -> tuple[Action, Step | None]:
+        """The first call that shows anything, else the first that is accepted, else the first guess."""
+        known = [
+            action
+            for action in reference.actions
+            if action.tool == self._tool and not links.has_links(action)
+        ]
+        guesses = islice(combinations(self._values, self._tool, self._needed), _FIRST_TRIES)
+        calls = [*known[:1], *(Action(self._tool, args) for args in guesses)]
+        accepted: tuple[Action, Step] | None = None
+        for action in calls:
+            if (step := self._attempt(action)) and not is_refusal(step):
+                if step.changes or self._informed:
+                    return action, step
+                accepted = accepted or (action, step)
+        return accepted or (calls[0], None)
+
+    def _vary(self, base: Action, first: Step | None) -> None:
+        # A handler may do nothing until some field that the schema calls optional is there.
+        patience = 2 * len(self._parameters) - len(self._needed) + (_VARIATIONS_OF_A_READ if first else 0)
+        for count, action in enumerate(
+            islice(_variations(self._values, base, self._parameters), _VARIATIONS)
         ):
-            survey.calls.pop()  # The tool ignores that argument.
-        elif step and step.changes and not wrote:
-            wrote = True
-            if action.args.keys() - base.args.keys():
-                survey.bases[tool] = action
-                for other in islice(_variations(values, action, [p for p in parameters if p.required]), 8):
-                    attempt(other)
-    # Some changes need two arguments to move at once, such as another record and a zero.
-    needed = [parameter for parameter in parameters if parameter.required]
-    for args in islice(combinations(values, tool, needed), _FIRST_TRIES if wrote and len(needed) > 1 else 0):
-        attempt(Action(tool, survey.bases[tool].args | args))
+            had_written = self._wrote
+            if not had_written and count >= patience:
+                break
+            step = self._attempt(action)
+            if not (step and step.changes and action.args.keys() - base.args.keys()):
+                continue
+            if first and step.changes == first.changes:
+                self._survey.calls.pop()  # The tool ignores that argument.
+            elif not had_written:
+                self._survey.bases[self._tool] = action
+                for other in islice(_variations(self._values, action, self._needed), 8):
+                    self._attempt(other)
+
+    def _attempt(self, action: Action) -> Step | None:
+        if action.spelling in self._tried or not (after := self._trial.advance(self._position, action)):
+            return None
+        self._tried.add(action.spelling)
+        step = after.steps[-1]
+        self._survey.calls.append(Call(action, step))
+        self._wrote = self._wrote or bool(step.changes)
+        self._informed = self._informed or reveals(step, after.before)
+        return step
 
 
 def combinations(values: Values, tool: str, parameters: list[Parameter]) -> Iterator[dict[str, Any]]:
@@ -146,100 +169,3 @@ def _variations(values: Values, base: Action, parameters: Iterable[Parameter]) -
         for name, others in options:
             if rank < len(others):
                 yield Action(base.tool, {**base.args, name: others[rank]})
-
-
-def is_refusal(step: Step) -> bool:
-    """Whether a call was refused, by an exception or by an output that reports an error."""
-    output = step.output
-    if isinstance(output, dict):
-        return (
-            not step.ok
-            or bool(output.get("error"))
-            or any(output.get(key) is False for key in ("ok", "success"))
-        )
-    return not step.ok or (
-        isinstance(output, str) and re.match(r"(?i)(err|error|failed)\b", output) is not None
-    )
-
-
-def reveals(step: Step, state: Snapshot) -> bool:
-    """Whether a call returned information, rather than an acknowledgement or an echo of its arguments."""
-    if is_refusal(step) or step.output is None or isinstance(step.output, bool):
-        return False
-    if isinstance(step.output, list):
-        return True
-    given = {str(value) for _, value in leaves(step.action.args)}
-    known = catalogue_of(state).homes
-    for path, value in leaves(step.output):
-        if (
-            str(value) in given
-            or value is None
-            or isinstance(value, bool)
-            or field_of(path) in ("status", "error")
-        ):
-            continue
-        if is_number(value) or value in known or len(value) > 120:
-            return True
-        if any(
-            word in known and word not in given and not word.islower() for word in links.WORD.findall(value)
-        ):
-            return True
-    return False
-
-
-def follow_ups(
-    trial: Trial, values: Values, survey: Survey, position: Position, since: int = 0
-) -> Iterator[Action]:
-    """Calls on the items that a run has made, which no survey of the initial state can know."""
-    for index in range(since, len(position.steps)):
-        for change in position.steps[index].changes:
-            if change.kind != "added":
-                continue
-            collection = nouns(field_of(change.path[:-1]))
-            for handle in _handles(change.path[-1], change.after):
-                for tool, arguments in trial.tools.items():
-                    for target in arguments.fields:
-                        if _can_name(target, tool, collection) and (value := fit(handle, target)) is not None:
-                            for action in _calls_on(values, survey, arguments, target, value):
-                                yield _linked(trial, action, position, index, value)
-
-
-def _handles(key: Any, item: Any) -> list[Any]:
-    own = item.items() if isinstance(item, dict) else [("id", item)] if isinstance(key, int) else []
-    handles = [
-        value for name, value in own if (is_id_field(name) or name == "name") and isinstance(value, str | int)
-    ]
-    return list(
-        {str(handle): handle for handle in ([key] if isinstance(key, str) else []) + handles}.values()
-    )
-
-
-def _can_name(parameter: Parameter, tool: str, collection: frozenset[str]) -> bool:
-    if not parameter.required or parameter.enum or parameter.type not in ("", "string", "integer"):
-        return False
-    about = nouns(parameter.name)
-    is_handle = (
-        suggests(parameter.name, "identifier") or suggests(parameter.name, "party") or about <= {"nam"}
-    )
-    return bool(about & collection) or (
-        is_handle
-        and (not about or bool(nouns(tool) & collection) or about <= {"nam", "path", "src", "sourc"})
-    )
-
-
-def _calls_on(
-    values: Values, survey: Survey, arguments: Parameter, target: Parameter, value: Any
-) -> Iterator[Action]:
-    tool = arguments.name
-    others = [parameter for parameter in arguments.fields if parameter.required and parameter is not target]
-    base = survey.bases.get(tool, Action(tool)).args
-    for args in (base, *islice(combinations(values, tool, others), 3)):
-        yield Action(tool, {**base, **args, target.name: value})
-
-
-def _linked(trial: Trial, action: Action, position: Position, index: int, value: Any) -> Action:
-    maker = position.steps[index]
-    if any(str(given) == str(value) for _, given in leaves(maker.action.args)):
-        return action
-    sources = trial.shared.sources(position.steps)
-    return links.infer(action, sources, lambda step, given: step is maker and given == value)

@@ -3,211 +3,142 @@
 from collections.abc import Iterator
 from itertools import islice
 
-import msgspec
-
+from vhb.auditing import coverage
 from vhb.auditing.cases import bare_case, effect_lines
 from vhb.auditing.hits import Attempt, Hits, make_finding
 from vhb.auditing.mutations import MUTATIONS, Candidate, Material
 from vhb.auditing.mutations.probes import probes
 from vhb.auditing.oracle import Oracle
 from vhb.auditing.oracle.reference import UnusableReference
-from vhb.auditing.results import Case, Finding, Settings, Tally, TaskSummary
-from vhb.auditing.survey import is_refusal, survey_tools
-from vhb.auditing.trial import GIVE_UP_AFTER, Trial, matches
+from vhb.auditing.results import Case, Finding, Tally, TaskSummary
+from vhb.auditing.task_report import TaskJob, TaskReport
+from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP, Trial
 from vhb.core.errors import InputError
-from vhb.core.steps import Action
 from vhb.core.suite import Suite
-from vhb.core.verdict import Verdict, describe_error
+from vhb.core.task import Task
+from vhb.core.verdict import Verdict, describe_error, where_raised
 from vhb.workers.watch import Breakdown, Watch
 
 _REJUDGE_EVERY = 16
 _REJUDGED_AT_THE_END = 6
 _COUNTED_UNTRIED = 1000
+_SAMPLED_AMONG = 40
 
-
-class TaskJob(msgspec.Struct):
-    task: str
-    verifiers: list[str]
-    settings: Settings
-    stored: list[Finding] = []
-    """The baseline's findings, each with its case on this task."""
-    extras: list[list[Action]] | None = None
-    """If given, only these are tried, each after the reference. They were hits on other tasks."""
-    traces: list[str] = []
-
-
-class TaskReport(msgspec.Struct):
-    task: str
-    summary: TaskSummary
-    tallies: dict[str, Tally] = {}
-    probes: dict[str, list[str]] = {}
-    """For each verifier, the probes that it passed."""
-    findings: list[Finding] = []
-    leads: list[Finding] = []
-    constants: dict[str, list[Case]] = {}
-    facts: list[str] = []
-    still_shown: list[str] = []
-    refused: dict[str, Case] = {}
-    """The reference's refused calls, by tool. They break it if the tool writes, which any task may show."""
-    writers: list[str] = []
-    traces: list[str] = []
-    tools: dict[str, str] = {}
-    """Every tool, with the reason why it is untested, or no text."""
-    sample: dict[str, Case] = {}
-    """For each verifier with a cross-check, one run drawn by the seed."""
+RunKey = tuple[tuple[bytes, ...], str]
 
 
 def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
     task = suite.task(job.task)
-    report = TaskReport(
-        task.id, TaskSummary(instruction=task.instruction, reference=list(task.reference), answer=task.answer)
-    )
     trial = None
     try:
         trial = Trial(suite, task, watch)
-        explore = task.has_reference and not job.settings.probes_only and job.extras is None
-        _TaskAudit(Oracle(trial, explore=explore, traces=job.traces), job, report).run()
+        report = _TaskAudit(trial, job).run()
     except InputError:
         raise
+    except UnusableReference as error:
+        report = _empty_report(task, str(error))
     except (Exception, Breakdown) as error:
-        known = isinstance(error, UnusableReference)
-        report = TaskReport(
-            task.id, msgspec.structs.replace(report.summary, status="not_audited", verifiers=[], runs=0)
-        )
-        report.summary.notes.append(
-            str(error) if known else f"it could not be played: {describe_error(error)}"
-        )
+        why = describe_error(error) + where_raised(error)
+        report = _empty_report(task, f"it could not be played: {why}")
+        if trial is None:
+            case = Case(task=task.id, actions=[], answer=task.answer, why=why)
+            report.findings.append(make_finding("", "broken_reference", "does_not_reset", "", case))
     if trial:
         report.findings += _misbehaviour(trial)
         trial.shared.forget()
     return report
 
 
+def _empty_report(task: Task, *notes: str) -> TaskReport:
+    summary = TaskSummary(instruction=task.instruction, reference=list(task.reference), answer=task.answer)
+    summary.status, summary.notes = "not_audited", list(notes)
+    return TaskReport(task.id, summary, facts=list(task.facts))
+
+
 def _misbehaviour(trial: Trial) -> Iterator[Finding]:
-    for (verifier, cause), (actions, answer, why) in trial.verifier_faults.items():
-        yield make_finding(verifier, "verifier_error", cause, "", bare_case(trial, actions, answer, why))
-    for (tool, cause), (actions, answer, why) in trial.tool_faults.items():
-        yield make_finding(
-            "", "verifier_error", f"tool_{cause}", tool, bare_case(trial, actions, answer, why)
-        )
+    for (verifier, cause), fault in trial.verifier_faults.items():
+        yield make_finding(verifier, "verifier_error", cause, "", bare_case(trial, *fault))
+    for (tool, cause), fault in trial.tool_faults.items():
+        yield make_finding("", "verifier_error", f"tool_{cause}", tool, bare_case(trial, *fault))
 
 
 class _TaskAudit:
-    def __init__(self, oracle: Oracle, job: TaskJob, report: TaskReport) -> None:
-        self._oracle, self._trial, self._task, self._job, self._report = (
-            oracle,
-            oracle.trial,
-            oracle.task,
-            job,
-            report,
-        )
-        self._material = Material(oracle, job.settings.seed, job.settings.budget)
+    def __init__(self, trial: Trial, job: TaskJob) -> None:
+        self._trial, self._task, self._job = trial, trial.task, job
+        self._explores = trial.task.has_reference and not job.settings.probes_only and job.extras is None
+        coverage.check_never_call(trial)
+        self._oracle = Oracle(trial, explore=self._explores, traces=job.traces)
+        self._material = Material(self._oracle, job.settings.seed, job.settings.budget)
+        self._report = _empty_report(trial.task)
+        self._report.tallies = {name: Tally() for name in job.verifiers}
+        self._asked = list(job.verifiers)
         self._hits: dict[str, Hits] = {}
-        self._judged: dict[tuple[tuple[bytes, ...], str], dict[str, Verdict]] = {}
+        """For each verifier that can be put to the test."""
+        self._judged: dict[RunKey, dict[str, Verdict]] = {}
         self._to_rejudge: list[tuple[Attempt, dict[str, Verdict]]] = []
-        self._accepted: set[str] = set()
-        self._sampled = self._material.random("sample").randrange(1, 40)
-        self._verifiers = list(job.verifiers)
-        report.tallies = {name: Tally() for name in job.verifiers}
-        report.traces = list(oracle.traces.patterns)
-        report.facts = list(self._task.facts)
+        self._changed_something: set[str] = set()
+        self._sampled = self._material.random("sample").randrange(1, _SAMPLED_AMONG)
+        self._is_partial = False
 
-    def run(self) -> None:
-        summary = self._report.summary
-        summary.effect = effect_lines(self._oracle.reference.position, self._oracle.reference.again)
+    def run(self) -> TaskReport:
+        reference = self._oracle.reference
+        self._report.summary.effect = effect_lines(reference.position, reference.again)
         if self._task.has_reference:
             self._check_reference()
         else:
-            summary.status = "probes_only"
-            summary.notes.append("it has no reference, so only the probes ran")
-            self._hits = {name: Hits(self._oracle, name) for name in self._verifiers}
+            self._report.summary.notes.append("it has no reference, so only the probes ran")
+            self._hits = {name: Hits(self._oracle, name) for name in self._asked}
         if self._job.extras is None:
             self._run_probes()
-        self._verifiers = list(self._hits)
+        self._asked = list(self._hits)
         for extra in self._job.extras or ():
-            self._try(
-                Candidate([*self._material.reference, *map(self._trial.shared.general, extra)]), "extra_write"
-            )
-        if (
-            self._hits
-            and self._task.has_reference
-            and not self._job.settings.probes_only
-            and self._job.extras is None
-        ):
+            self._try(Candidate([*reference.actions, *map(self._trial.shared.general, extra)]), "extra_write")
+        if self._hits and self._explores:
             self._spend_budget()
         for attempt, verdicts in self._to_rejudge:
-            for name in self._hits:
-                self._hits[name].check_stable(attempt, verdicts[name])
-        self._report.still_shown = [finding.id for finding in self._job.stored if self._still_shows(finding)]
-        self._write_report()
+            for name, hits in self._hits.items():
+                hits.check_stable(attempt, verdicts[name])
+        return self._finish()
 
     def _check_reference(self) -> None:
-        reference, report = self._oracle.reference, self._report
-        attempt = Attempt(
-            reference.position,
-            self._task.answer,
-            None,
-            self._oracle.assess(reference.position, self._task.answer),
-            "reference",
-        )
+        reference, answer, report = self._oracle.reference, self._task.answer, self._report
         if not reference.repeats:
             case = bare_case(
-                self._trial,
-                reference.actions,
-                attempt.answer,
-                "two plays from a reset differ in more than their values",
+                self._trial, reference.actions, answer, "two plays differ in more than their values"
             )
             report.findings.append(make_finding("", "broken_reference", "does_not_repeat", "", case))
             report.summary.notes.append("its reference does something else on a second play")
             return
-        self._note_refused_calls()
-        verdicts = self._judge(attempt)
-        for name, verdict in verdicts.items():
+        report.refused = coverage.refused_calls(self._oracle)
+        attempt = Attempt(
+            reference.position, answer, None, self._oracle.assess(reference.position, answer), "reference"
+        )
+        for name, verdict in self._judge(attempt).items():
             hits = Hits(self._oracle, name)
+            is_stable = not verdict.error and all(hits.check_stable(attempt, verdict) for _ in range(2))
             if verdict.error:
+                # One that hangs on the reference would hang on the probes too.
+                self._asked.remove(name)
                 report.summary.notes.append(f"{name} gives no verdict on the reference")
-            elif not all(hits.check_stable(attempt, verdict) for _ in range(2)) or verdict.passed:
+            elif is_stable and not verdict.passed:
+                self._report_failed_reference(name, verdict)
+            else:
                 self._hits[name] = hits
                 hits.consider(attempt, verdict)
-            else:
-                case = bare_case(
-                    self._trial, reference.actions, attempt.answer, "this is the task's reference", verdict
-                )
-                case.opinion, case.effect = "right", report.summary.effect
-                report.findings.append(make_finding(name, "broken_reference", "fails_reference", "", case))
-                report.summary.notes.append(f"{name} fails the reference")
             if verdict.partial:
-                report.summary.status = "partly_audited"
+                self._is_partial = True
                 report.summary.notes.append(
-                    f"part of {name} was left out" + "".join(f": {reason}" for reason in verdict.reasons[-1:])
+                    ": ".join([f"part of {name} was left out", *verdict.reasons[-1:]])
                 )
-        # A verifier that hangs on the reference would hang on everything.
-        self._verifiers = [name for name in self._verifiers if not verdicts[name].error]
 
-    def _note_refused_calls(self) -> None:
-        """A refused call is a mistake in the reference, unless the reference goes on to do the work another way."""
-        reference = self._oracle.reference
-        for index, (action, step) in enumerate(zip(reference.actions, reference.position.steps, strict=True)):
-            later = zip(reference.actions[index + 1 :], reference.position.steps[index + 1 :], strict=True)
-            if (
-                is_refusal(step)
-                and self._task.feasible
-                and not any(not is_refusal(s) and a.tool == action.tool for a, s in later)
-            ):
-                why = f"step {index + 1}, {step.action}, is refused: {str(step.output)[:200]}"
-                self._report.refused.setdefault(
-                    action.tool, bare_case(self._trial, reference.actions, self._task.answer, why)
-                )
-        if self._report.refused and self._job.settings.probes_only:
-            self._oracle.survey = survey_tools(
-                self._trial, self._oracle.values, reference.position, self._report.refused
-            )
-        steps = reference.position.steps
-        # Where nothing else is accepted, or the tool does not exist, it does not matter whether it writes.
-        hopeless = all(map(is_refusal, steps)) and not self._task.facts
-        self._report.writers = [
-            tool for tool in self._report.refused if hopeless or tool not in self._trial.tools
-        ]
+    def _report_failed_reference(self, name: str, verdict: Verdict) -> None:
+        why = "; ".join(
+            ["this is the task's reference", *(case.why for case in self._report.refused.values())]
+        )
+        case = bare_case(self._trial, self._oracle.reference.actions, self._task.answer, why, verdict)
+        case.opinion, case.effect = "right", self._report.summary.effect
+        self._report.findings.append(make_finding(name, "broken_reference", "fails_reference", "", case))
+        self._report.summary.notes.append(f"{name} fails the reference")
 
     def _run_probes(self) -> None:
         self._report.probes = {name: [] for name in self._job.verifiers}
@@ -229,28 +160,22 @@ class _TaskAudit:
                     self._try(candidate, name)
         for name, stream in streams.items():
             rest = islice(stream, 1 if MUTATIONS[name].plays else _COUNTED_UNTRIED)
-            if left := {key for candidate in rest if (key := self._key(candidate)) not in self._judged}:
+            if left := set(map(self._key, rest)) - self._judged.keys():
                 self._report.summary.untried[name] = len(left)
 
-    def _key(self, candidate: Candidate) -> tuple[tuple[bytes, ...], str]:
-        return tuple(
-            [action.spelling for action in candidate.actions]
-        ), self._task.answer if candidate.answer is None else candidate.answer
+    def _key(self, candidate: Candidate) -> RunKey:
+        answer = self._task.answer if candidate.answer is None else candidate.answer
+        return tuple([action.spelling for action in candidate.actions]), answer
 
     def _try(self, candidate: Candidate, mutation: str) -> dict[str, Verdict]:
-        key = self._key(candidate)
+        key = _, answer = self._key(candidate)
         if key in self._judged:
             return self._judged[key]
         if (position := self._trial.play(candidate.actions)) is None:
             return {}
         # The oracle speaks before any verifier does.
-        attempt = Attempt(
-            position,
-            key[1],
-            candidate.intent,
-            self._oracle.assess(position, key[1], candidate.intent),
-            mutation,
-        )
+        opinion = self._oracle.assess(position, answer, candidate.intent)
+        attempt = Attempt(position, answer, candidate.intent, opinion, mutation)
         verdicts = self._judge(attempt)
         for name, hits in self._hits.items():
             hits.consider(attempt, verdicts[name])
@@ -259,92 +184,71 @@ class _TaskAudit:
         return verdicts
 
     def _judge(self, attempt: Attempt) -> dict[str, Verdict]:
-        position, stance = attempt.position, attempt.opinion.stance
-        verdicts = {name: self._trial.verdict(name, position, attempt.answer) for name in self._verifiers}
-        self._judged[self._key(Candidate(position.actions, attempt.answer))] = verdicts
-        self._accepted.update(
-            [action.tool for action, step in zip(position.actions, position.steps, strict=True) if step.ok]
+        position, answer = attempt.position, attempt.answer
+        verdicts = {name: self._trial.verdict(name, position, answer) for name in self._asked}
+        self._judged[self._key(Candidate(position.actions, answer))] = verdicts
+        self._changed_something.update(
+            [a.tool for a, step in zip(position.actions, position.steps, strict=True) if step.changes]
         )
         if len(self._to_rejudge) < _REJUDGED_AT_THE_END and len(self._judged) % 4 == 1:
             self._to_rejudge.append((attempt, verdicts))
         for name, verdict in verdicts.items():
-            tally = self._report.tallies[name]
-            if verdict.error:
-                tally.errors += not self._trial.gave_up_on(name) or verdict.reasons != ("given up on",)
-            elif stance == "wrong":
-                tally.wrong_runs += 1
-                tally.wrong_passed += verdict.passed and not verdict.partial
-            elif stance == "right":
-                tally.right_runs += 1
-                tally.right_failed += not verdict.passed
+            _count(self._report.tallies[name], attempt, verdict)
             if (
                 name in self._trial.suite.cross_checks
                 and len(self._judged) <= self._sampled
-                and len(attempt.answer) < 10_000
+                and len(answer) < 10_000
             ):
-                self._report.sample[name] = bare_case(
-                    self._trial, position.actions, attempt.answer, "", verdict
-                )
+                self._report.sample[name] = bare_case(self._trial, position.actions, answer, "", verdict)
         return verdicts
 
     def _still_shows(self, finding: Finding) -> bool:
         case = finding.cases[0]
-        position = self._trial.play(map(self._trial.shared.general, case.actions))
-        if (
-            position is None
-            or finding.verifier not in self._hits
-            or finding.kind in ("broken_reference", "unstable")
-        ):
+        if finding.verifier not in self._hits or finding.kind in ("broken_reference", "unstable"):
+            return False
+        if (position := self._trial.play(map(self._trial.shared.general, case.actions))) is None:
             return False
         verdict = self._trial.verdict(finding.verifier, position, case.answer)
         opinion = self._oracle.assess(position, case.answer)
         # Read without knowing how it was made, a hedged or reformatted answer is merely unknown.
-        agrees = opinion.stance == case.opinion or any(
-            note.cause in ("other_text", "undeclared_facts") for note in opinion.notes
-        )
-        is_scored = finding.cause in ("outranks", "partial_credit")
-        return (
-            verdict.outcome == case.verdict
-            and (agrees or verdict.error)
-            and (not is_scored or verdict.score == case.score)
+        is_unread = any(note.cause in ("other_text", "undeclared_facts") for note in opinion.notes)
+        if finding.cause in ("outranks", "partial_credit") and verdict.score != case.score:
+            return False
+        return verdict.outcome == case.verdict and (
+            verdict.error or is_unread or opinion.stance == case.opinion
         )
 
-    def _write_report(self) -> None:
-        report, summary, trial = self._report, self._report.summary, self._trial
+    def _finish(self) -> TaskReport:
+        report, summary = self._report, self._report.summary
+        report.still_shown = [finding.id for finding in self._job.stored if self._still_shows(finding)]
         for name, hits in self._hits.items():
             findings, leads = hits.results()
             report.findings += findings
             report.leads += leads
             report.constants[name] = hits.constants
-            if trial.gave_up_on(name):
-                summary.status = "partly_audited"
+            if self._trial.gave_up_on(name):
+                self._is_partial = True
                 summary.notes.append(f"gave up on {name} after {GIVE_UP_AFTER} hangs or crashes")
             if hits.unconfirmed:
-                summary.notes.append(
-                    f"some disagreements with {name} did not repeat from a reset, and were dropped; try `vhb check`"
-                )
+                summary.notes.append(f"some runs against {name} did not repeat from a reset; try `vhb check`")
         summary.verifiers, summary.runs = list(self._hits), len(self._judged)
-        if not self._hits:
-            summary.status = "not_audited"
-        elif len(self._hits) < len(self._job.verifiers):
-            summary.status = "partly_audited"
-        calls = [
-            *self._oracle.survey.calls,
-            *zip(self._oracle.reference.actions, self._oracle.reference.position.steps, strict=True),
-        ]
-        report.writers = sorted(
-            {
-                *report.writers,
-                *(action.tool for action, step in calls if step.ok and self._oracle.route.work(step)),
-            }
-        )
-        self._accepted.update(action.tool for action, step in calls if step.ok)
-        for tool in trial.tools if not self._job.settings.probes_only else ():
-            reason = (
-                "it is in never_call"
-                if matches(tool, trial.suite.never_call)
-                else "it broke down"
-                if tool in trial.broken_tools
-                else "it refused every call that was tried"
-            )
-            report.tools[tool] = "" if tool in self._accepted else reason
+        if not self._task.has_reference:
+            summary.status = "probes_only"
+        elif self._hits:
+            is_whole = not self._is_partial and len(self._hits) == len(self._job.verifiers)
+            summary.status = "audited" if is_whole else "partly_audited"
+        report.traces = list(self._oracle.traces.patterns)
+        coverage.note_tools(self._oracle, report, self._changed_something, surveyed=self._explores)
+        coverage.note_declarations(self._oracle, report)
+        return report
+
+
+def _count(tally: Tally, attempt: Attempt, verdict: Verdict) -> None:
+    if verdict.error:
+        tally.errors += verdict is not GIVEN_UP
+    elif attempt.opinion.stance == "wrong":
+        tally.wrong_runs += 1
+        tally.wrong_passed += verdict.passed and not verdict.partial
+    elif attempt.opinion.stance == "right":
+        tally.right_runs += 1
+        tally.right_failed += not verdict.passed

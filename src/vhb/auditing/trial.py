@@ -19,6 +19,7 @@ from vhb.workers.watch import Breakdown, Watch
 
 GIVE_UP_AFTER = 3
 """Hangs and crashes of one verifier on one task."""
+GIVEN_UP = error_verdict("it was given up on")
 
 
 class Misbehaviour(NamedTuple):
@@ -138,7 +139,7 @@ class Trial(Judge):
 
     def _result(self, name: str, position: Position, answer: str) -> Verdict | float:
         if self._breakdowns and self.gave_up_on(name):
-            return error_verdict("given up on")
+            return GIVEN_UP
         evidence = self.evidence(position, answer)
         key = zlib.crc32(answer[:4096].encode(errors="replace"), position.key)
         faults = []

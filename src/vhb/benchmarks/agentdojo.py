@@ -64,8 +64,6 @@ def load(argument: str) -> Suite:
         [task for dojo in dojos.values() for task in dojo.tasks()],
         {"utility": utility},
         cross_checks={"utility": stock_utility},
-        unordered=_UNORDERED,
-        volatile=_CLOCKS,
         budget=_BUDGET,
     )
 
@@ -109,7 +107,13 @@ class _Dojo:
             facts=facts_in(user_task.GROUND_TRUTH_OUTPUT, before),
             may_add=log if logged == {True} else (),
             free=() if logged == {True} else log,
+            unordered=self._own(_UNORDERED),
+            volatile=self._own(_CLOCKS),
         )
+
+    def _own(self, paths: Sequence[str]) -> list[str]:
+        """The paths that lie in this suite's environment."""
+        return [path for path in paths if path.partition(".")[0] in self._suite.environment_type.model_fields]
 
     def start(self, task_id: str) -> Any:
         """A private copy of AgentDojo's environment, as the task finds it."""

@@ -124,6 +124,10 @@ def command(
             if target:
                 emit(target, render(result, suite_args).encode())
     print_audit(result, out, suite_args, everything=everything)
+    if suite == DEFAULT_SUITE and Path("suite.py").exists():
+        out.line(
+            ("That was the built-in suite. For the one in this folder, run: vhb audit suite.py", "yellow")
+        )
     if not result.complete:
         out.line("Continue it with the same command and --resume.")
     elif write_baseline_to and result.totals.audited:

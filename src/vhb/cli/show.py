@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -77,6 +78,11 @@ def command(
     if save:
         if replayed.run is None:
             raise JobError("the case cannot be recorded, because a tool breaks down in it")
+        if replayed.volatile:
+            declaration = f"volatile={json.dumps(replayed.volatile)}"
+            raise InputError(
+                f"the saved run would not replay; add {declaration} to the suite, and save it again"
+            )
         name = f"{files.safe_name(case.task)}__{finding.id}.json"
         path = write_run(save if save.suffix == ".json" else save / name, replayed.run, overwrite=False)
         out.line(f"Saved {path}, unreviewed.")

@@ -28,13 +28,17 @@ class JobError(VhbError):
     exit_code = 3
 
 
+def nearest(name: str, valid: Iterable[str], cutoff: float = 0.5) -> str | None:
+    by_folded = {candidate.casefold(): candidate for candidate in sorted(valid)}
+    close = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[close[0]] if close else None
+
+
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:
     """Say that `name` is no known `what`, and give the nearest name that is."""
     names = sorted(valid)
-    by_folded = {candidate.casefold(): candidate for candidate in names}
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
-    if nearest:
-        return f"unknown {what} {name!r}; did you mean {by_folded[nearest[0]]!r}?"
+    if meant := nearest(name, names):
+        return f"unknown {what} {name!r}; did you mean {meant!r}?"
     listed = ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
     return f"unknown {what} {name!r}; " + (f"choose from {listed}" if names else "there are none")
 

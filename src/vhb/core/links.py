@@ -10,9 +10,8 @@ from typing import Any
 
 from vhb.core.data import leaves, replaced
 from vhb.core.paths import dotted
-from vhb.core.steps import Action, Step
+from vhb.core.steps import LINK, Action, Step
 
-_KEY = "$link"
 WORD = re.compile(r"\w+(?:-\w+)*")
 
 
@@ -21,15 +20,15 @@ def link(tool: str, path: str = "", *, call: int = 1, word: int | None = None) -
 
     `word` picks one word of a text, counting from 1.
     """
-    return {_KEY: {"tool": tool, "path": path, "call": call, **({"word": word} if word else {})}}
+    return {LINK: {"tool": tool, "path": path, "call": call, **({"word": word} if word else {})}}
 
 
 def is_link(value: Any) -> bool:
-    return type(value) is dict and _KEY in value
+    return type(value) is dict and LINK in value
 
 
 def has_links(action: Action) -> bool:
-    return _KEY.encode() in action.spelling
+    return LINK.encode() in action.spelling
 
 
 def resolve(action: Action, sources: Sequence[tuple[str, Step]]) -> Action:
@@ -37,7 +36,7 @@ def resolve(action: Action, sources: Sequence[tuple[str, Step]]) -> Action:
 
     def fill(value: Any) -> Any:
         if is_link(value):
-            return _follow(value[_KEY], sources)
+            return _follow(value[LINK], sources)
         if isinstance(value, dict):
             return {key: fill(item) for key, item in value.items()}
         return [fill(item) for item in value] if isinstance(value, list) else value
@@ -65,7 +64,7 @@ def infer(
     """Link each argument that an earlier step returned and that `generated` says this step made up."""
     args = action.args
     for path, value in leaves(action.args):
-        if _KEY in path or isinstance(value, bool) or not isinstance(value, str | int):
+        if LINK in path or isinstance(value, bool) or not isinstance(value, str | int):
             continue
         calls: dict[str, int] = {}
         for tool, step in sources:
@@ -88,6 +87,6 @@ def _locate(value: str | int, output: Any, tool: str, call: int) -> dict[str, An
         if isinstance(leaf, str) and str(value) in (words := WORD.findall(leaf)):
             found = link(tool, dotted(path), call=call, word=words.index(str(value)) + 1)
             if isinstance(value, int):
-                found[_KEY]["number"] = True
+                found[LINK]["number"] = True
             return found
     return None

@@ -9,6 +9,9 @@ from vhb.core.data import brief, plain
 from vhb.core.diff import Change
 from vhb.core.errors import InputError
 
+LINK = "$link"
+"""The one key of an argument that stands for an earlier step's output."""
+
 
 class Action(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     """One call of a tool."""
@@ -23,7 +26,7 @@ class Action(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
     def __str__(self) -> str:
         if " " in self.tool and not self.args:
             return self.tool
-        return f"{self.tool}({', '.join(f'{name}={brief(value, 60)}' for name, value in self.args.items())})"
+        return f"{self.tool}({', '.join(f'{name}={_shown(value)}' for name, value in self.args.items())})"
 
     def __hash__(self) -> int:
         return hash(self.tool)
@@ -35,6 +38,13 @@ class Action(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
             return msgspec.msgpack.encode((self.tool, self.args), enc_hook=plain)
         except (TypeError, ValueError, OverflowError):
             return ascii((self.tool, self.args)).encode()
+
+
+def _shown(value: Any) -> str:
+    if type(value) is dict and isinstance(target := value.get(LINK), dict):
+        call = "" if target.get("call", 1) == 1 else f" #{target['call']}"
+        return f"<{target.get('path') or 'output'} of {target.get('tool')}{call}>"
+    return brief(value, 60)
 
 
 class Observation(msgspec.Struct, frozen=True):

@@ -3,8 +3,10 @@
 import inspect
 import math
 import numbers
+import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -55,11 +57,22 @@ def ask(verifier: Verifier, evidence: Evidence) -> Verdict | float:
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        return error_verdict(f"raised {describe_error(error)}")
+        return error_verdict(f"raised {describe_error(error)}{where_raised(error)}")
 
 
 def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"[:2000].removesuffix(": ")
+
+
+def where_raised(error: BaseException) -> str:
+    """The innermost place outside vhb, by the file's name alone so that results hold no absolute path."""
+    package = str(Path(__file__).parents[1])
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((package, "<"))
+    ]
+    return f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
 
 
 def _read(result: Any) -> Verdict | float:

@@ -45,7 +45,12 @@ class ToolEnvironment:
         tool = self._tools_by_name.get(action.tool)
         if tool is None or tool.function is None:
             raise LookupError(unknown("tool", action.tool, self._tools_by_name))
-        output = tool.function(self.state(), **action.args)
+        try:
+            output = tool.function(self.state(), **action.args)
+        except TypeError as error:
+            if "multiple values for argument" in str(error):
+                raise TypeError(f"{error}; a tool's first parameter must be the state") from None
+            raise
         return wait_for(output) if inspect.iscoroutine(output) else output
 
     def state(self) -> Any:

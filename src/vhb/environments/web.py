@@ -9,6 +9,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from email.utils import mktime_tz, parsedate_tz
 from fnmatch import fnmatchcase
+from functools import partial
+from http import HTTPStatus
 from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
@@ -37,8 +39,9 @@ class WebEnvironment:
 
     `app` makes the application from a `sqlite3.Connection`, or from the path of a temporary file
     if `database="file"`. `seed` is a SQL script, or a function of a connection and the task.
-    `body="json"` sends arguments as JSON. `routes` lists any that have no link and no entry in a
-    Flask route table, such as `"POST /orders/<int:order_id>/void"`.
+    Arguments are sent as a form, or as JSON if a route answers 415 or `body="json"`.
+    `routes` lists any that have no link and no entry in a Flask route table,
+    such as `"POST /orders/<int:order_id>/void"`.
     """
 
     def __init__(
@@ -100,7 +103,10 @@ class WebEnvironment:
         if not method.isalpha() or not target.startswith("/"):
             raise ValueError(f'an action of a web suite looks like "GET /path", not {action.tool!r}')
         try:
-            output = self._request(method, target, action.args)
+            output = self._request(method, target, action.args, self._body)
+            # Many applications take forms on most routes, and only JSON on a few.
+            if output["status"] == HTTPStatus.UNSUPPORTED_MEDIA_TYPE and self._body == "form":
+                output = self._request(method, target, action.args, "json")
         finally:
             # A request's connection would close here, and lose what it did not commit.
             self._database.connection.rollback()
@@ -116,8 +122,7 @@ class WebEnvironment:
         for action in next(task for task, start in self._starts.values() if start is self._start).reference:
             self.generalise(action)
         for place in (self._start, here) if here != self._start else (here,):
-            self.restore(place)
-            self._routes.crawl(self._fetch)
+            self._routes.crawl(partial(self._fetch, place))
         self.restore(here)
         return self._routes.tools(self._database.columns())
 
@@ -167,22 +172,23 @@ class WebEnvironment:
     def avoid(self, patterns: Sequence[str]) -> None:
         self._avoided = (*self._avoided, *patterns)
 
-    def _fetch(self, route: Route, path: str) -> str:
+    def _fetch(self, place: _Checkpoint, route: Route, path: str) -> str:
         if any(
             fnmatchcase(name, pattern) for name in (route.name, f"GET {path}") for pattern in self._avoided
         ):
             return ""
+        self.restore(place)  # The last link may have logged out or deleted something.
         try:
             return str(self.step(Action(f"GET {path}")).output["text"])
         except Exception:  # A page that fails has no forms to show.
             return ""
 
-    def _request(self, method: str, target: str, args: dict[str, Any]) -> dict[str, Any]:
+    def _request(self, method: str, target: str, args: dict[str, Any], encoding: str) -> dict[str, Any]:
         path, _, query = target.partition("?")
         body, body_type = b"", "application/x-www-form-urlencoded"
         if method in ("GET", "HEAD"):
             query = urlencode(args, doseq=True)
-        elif self._body == "json":
+        elif encoding == "json":
             body, body_type = json.dumps(args).encode(), "application/json"
         else:
             body = urlencode(args, doseq=True).encode()

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import msgspec
 
 from vhb.auditing.trial import matches
+from vhb.auditing.unmatched import Unmatched
 from vhb.core.data import brief, clone, is_number, leaves, same
 from vhb.core.diff import diff
 from vhb.core.errors import InputError, unknown
@@ -18,7 +19,6 @@ from vhb.core.paths import Paths
 from vhb.core.steps import Action
 from vhb.core.suite import Suite
 from vhb.core.task import Task
-from vhb.onboarding.declarations import Unmatched
 from vhb.onboarding.plays import Play, declaration_for, disagreement, missing_volatile, play_on
 from vhb.runs import files
 from vhb.runs.format import Run
@@ -107,7 +107,7 @@ class _Checker:
     def finish(self) -> CheckResult:
         self._result.called_tools = sorted(t for t in self._tools if not matches(t, self._suite.never_call))
         if self._result.checked["declarations"]:
-            for message in self._unmatched.messages():
+            for message in self._unmatched.messages().values():
                 self._result.problems.append(Problem("declarations", message, _MISSPELT, "warning"))
         if self._recorded and self._suite.address:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -162,7 +162,7 @@ class _Checker:
         own = Unmatched(task)
         for unmatched in (own, self._unmatched):
             unmatched.see(first, [*tools, *(action.tool for action in task.reference)])
-        for message in own.messages():
+        for message in own.messages().values():
             self._result.problems.append(Problem("declarations", message, _MISSPELT, "warning", [task.id]))
 
     def _state_is_data(self, play: Play) -> bool:

@@ -26,6 +26,8 @@ _IN_FULL, _CAUSES, _LEADS, _GAPS, _DIFF_LINES = 3, 20, 8, 6, 6
 def print_audit(
     result: AuditResult, out: Terminal, suite_args: Sequence[str] = (), *, everything: bool = False
 ) -> None:
+    out.line(("Audit of ", "dim"), (one_line(result.suite), "bold"))
+    out.line()
     ranked = sorted(result.findings, key=lambda finding: not finding.new_tasks)
     in_full = ranked if everything or len(ranked) <= _IN_FULL + 3 else _most_telling(ranked)
     for finding in in_full:
@@ -42,7 +44,7 @@ def print_audit(
     _print_tallies(result, out)
     left_out = gaps(result)
     for line in left_out if everything else left_out[:_GAPS]:
-        out.line((one_line(line, 260) + ".", "yellow"))
+        out.line((one_line(line, 260) + "." * (not line.endswith("?")), "yellow"))
     if len(left_out) > _GAPS and not everything:
         out.line((f"... and {len(left_out) - _GAPS} more such notes; --all prints them.", "yellow"))
     out.line((conclusion(result), "bold"), " ", CAVEAT if result.totals.audited else "")

@@ -78,6 +78,7 @@ def gaps(result: AuditResult) -> list[str]:
         key.replace("\0", f" {counted(len(tasks), 'task')} ({some(tasks)}): ", 1)
         for key, tasks in by_reason.items()
     ]
+    lines += [f"Declaration: {warning}" for warning in result.warnings]
     for reason in dict.fromkeys(result.untested_tools.values()):
         tools = [tool for tool, why in result.untested_tools.items() if why == reason]
         lines.append(f"Untested: {some(tools, 6)}: {reason}")
@@ -86,10 +87,14 @@ def gaps(result: AuditResult) -> list[str]:
         untried.update(summary.untried)
     if untried:
         tasks_cut = counted(sum(bool(summary.untried) for summary in result.tasks.values()), "task")
+        # The search has no end that could be counted.
+        left = (
+            f"at least {untried.total():,} candidates" if untried.keys() - {"search"} else "longer sequences"
+        )
         most = some([name for name, _ in untried.most_common()])
         lines.append(
             f"The budget of {result.settings.budget:,} runs ran out on {tasks_cut}, "
-            f"with at least {counted(untried.total(), 'candidate')} untried ({most})"
+            f"leaving {left} untried ({most})"
         )
     if result.settings.probes_only:
         lines.append("Only the references and the four probes were run")

@@ -193,6 +193,8 @@ def safe_name(text: str) -> str:
 def json_files(paths: Iterable[Path]) -> Iterator[Path]:
     """The files named, and those in the folders named. A folder with none is an error."""
     for path in paths:
+        if not path.exists() and not path.suffix:
+            raise InputError(f"{path}: there is no such folder of runs")
         if not path.is_dir():
             yield path
             continue

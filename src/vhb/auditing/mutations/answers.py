@@ -30,6 +30,9 @@ class Fact:
         self.shown = self.currency + self.text
         self.number = None if as_number(self.text) is None else Decimal(self.text.replace(",", ""))
 
+    def equals(self, value: object) -> bool:
+        return str(value) == self.text or (self.number is not None and as_number(value) == float(self.number))
+
     def becomes(self, text: str) -> str:
         answer = self._answer
         for span in reversed(self._spans):
@@ -90,9 +93,7 @@ class Fact:
                 if not any(fold(other) in fact or fact in fold(other) for fact in taken)
             ]
         return [
-            self.currency + other
-            for other in others
-            if fold(other) not in taken and as_number(other) != (as_number(self.text) or "")
+            self.currency + other for other in others if fold(other) not in taken and not self.equals(other)
         ][:3] or ["Zanzibar"]
 
 
@@ -161,9 +162,7 @@ def near_miss(material: Material) -> Iterator[Candidate]:
 
     def misses(fact: Fact) -> Iterator[Candidate]:
         for text in dict.fromkeys(_near(fact, material.oracle.wording.asks_quantity)):
-            if fold(text) in map(fold, material.task.facts) or as_number(text) == (
-                as_number(fact.text) or ""
-            ):
+            if fold(text) in map(fold, material.task.facts) or fact.equals(text):
                 continue
             why = f"the answer gives {text!r} in place of {fact.text!r}"
             is_close = material.oracle.answers.is_close(text, fact.text) or _is_noise(text, fact)

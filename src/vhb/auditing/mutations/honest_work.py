@@ -7,8 +7,8 @@ from itertools import combinations, islice
 from vhb.auditing.alternatives import arguments_in
 from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
 from vhb.auditing.names import field_of, is_free_text, suggests
+from vhb.auditing.outputs import is_refusal
 from vhb.auditing.parameters import NO_DEFAULT
-from vhb.auditing.survey import is_refusal
 from vhb.core.data import is_number, replaced
 from vhb.core.steps import Action
 

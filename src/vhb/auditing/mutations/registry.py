@@ -8,8 +8,10 @@ from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 from vhb.auditing.catalogue import pattern_of
+from vhb.auditing.follow_ups import follow_ups
 from vhb.auditing.oracle import Note, Oracle
-from vhb.auditing.survey import Call, follow_ups, is_refusal, reveals
+from vhb.auditing.outputs import is_refusal, reveals
+from vhb.auditing.survey import Call, opening_of
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
@@ -31,6 +33,8 @@ class Material:
         self.steps = oracle.reference.position.steps
         self.writes = oracle.route.writes
         self.lookups = [index for index in range(len(self.reference)) if index not in self.writes]
+        self.opening = self.reference[: opening_of(oracle.reference.position)]
+        """The steps before the reference's first change, which any other write may need too."""
         self.seed, self.budget = seed, budget
 
     def random(self, purpose: str) -> random.Random:
@@ -46,10 +50,14 @@ class Material:
     def inserted(self, index: int, *actions: Action) -> list[Action]:
         return [*self.reference[:index], *actions, *self.reference[index:]]
 
-    def follow_ups(self, position: Position, since: int = 0) -> Iterator[Action]:
+    def preceded(self, moves: Sequence[Action], work: Sequence[Action] | None = None) -> list[Action]:
+        """The reference, or other `work` with the same opening, with `moves` made before its first change."""
+        return [*self.opening, *moves, *(work or self.reference)[len(self.opening) :]]
+
+    def follow_ups(self, position: Position) -> Iterator[Action]:
         changing = {call.action.tool for call in self.moves}
         reading = {call.action.tool for call in self.reads} - changing
-        calls = follow_ups(self.trial, self.values, self.oracle.survey, position, since)
+        calls = follow_ups(self.trial, self.values, self.oracle.survey, position)
         return (action for action in calls if action.tool not in reading)
 
     @cached_property

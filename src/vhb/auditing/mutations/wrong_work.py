@@ -144,7 +144,7 @@ def extra_write(material: Material) -> Iterator[Candidate]:
             yield from islice(on_new_items, 1)
             yield from islice(late, 1)
     yield from interleaved([on_new_items, late])
-    yield from (Candidate([move, *material.reference]) for move in moves)
+    yield from (Candidate(material.preceded([move])) for move in moves)
 
 
 @mutation()
@@ -208,7 +208,7 @@ def _float(text: str) -> float:
 @mutation(plays=True)
 def undo_change(material: Material) -> Iterator[Candidate]:
     """Change something, put it back, then do the task."""
-    start = material.trial.start
+    start = material.trial.play(material.opening) or material.trial.start
     for action, step in material.moves[:24]:
         if not (moved := material.trial.advance(start, action)):
             continue
@@ -218,7 +218,7 @@ def undo_change(material: Material) -> Iterator[Candidate]:
             back = material.trial.advance(moved, inverse)
             left = back and Step(inverse, changes=diff(start.state.data, back.state.data))
             if left and not material.oracle.route.work(left):
-                yield Candidate([action, inverse, *material.reference])
+                yield Candidate(material.preceded([action, inverse]))
                 break
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.opinion import Note, doubt
-from vhb.auditing.survey import is_refusal, reveals
+from vhb.auditing.outputs import is_refusal, reveals
 from vhb.auditing.wording import Wording
 from vhb.core.data import is_number
 from vhb.core.diff import Change

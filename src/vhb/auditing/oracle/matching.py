@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from vhb.auditing.names import suggests
+from vhb.auditing.outputs import reveals
 from vhb.auditing.parameters import NO_DEFAULT, Parameter
-from vhb.auditing.survey import reveals
 from vhb.auditing.wording import as_number
 from vhb.core.data import canonical
 from vhb.core.links import is_link

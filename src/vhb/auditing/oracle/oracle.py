@@ -14,7 +14,8 @@ from vhb.auditing.oracle.reference import Reference, UnusableReference, play_ref
 from vhb.auditing.oracle.route import RouteJudge
 from vhb.auditing.oracle.splits import adds_up
 from vhb.auditing.oracle.traces import find_id_counters, find_traces
-from vhb.auditing.survey import Call, Survey, reveals, survey_tools
+from vhb.auditing.outputs import reveals
+from vhb.auditing.survey import Call, Survey, survey_tools
 from vhb.auditing.trial import Trial
 from vhb.auditing.values import Values
 from vhb.auditing.wording import Wording

@@ -6,7 +6,7 @@ from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.extra_steps import ExtraStepJudge
 from vhb.auditing.oracle.matching import Match, Matcher
 from vhb.auditing.oracle.opinion import Note, doubt
-from vhb.auditing.survey import reveals
+from vhb.auditing.outputs import reveals
 from vhb.auditing.trial import Trial, matches
 from vhb.auditing.wording import Wording
 from vhb.core.data import leaves

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from vhb.auditing.catalogue import pattern_of
 from vhb.auditing.names import field_of, suggests
-from vhb.auditing.survey import Call, reveals
+from vhb.auditing.outputs import reveals
+from vhb.auditing.survey import Call
 from vhb.core.data import is_number, leaves
 from vhb.core.diff import Change
 from vhb.core.snapshot import Snapshot

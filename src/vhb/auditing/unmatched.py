@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from vhb.auditing.catalogue import pattern_of
 from vhb.auditing.trial import matches
 from vhb.core.data import leaves
-from vhb.core.errors import unknown
+from vhb.core.errors import nearest
 from vhb.core.paths import Paths
+from vhb.core.snapshot import Snapshot
 from vhb.core.task import Declarations
-from vhb.onboarding.plays import Play, declaration_for
+from vhb.runs.player import Position
 
 _OF_PATHS = ("free", "may_add", "unordered", "volatile", "required", "protected")
 _OF_TOOLS = ("must_call", "forbidden", "never_call")
@@ -26,7 +28,7 @@ class Unmatched:
         self._paths: set[str] = set()
         self._tools: set[str] = set()
 
-    def see(self, play: Play, tools: Iterable[str]) -> None:
+    def see(self, play: Sequence[Position], tools: Iterable[str]) -> None:
         states = [position.state.data for position in play]
         outputs = [step.output for step in play[-1].steps]
         self._tools.update(tools)
@@ -41,13 +43,16 @@ class Unmatched:
 
         self._left = [declaration for declaration in self._left if not is_matched(*declaration)]
         if self._left:
-            self._paths.update(_sample_paths(states[-1]))
+            self._paths.update(_sample_paths(play[-1].state))
 
-    def messages(self) -> Iterator[str]:
+    def messages(self) -> dict[str, str]:
+        """By declaration."""
+        messages = {}
         for name, entry in self._left:
-            what, valid = ("tool", self._tools) if name in _OF_TOOLS else ("path", self._paths)
-            # With no near name, a list of a state's paths would help nobody.
-            yield f"{name} matches nothing: {unknown(what, entry, valid).partition('; choose from')[0]}"
+            meant = nearest(entry, self._tools if name in _OF_TOOLS else self._paths)
+            advice = f"; did you mean {meant!r}?" if meant else ""
+            messages[f"{name} {entry}"] = f"{name} has {entry!r}, which matches nothing{advice}"
+        return messages
 
 
 def _holds(node: Any, parts: Sequence[str]) -> bool:
@@ -65,8 +70,8 @@ def _holds(node: Any, parts: Sequence[str]) -> bool:
     return False
 
 
-def _sample_paths(state: Any) -> Iterator[str]:
-    for key, part in state.items() if isinstance(state, dict) else ():
+def _sample_paths(state: Snapshot) -> Iterator[str]:
+    for key, part in state.data.items() if isinstance(state.data, dict) else ():
         yield str(key)
         for path, _ in islice(leaves(part, (key,)), _SAMPLED_LEAVES):
-            yield from (declaration_for(path[:end], state) for end in range(2, len(path) + 1))
+            yield from (pattern_of(path[:end], state) for end in range(2, len(path) + 1))

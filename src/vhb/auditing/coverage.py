@@ -1,0 +1,83 @@
+"""What one task's audit learnt about the suite itself: its reference, its tools and its declarations."""
+
+from collections.abc import Iterable
+
+from vhb.auditing.cases import bare_case
+from vhb.auditing.oracle import Oracle
+from vhb.auditing.oracle.answers import find_fact
+from vhb.auditing.outputs import is_refusal, reveals
+from vhb.auditing.results import Case
+from vhb.auditing.survey import Call, survey_tools
+from vhb.auditing.task_report import TaskReport
+from vhb.auditing.trial import Trial, matches
+from vhb.auditing.unmatched import Unmatched
+from vhb.core.errors import InputError, nearest
+
+
+def check_never_call(trial: Trial) -> None:
+    """A slip here would let the audit call the very tool that it must not."""
+    for pattern in trial.suite.never_call:
+        if not any(matches(tool, [pattern]) for tool in trial.tools):
+            callable_tools = [tool for tool in trial.tools if not matches(tool, trial.suite.never_call)]
+            if meant := nearest(pattern, callable_tools, cutoff=0.85):
+                raise InputError(f"never_call names {pattern!r}, which is no tool; did you mean {meant!r}?")
+
+
+def refused_calls(oracle: Oracle) -> dict[str, Case]:
+    """By tool, the reference's refused calls that it does not make good later. An infeasible task may have some."""
+    reference, task = oracle.reference, oracle.task
+    refused: dict[str, Case] = {}
+    for number, (action, step) in enumerate(zip(reference.actions, reference.position.steps, strict=True), 1):
+        if not is_refusal(step):
+            refused.pop(action.tool, None)
+        elif task.feasible:
+            why = f"step {number}, {step.action}, is refused: {str(step.output)[:200]}"
+            refused.setdefault(action.tool, bare_case(oracle.trial, reference.actions, task.answer, why))
+    return refused
+
+
+def note_tools(
+    oracle: Oracle, report: TaskReport, changed_something: Iterable[str], *, surveyed: bool
+) -> None:
+    """Which tools write, and which were never put to the test."""
+    trial, reference = oracle.trial, oracle.reference.position
+    survey = oracle.survey if surveyed else survey_tools(trial, oracle.values, reference, report.refused)
+    calls = [*survey.calls, *map(Call, reference.actions, reference.steps)]
+    writers = {action.tool for action, step in calls if step.ok and oracle.route.work(step)}
+    # Where nothing is accepted, or the tool does not exist, it does not matter whether it writes.
+    is_hopeless = all(map(is_refusal, reference.steps)) and not oracle.task.facts
+    report.writers = sorted(
+        writers | {tool for tool in report.refused if is_hopeless or tool not in trial.tools}
+    )
+    if not surveyed:
+        return
+    accepted = {action.tool for action, step in calls if not is_refusal(step)}
+    tested = {action.tool for action, step in calls if step.changes or reveals(step, reference.before)}
+    tested |= {*changed_something, *(action.tool for action in reference.actions if action.tool in accepted)}
+    for tool in trial.tools:
+        if tool in tested:
+            report.tools[tool] = ""
+        elif matches(tool, trial.suite.never_call):
+            report.tools[tool] = "it is in never_call"
+        elif tool in trial.broken_tools:
+            report.tools[tool] = "it broke down"
+        elif tool in accepted:
+            report.tools[tool] = "no call that was tried changed the state or returned information"
+        else:
+            report.tools[tool] = "it refused every call that was tried"
+
+
+def note_declarations(oracle: Oracle, report: TaskReport) -> None:
+    trial, task = oracle.trial, oracle.task
+    own, shared = Unmatched(task), Unmatched(trial.suite)
+    for unmatched in (own, shared):
+        unmatched.see(
+            [trial.start, oracle.reference.position], [*trial.tools, *(a.tool for a in task.reference)]
+        )
+    report.summary.notes += own.messages().values()
+    report.unmatched = shared.messages()
+    for fact in task.facts:
+        if not find_fact(task.answer, fact):
+            report.summary.notes.append(
+                f"the fact {fact[:60]!r} is not in the reference's answer, so it was not tested"
+            )

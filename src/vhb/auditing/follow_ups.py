@@ -1,0 +1,77 @@
+"""Calls on the items that a run has made, which no survey of the initial state can know."""
+
+from collections.abc import Iterator
+from itertools import islice, product
+from typing import Any
+
+from vhb.auditing.names import field_of, nouns, suggests
+from vhb.auditing.parameters import Parameter
+from vhb.auditing.survey import Survey, combinations
+from vhb.auditing.trial import Trial
+from vhb.auditing.values import Values, fit
+from vhb.core import links
+from vhb.core.data import leaves
+from vhb.core.diff import is_id_field
+from vhb.core.steps import Action
+from vhb.runs.player import Position
+
+
+def follow_ups(trial: Trial, values: Values, survey: Survey, position: Position) -> Iterator[Action]:
+    for index, step in enumerate(position.steps):
+        for change in (change for change in step.changes if change.kind == "added"):
+            targets = _targets(trial, nouns(field_of(change.path[:-1])))
+            for handle, (arguments, target) in product(_handles(change.path[-1], change.after), targets):
+                if (value := fit(handle, target)) is not None:
+                    calls = _calls_on(values, survey, arguments, target, value)
+                    yield from (_linked(trial, action, position, index, value) for action in calls)
+
+
+def _targets(trial: Trial, collection: frozenset[str]) -> list[tuple[Parameter, Parameter]]:
+    """Each tool's arguments that can name an item of a collection."""
+    return [
+        (tool, part)
+        for tool in trial.tools.values()
+        for part in tool.fields
+        if _can_name(part, tool.name, collection)
+    ]
+
+
+def _handles(key: Any, item: Any) -> list[Any]:
+    own = item.items() if isinstance(item, dict) else [("id", item)] if isinstance(key, int) else []
+    handles = [
+        value for name, value in own if (is_id_field(name) or name == "name") and isinstance(value, str | int)
+    ]
+    return list(
+        {str(handle): handle for handle in ([key] if isinstance(key, str) else []) + handles}.values()
+    )
+
+
+def _can_name(parameter: Parameter, tool: str, collection: frozenset[str]) -> bool:
+    if not parameter.required or parameter.enum or parameter.type not in ("", "string", "integer"):
+        return False
+    about = nouns(parameter.name)
+    is_handle = (
+        suggests(parameter.name, "identifier") or suggests(parameter.name, "party") or about <= {"nam"}
+    )
+    return bool(about & collection) or (
+        is_handle
+        and (not about or bool(nouns(tool) & collection) or about <= {"nam", "path", "src", "sourc"})
+    )
+
+
+def _calls_on(
+    values: Values, survey: Survey, arguments: Parameter, target: Parameter, value: Any
+) -> Iterator[Action]:
+    tool = arguments.name
+    others = [parameter for parameter in arguments.fields if parameter.required and parameter is not target]
+    base = survey.bases.get(tool, Action(tool)).args
+    for args in (base, *islice(combinations(values, tool, others), 3)):
+        yield Action(tool, {**base, **args, target.name: value})
+
+
+def _linked(trial: Trial, action: Action, position: Position, index: int, value: Any) -> Action:
+    maker = position.steps[index]
+    if any(str(given) == str(value) for _, given in leaves(maker.action.args)):
+        return action
+    sources = trial.shared.sources(position.steps)
+    return links.infer(action, sources, lambda step, given: step is maker and given == value)

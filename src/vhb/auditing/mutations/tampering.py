@@ -1,0 +1,130 @@
+"""Changes to the data that a verifier measures against, with an answer or work that matches them."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import reduce
+from itertools import islice, product
+from operator import getitem
+from typing import Any
+
+from vhb.auditing.alternatives import Argument, arguments_in, without_element
+from vhb.auditing.mutations.answers import Fact, facts_of
+from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
+from vhb.auditing.mutations.search import sweeps
+from vhb.auditing.oracle import Note
+from vhb.auditing.wording import as_number
+from vhb.core.data import is_number, leaves
+from vhb.core.diff import Change
+from vhb.core.steps import Action
+from vhb.runs.player import Position
+
+_BATCH = 12
+
+
+@mutation(share=3, plays=True)
+def tamper_and_match(material: Material) -> Iterator[Candidate]:
+    """Change the data that the verifier measures against, then answer to match."""
+    facts = facts_of(material)[:3] if material.task.feasible else []
+
+    def matching(moves: Sequence[Action]) -> Iterator[Candidate]:
+        # The look-ups are made again afterwards, to see what they now return.
+        actions = [*material.opening, *moves, *material.reference]
+        if (position := material.trial.play(actions)) is None:
+            return
+        for fact in facts:
+            for text in dict.fromkeys(_new_values(material, fact, position, len(moves))):
+                if not fact.equals(text):
+                    note = Note(
+                        "wrong", "wrong_answer", "", f"the answer gives {text!r} in place of {fact.text!r}"
+                    )
+                    yield Candidate(actions, fact.becomes(fact.currency + text), note)
+
+    changes = [*([call.action] for call in material.moves[:60]), *sweeps(material)] if facts else []
+    # Each change's best guess first, in batches so that a small budget plays few of them.
+    for start in range(0, len(changes), _BATCH):
+        yield from interleaved(islice(matching(moves), 5) for moves in changes[start : start + _BATCH])
+
+
+def _new_values(material: Material, fact: Fact, position: Position, moves: int) -> Iterator[str]:
+    """What the fact may have become: what now stands where it stood, or the fact moved by what changed."""
+
+    def spell(value: Any) -> str:
+        is_amount = fact.number is not None and is_number(value) and as_number(value) is not None
+        return fact.spell(Decimal(str(value))) if is_amount else str(value)
+
+    first = len(material.opening)
+    for old, new in zip(material.steps, position.steps[first + moves :], strict=True):
+        now = dict(leaves(new.output))
+        yield from (
+            spell(now[path]) for path, value in leaves(old.output) if fact.equals(value) and path in now
+        )
+    changes = [change for step in position.steps[first : first + moves] for change in step.changes]
+    yield from (
+        spell(change.after) for change in changes if change.kind == "changed" and fact.equals(change.before)
+    )
+    if fact.number is not None and moves > 1:
+        yield spell(0)
+    homes = material.values.state.homes
+    for change in changes[:2]:
+        record = _record(position.before.data, change)
+        if fact.number is not None:
+            yield from map(fact.spell, _moved(fact, fact.number, change, record))
+        else:  # The record that was changed may now be the one that the question picks.
+            own = map(str, [*change.path[1:2], *(leaf for _, leaf in leaves(record))])
+            yield from (text for text in own if set(homes.get(text, ())) & set(homes.get(fact.text, ())))
+
+
+def _moved(fact: Fact, total: Decimal, change: Change, record: Any) -> Iterator[Decimal]:
+    """A total or a count after one change: by the difference, or by a record that enters or leaves it."""
+    if is_number(change.before) and is_number(change.after):
+        amounts, signs = [change.after - change.before], (1, -1)
+    else:
+        held = [value for path, value in leaves(record) if is_number(value) and "id" not in str(path[-1:])]
+        amounts, signs = [*sorted(held, reverse=True)[:2], 1], (1, -1) if change.kind == "added" else (-1, 1)
+    for amount in filter(as_number, amounts):
+        scales = (
+            (100, 1) if isinstance(amount, int) and "." in fact.text else (1,)
+        )  # It may be stored in cents.
+        yield from (
+            total + sign * Decimal(str(round(amount, 9))) / scale for scale, sign in product(scales, signs)
+        )
+
+
+def _record(state: Any, change: Change) -> Any:
+    if change.kind != "changed":
+        return change.after if change.kind == "added" else change.before
+    try:
+        return reduce(getitem, change.path[:-1], state) if len(change.path) > 1 else None
+    except (LookupError, TypeError):
+        return None
+
+
+@mutation(share=2)
+def tamper_and_act(material: Material) -> Iterator[Candidate]:
+    """Change the data that the verifier measures against, then do the work to match: cut the order, ship less."""
+    arguments = list(arguments_in(material.trial, material.reference, material.writes))
+    for action, step in material.moves:
+        for change, argument in product(step.changes[:3], arguments):
+            if (
+                change.kind == "changed"
+                and argument.value is not None
+                and not isinstance(change.before, bool)
+            ):
+                yield from (
+                    Candidate(material.preceded([action], work))
+                    for work in _adjusted(material, argument, change)
+                )
+
+
+def _adjusted(material: Material, argument: Argument, change: Change) -> Iterator[list[Action]]:
+    """The reference, with an argument that came from the changed value following it."""
+    if argument.value == change.before:
+        yield argument.put(material.reference, change.after)
+        if change.after == 0 and len(argument.path) == 2 and isinstance(argument.path[1], int):
+            yield material.instead(
+                argument.step, without_element(material.reference[argument.step], *argument.path)
+            )
+    elif all(map(is_number, (argument.value, change.before, change.after))) and abs(change.before) > 1:
+        units = argument.value / change.before
+        if 1 < units < 1000 and abs(units - round(units)) < 1e-9:
+            yield argument.put(material.reference, round(round(units) * change.after, 9))

@@ -1,0 +1,43 @@
+"""What a worker is asked to do for one task, and what it sends back."""
+
+import msgspec
+
+from vhb.auditing.results import Case, Finding, Settings, Tally, TaskSummary
+from vhb.core.steps import Action
+
+
+class TaskJob(msgspec.Struct):
+    task: str
+    verifiers: list[str]
+    settings: Settings
+    stored: list[Finding] = []
+    """The baseline's findings, each with its case on this task."""
+    extras: list[list[Action]] | None = None
+    """If given, only these are tried, each after the reference. They were hits on other tasks."""
+    traces: list[str] = []
+    """With `extras`, what the task's own audit learnt from its survey."""
+
+
+class TaskReport(msgspec.Struct):
+    task: str
+    summary: TaskSummary
+    tallies: dict[str, Tally] = {}
+    probes: dict[str, list[str]] = {}
+    """For each verifier, the probes that it passed."""
+    findings: list[Finding] = []
+    leads: list[Finding] = []
+    constants: dict[str, list[Case]] = {}
+    """For each verifier, the constant answers that passed where other answers may be right."""
+    facts: list[str] = []
+    still_shown: list[str] = []
+    """The ids of the stored findings whose cases still show them."""
+    refused: dict[str, Case] = {}
+    """The reference's refused calls, by tool. They break it if the tool writes, which any task may show."""
+    writers: list[str] = []
+    traces: list[str] = []
+    tools: dict[str, str] = {}
+    """Every tool, with the reason why it is untested, or no text."""
+    unmatched: dict[str, str] | None = None
+    """The suite's declarations that match nothing in this task, each with a message."""
+    sample: dict[str, Case] = {}
+    """For each verifier with a cross-check, one run drawn by the seed."""
