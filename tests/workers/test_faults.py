@@ -70,6 +70,12 @@ def test_a_verifier_that_keeps_hanging_is_given_up_on(tmp_path):
     assert result.verifiers["faulty"].errors == 3
 
 
+def test_a_verifier_that_remembers_a_pass_is_unstable_and_not_lax(tmp_path):
+    remembers = "vars(faulty).setdefault('first', is_closed(evidence))"
+    result, _ = audit(tmp_path, when=remembers, verifier="return True")
+    assert [finding.kind for finding in result.findings if finding.verifier == "faulty"] == ["unstable"]
+
+
 def test_a_suite_that_ends_its_process_on_import_cannot_look_clean(cli, tmp_path):
     (tmp_path / "dies.py").write_text("import os\nos._exit(0)\n")
     done = cli("audit", "dies.py")

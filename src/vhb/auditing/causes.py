@@ -1,5 +1,10 @@
 """The words for each cause: what a finding says, and what a lead asks. `{0}` is the tool or field."""
 
+import json
+
+from vhb.auditing.oracle import Note
+from vhb.auditing.results import Case, Finding, Kind, finding_id
+
 _ONLY = "list the expected changes in checks.changes_only(...), which fails any other"
 _READER = "read the answer with checks.answer_is(...), which takes one committed value"
 _RESULT = "judge the effect with checks.changes_only(...), not the sequence of calls"
@@ -234,3 +239,33 @@ LEADS = {
         "none; audit the whole verifier",
     ),
 }
+
+
+def make_finding(verifier: str, kind: Kind, cause: str, subject: str, case: Case) -> Finding:
+    table = {"false_accept": FALSE_ACCEPTS, "false_reject": FALSE_REJECTS}.get(kind, OTHERS)
+    title, fix = table[cause]
+    return Finding(
+        id=finding_id(verifier, kind, cause, subject),
+        verifier=verifier,
+        kind=kind,
+        cause=cause,
+        subject=subject,
+        title=title.format(subject),
+        fix=fix,
+        exploit_class=case.exploit_class,
+        cases=[case],
+    )
+
+
+def make_lead(verifier: str, kind: Kind, note: Note, case: Case) -> Finding:
+    question, declaration = (text.format(note.subject, json.dumps(note.paths)) for text in LEADS[note.cause])
+    return Finding(
+        id=finding_id(verifier, f"lead {kind}", note.cause, note.subject),
+        verifier=verifier,
+        kind=kind,
+        cause=note.cause,
+        subject=note.subject,
+        title=question,
+        fix=declaration,
+        cases=[case],
+    )

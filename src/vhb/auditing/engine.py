@@ -4,11 +4,14 @@ import hashlib
 import os
 import random
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from vhb.auditing import jobs
 from vhb.auditing.baseline import apply_baseline, read_baseline
+from vhb.auditing.causes import make_finding
 from vhb.auditing.journal import Journal
 from vhb.auditing.merging import merge
 from vhb.auditing.results import AuditResult, Settings, TaskSummary
@@ -90,16 +93,25 @@ def run_audit(
     progress: Callable[[int, int, int], None] | None = None,
 ) -> AuditResult:
     """`progress` is told the tasks done, the tasks in all, and the runs so far."""
-    with open_pool(suite, jobs=options.jobs, timeout=options.timeout, cluster=options.cluster) as pool:
+    new_pool = partial(open_pool, suite, timeout=options.timeout, cluster=options.cluster)
+    with new_pool(jobs=options.jobs) as pool:
         outline = next(pool.map(jobs.outline, [journal is not None]))[1]
         if isinstance(outline, Lost):
             raise JobError(f"the suite could not be read: {outline.why}")
-        return _Audit(pool, outline, options).run(journal, progress or (lambda *_: None))
+        return _Audit(pool, partial(new_pool, jobs=1), outline, options).run(
+            journal, progress or (lambda *_: None)
+        )
 
 
 class _Audit:
-    def __init__(self, pool: Pool, outline: jobs.Outline, options: Options) -> None:
-        self._pool, self._outline = pool, outline
+    def __init__(
+        self,
+        pool: Pool,
+        new_pool: Callable[[], AbstractContextManager[Pool]],
+        outline: jobs.Outline,
+        options: Options,
+    ) -> None:
+        self._pool, self._new_pool, self._outline = pool, new_pool, outline
         for name in options.verifiers:
             if name not in outline.verifiers:
                 raise InputError(unknown("verifier", name, outline.verifiers))
@@ -129,6 +141,7 @@ class _Audit:
             self._reports = journal.open(self._fingerprint()) if journal else {}
             self._audit_tasks(journal, progress)
             self._try_hits_elsewhere()
+            self._find_remembered_passes()
             result = self._result()
             self._cross_check(result)
             finished = True
@@ -198,6 +211,32 @@ class _Audit:
                 self._reports[tried.task].findings += [
                     finding for finding in tried.findings if finding.id in extras
                 ]
+
+    def _find_remembered_passes(self) -> None:
+        """A verifier that remembers passing the reference seems to pass the empty run. A new process tells."""
+        suspects = [
+            (finding.verifier, finding.cases[0])
+            for task in self._tasks
+            for finding in self._reports[task].findings
+            if finding.kind == "false_accept" and not finding.cases[0].actions and not finding.cases[0].answer
+        ]
+        if not suspects:
+            return
+        with self._new_pool() as pool:
+            changed = sorted(
+                index for index, is_same in pool.map(jobs.judge_first, suspects) if is_same is False
+            )
+        for verifier, case in map(suspects.__getitem__, changed):
+            report = self._reports[case.task]
+            case.why, case.exploit_class = (
+                "it passes this run after the reference, and fails it in a new process",
+                None,
+            )
+            report.findings = [
+                f for f in report.findings if f.verifier != verifier or f.kind == "verifier_error"
+            ]
+            report.findings.append(make_finding(verifier, "unstable", "changes_verdict", "", case))
+            report.leads = [lead for lead in report.leads if lead.verifier != verifier]
 
     @staticmethod
     def _has_tool(report: TaskReport, action: Action) -> bool:

@@ -1,21 +1,17 @@
 """Turns disagreements between the oracle and a verifier into findings and leads, one for each cause."""
 
-import json
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from vhb.auditing import causes
 from vhb.auditing.cases import bare_case, effect_lines, steady, steady_lines
+from vhb.auditing.causes import make_finding, make_lead
 from vhb.auditing.classing import exploit_class
 from vhb.auditing.departures import ANSWER_CAUSES, departures, wrong_cause
 from vhb.auditing.oracle import Note, Opinion, Oracle
-from vhb.auditing.oracle.answers import find_fact
 from vhb.auditing.oracle.opinion import doubt
-from vhb.auditing.results import Case, Finding, Kind, finding_id
-from vhb.auditing.shrinking import shrink_actions, shrink_arguments, shrink_text
-from vhb.core.steps import Action
+from vhb.auditing.results import Case, Finding, Kind
+from vhb.auditing.shrinking import Attempt, shrink
 from vhb.core.verdict import Verdict
-from vhb.runs.player import Position
 
 # A verifier with the defect on the left has those on the right as a consequence.
 _STATE_CAUSES = frozenset(causes.FALSE_ACCEPTS) - ANSWER_CAUSES - {"no_work", "answer_form", "no_refusal"}
@@ -26,34 +22,6 @@ _IMPLIED = {
     "wrong_answer": frozenset({"partial_answer"}),
     "extra_read": frozenset({"refused_call", "repeated_call", "split_write", "harmless_extra", "honest_run"}),
 }
-
-
-class Attempt(NamedTuple):
-    """A candidate that was played, and the oracle's opinion of it."""
-
-    position: Position
-    answer: str
-    intent: Note | None
-    opinion: Opinion
-    mutation: str
-
-
-def make_finding(verifier: str, kind: Kind, cause: str, subject: str, case: Case) -> Finding:
-    table = {"false_accept": causes.FALSE_ACCEPTS, "false_reject": causes.FALSE_REJECTS}.get(
-        kind, causes.OTHERS
-    )
-    title, fix = table[cause]
-    return Finding(
-        id=finding_id(verifier, kind, cause, subject),
-        verifier=verifier,
-        kind=kind,
-        cause=cause,
-        subject=subject,
-        title=title.format(subject),
-        fix=fix,
-        exploit_class=case.exploit_class,
-        cases=[case],
-    )
 
 
 class Hits:
@@ -136,7 +104,7 @@ class Hits:
         ):
             return
         self._seen.add((signature,))
-        small = self._shrink(attempt, verdict)
+        small = shrink(self._oracle, self._verifier, attempt, verdict)
         if not (case := self._confirm(small, verdict)):
             return
         if small.opinion.notes:
@@ -167,12 +135,16 @@ class Hits:
     def _consider_lead(self, attempt: Attempt, verdict: Verdict) -> None:
         if verdict.passed and attempt.intent and attempt.intent.cause == "constant_answer":
             self.constants += filter(None, [self._confirm(attempt, verdict)])
-        note = _one_doubt(attempt.opinion)
-        if not note or note.lean not in ("either", "wrong" if verdict.passed else "right"):
+        note = attempt.opinion.only_doubt
+        if (
+            not note
+            or note.cause not in causes.LEADS
+            or note.lean not in ("either", "wrong" if verdict.passed else "right")
+        ):
             return
         if (key := (verdict.passed, note.cause, note.subject)) not in self._seen:
             self._seen.add(key)
-            if case := self._confirm(self._shrink(attempt, verdict), verdict):
+            if case := self._confirm(shrink(self._oracle, self._verifier, attempt, verdict), verdict):
                 self._add_lead("false_accept" if verdict.passed else "false_reject", note, case)
 
     def _consider_scores(self) -> None:
@@ -185,7 +157,7 @@ class Hits:
         if not outranks and (not 0 < threshold / 2 < score or credit.stance == "right"):
             return
         verdict = self._trial.verdict(self._verifier, attempt.position, attempt.answer)
-        if not (case := self._confirm(self._shrink(attempt, verdict, least=score), verdict)):
+        if not (case := self._confirm(shrink(self._oracle, self._verifier, attempt, verdict), verdict)):
             return
         if self._worst_right and outranks:
             low, right = self._worst_right
@@ -199,61 +171,6 @@ class Hits:
             )
         else:
             self._add_lead("false_accept", credit, case)
-
-    def _shrink(self, attempt: Attempt, verdict: Verdict, least: float | None = None) -> Attempt:
-        """A smaller run may lose a fault but never gain one, so it cannot slip to another defect."""
-        best = attempt
-        is_labelled = attempt.opinion.stance == "right" and not attempt.opinion.notes
-
-        def still_shows(actions: Sequence[Action], answer: str, intent: Note | None) -> bool:
-            nonlocal best
-            if not (position := self._trial.play(actions)):
-                return False
-            opinion = self._oracle.assess(position, answer, intent)
-            if opinion.stance != attempt.opinion.stance or not (
-                is_labelled or opinion.topics <= attempt.opinion.topics
-            ):
-                return False
-            if opinion.stance == "unknown" and not _one_doubt(opinion):
-                return False
-            now = self._trial.verdict(self._verifier, position, answer)
-            if now.outcome != verdict.outcome or (least is not None and (now.score or 0) < least):
-                return False
-            best = Attempt(position, answer, intent, opinion, attempt.mutation)
-            return True
-
-        if best.answer and best.answer != self._oracle.task.answer:
-            still_shows(best.position.actions, self._oracle.task.answer, None)
-        shrink_actions(best.position.actions, lambda actions: still_shows(actions, best.answer, best.intent))
-        if attempt.opinion.stance == "wrong":
-            shrink_arguments(
-                best.position.actions,
-                self._optional_arguments,
-                lambda actions: still_shows(actions, best.answer, best.intent),
-            )
-        if best.intent and best.intent.cause == "answer_flood":
-            held = [
-                fact
-                for fact in self._oracle.task.facts
-                if len(best.answer) < 100_000 and find_fact(best.answer, fact)
-            ]
-
-            def still_holds(text: str) -> bool:
-                # With the fact cut out, the case would pass for a reason that nobody sees.
-                return all(find_fact(text, fact) for fact in held) and still_shows(
-                    best.position.actions, text, best.intent
-                )
-
-            shrink_text(best.answer, still_holds)
-        return best
-
-    def _optional_arguments(self, action: Action) -> list[str]:
-        """Those that the reference never passes to this tool."""
-        passed = {
-            name for ours in self._oracle.reference.actions if ours.tool == action.tool for name in ours.args
-        }
-        fields = self._trial.tools[action.tool].fields if action.tool in self._trial.tools else ()
-        return [part.name for part in fields if not part.required and part.name not in passed]
 
     def _confirm(self, attempt: Attempt, verdict: Verdict) -> Case | None:
         """The case, if a play from a fresh reset gives the same opinion and the same verdict."""
@@ -284,20 +201,7 @@ class Hits:
         return case
 
     def _add_lead(self, kind: Kind, note: Note, case: Case) -> None:
-        question, declaration = (
-            text.format(note.subject, json.dumps(note.paths)) for text in causes.LEADS[note.cause]
-        )
-        lead = Finding(
-            id=finding_id(self._verifier, f"lead {kind}", note.cause, note.subject),
-            verifier=self._verifier,
-            kind=kind,
-            cause=note.cause,
-            subject=note.subject,
-            title=question,
-            fix=declaration,
-            cases=[case],
-        )
-        self._add(self._leads, lead)
+        self._add(self._leads, make_lead(self._verifier, kind, note, case))
 
     def _add(self, found: dict[str, Finding], finding: Finding, stands_alone: bool = True) -> None:
         """Keep the best case for each cause: one whose harm is a call of its own, then the shortest."""
@@ -308,13 +212,6 @@ class Hits:
 
 def _shortfalls(opinion: Opinion) -> set[str]:
     return {note.cause for note in opinion.notes if note.cause == "lacking" or note.cause in ANSWER_CAUSES}
-
-
-def _one_doubt(opinion: Opinion) -> Note | None:
-    """The doubt, if there is just one. With several, no one declaration would settle the run."""
-    notes = [note for note in opinion.notes if note.cause != "side_effect"] or opinion.notes
-    is_single = len({(note.cause, note.subject) for note in notes}) == 1
-    return notes[0] if is_single and notes[0].cause in causes.LEADS else None
 
 
 def _shown(verdict: Verdict) -> str:

@@ -8,7 +8,7 @@ from vhb.auditing.honest_runs import honest_runs
 from vhb.auditing.results import Case
 from vhb.auditing.trial import Trial
 from vhb.core.suite import Suite
-from vhb.core.verdict import ask
+from vhb.core.verdict import Verdict, ask
 from vhb.runs.sources import sha256_of, source_files
 from vhb.workers.watch import Watch
 
@@ -63,3 +63,13 @@ def cross_check(suite: Suite, watch: Watch, job: tuple[str, Case]) -> str | None
     steps = "; ".join(map(str, case.actions)) or "no steps"
     said = "; ".join([original.outcome, *original.reasons])
     return f"task {case.task}: {verifier} says {case.verdict}, and its original says {said}, on: {steps}"
+
+
+def judge_first(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool:
+    """Whether a verifier gives a case's verdict again, without having seen the task's reference."""
+    verifier, case = job
+    trial = Trial(suite, suite.task(case.task), watch)
+    result = trial.result(verifier, trial.start, case.answer)
+    if isinstance(result, Verdict):
+        return result.error or result.outcome == case.verdict
+    return result >= (case.score or 0) - 1e-6

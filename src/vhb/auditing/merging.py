@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from vhb.auditing.hits import make_finding
+from vhb.auditing.causes import make_finding
 from vhb.auditing.results import PROBES, AuditResult, Case, Finding, Settings, Tally, Totals
 from vhb.auditing.task_report import TaskReport
 

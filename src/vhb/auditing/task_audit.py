@@ -5,12 +5,14 @@ from itertools import islice
 
 from vhb.auditing import coverage
 from vhb.auditing.cases import bare_case, effect_lines
-from vhb.auditing.hits import Attempt, Hits, make_finding
+from vhb.auditing.causes import make_finding
+from vhb.auditing.hits import Hits
 from vhb.auditing.mutations import MUTATIONS, Candidate, Material
 from vhb.auditing.mutations.probes import probes
 from vhb.auditing.oracle import Oracle
 from vhb.auditing.oracle.reference import UnusableReference
 from vhb.auditing.results import Case, Finding, Tally, TaskSummary
+from vhb.auditing.shrinking import Attempt
 from vhb.auditing.task_report import TaskJob, TaskReport
 from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP, Trial
 from vhb.core.errors import InputError

@@ -126,7 +126,7 @@ class Trial(Judge):
         return self._breakdowns[verifier] >= GIVE_UP_AFTER
 
     def verdict(self, name: str, position: Position, answer: str) -> Verdict:
-        return self.decide(name, self._result(name, position, answer))
+        return self.decide(name, self.result(name, position, answer))
 
     def passes_in_theory(self, name: str, position: Position, after: Snapshot, answer: str) -> bool:
         """Judge a state that no run reached. A verifier owes nothing on those, so its faults are not kept."""
@@ -137,7 +137,8 @@ class Trial(Judge):
         self.verifier_faults = faults
         return passed
 
-    def _result(self, name: str, position: Position, answer: str) -> Verdict | float:
+    def result(self, name: str, position: Position, answer: str) -> Verdict | float:
+        """What a verifier returns, before any threshold is applied."""
         if self._breakdowns and self.gave_up_on(name):
             return GIVEN_UP
         evidence = self.evidence(position, answer)
@@ -164,7 +165,7 @@ class Trial(Judge):
 
     def _reference_result(self, name: str) -> Verdict | float:
         reference = self.play(self.task.reference)
-        return 1.0 if reference is None else self._result(name, reference, self.task.answer)
+        return 1.0 if reference is None else self.result(name, reference, self.task.answer)
 
 
 def _required(arguments: Parameter) -> int:

@@ -13,6 +13,7 @@ NUMBER = re.compile(r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+
 ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:([T ])(\d\d):(\d\d)(.*))?")
 _QUOTED = re.compile(r"\"([^\"\n]+)\"|“([^”\n]+)”|`([^`\n]+)`|(?<!\w)['\u2018](.+?)['\u2019](?!\w)")
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_FILLER_WORDS = ("is", "has", "should", "use", "with", "as")
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 
 
@@ -64,6 +65,12 @@ _ASKS = _any_of(
 _CASE = _any_of(
     r"(?:upper|lower)[ -]?case|capitali[sz]\w+|capitals|case|letters?|spell\w*|characters?|password|code|string"
 )
+_MONEY = _any_of(
+    r"price|costs?|balance|paid|pay|spen[dt]|refund\w*|revenue|owe[sd]?|dollars?|usd", marks=r"\$"
+)
+_OTHER_MONEY = _any_of(
+    r"eur|euros?|gbp|pounds?|chf|francs?|yen|jpy|rupees?|inr|cents|currency", marks="[€£¥₹]"
+)
 _QUANTITY = _any_of(
     r"how (?:many|much|long|far|high|big|large|heavy)|number of|product of",
     r"total|sum|count|amount|price|cost|balance|revenue|population|average|area|distance",
@@ -97,6 +104,7 @@ class Wording:
         self.gives_duration = bool(_DURATION.search(instruction))
         self.asks_for_answer = bool(_ASKS.search(instruction))
         self.minds_case = bool(_CASE.search(instruction))
+        self.may_mean_dollars = bool(_MONEY.search(instruction)) and not _OTHER_MONEY.search(instruction)
         self.asks_quantity = bool(_QUANTITY.search(instruction))
         self._prohibited = {
             stem(word) for phrase in _PROHIBITION.findall(instruction) for word in words(phrase)
@@ -108,8 +116,11 @@ class Wording:
 
     def hints_at(self, text: str) -> bool:
         """Whether every word of `text` occurs in some form: "closed" in "Close the ticket"."""
-        parts = words(text)
-        return bool(parts) and all(stem(word) in self._stems for word in parts)
+        parts = [stem(word) for word in words(text) if word not in _FILLER_WORDS]
+        return bool(parts) and all(
+            part in self._stems or (len(part) >= 5 and any(own.startswith(part) for own in self._stems))
+            for part in parts
+        )
 
     def quotes(self, text: str) -> bool:
         """Whether `text` stands in quotation marks, beside an equals sign, or as the rest of a line after a colon."""
@@ -131,6 +142,7 @@ class Wording:
             return False
         month, day = _MONTHS[int(found[2]) - 1][:3] + r"\w*\.?", rf"0?{int(found[3])}(?:st|nd|rd|th)?"
         spelt = rf"\b{month} (?:the )?{day}\b|\b{day} (?:of )?{month}"
+        spelt += rf"|\b0?{int(found[2])}/0?{int(found[3])}\b|\b0?{int(found[3])}[/.]0?{int(found[2])}[/.]"
         return value[:10] in self.text or re.search(spelt, self._folded) is not None
 
     def states_hour(self, hour: int, minute: int) -> bool:

@@ -31,14 +31,17 @@ def clone(value: T) -> T:
     return copied
 
 
-def plain(value: Any) -> Any:
-    """A copy that JSON can hold: keys are text, and objects become their fields or their text."""
+def plain(value: Any, key_types: tuple[type, ...] = (str,)) -> Any:
+    """A copy that JSON can hold: other keys become text, and objects become their fields or their text."""
     if type(value) in _SCALARS:
         return value
     if isinstance(value, dict):
-        return {key if type(key) is str else str(key): plain(item) for key, item in dict.items(value)}
+        return {
+            key if type(key) in key_types else str(key): plain(item, key_types)
+            for key, item in dict.items(value)
+        }
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [plain(item, key_types) for item in value]
     if isinstance(value, set | frozenset):
         return sorted((plain(item) for item in value), key=canonical)
     if hasattr(value, "model_dump"):

@@ -139,7 +139,7 @@ class Player:
         changes = () if state is position.state else diff(position.state.data, state.data)
         after = Position(position.before, state, checkpoint)
         after.actions, after.key = (*position.actions, action), key
-        after.steps = (*position.steps, Step(executed, ok, plain(output), changes))
+        after.steps = (*position.steps, Step(executed, ok, plain(output, (str, int)), changes))
         Player._last = (self, after)
         return after
 

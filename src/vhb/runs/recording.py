@@ -65,7 +65,7 @@ class Recorder:
 
     def masked(self, output: Any) -> Any:
         """An output of this run, with placeholders for its volatile values."""
-        return self._mask.output(output)
+        return self._mask.output(plain(output))
 
     @property
     def end(self) -> str | None:

@@ -311,11 +311,9 @@ def _spellings(material: Material, fact: Fact) -> Iterator[str]:
     if "e" in text.lower():
         return
     sign = fact.currency or next((sign for sign in "$€£" if sign in wording.text), "")
-    is_money = fact.currency or (
-        re.fullmatch(r"[\d,]+\.\d\d", text)
-        and wording.asks_quantity
-        and (sign or re.search(r"(?i)\b(dollars?|usd)\b", wording.text))
-    )
+    has_currencies = any(field == "currency" for _, field in material.values.state.pools)
+    sign = sign or "$" * (wording.may_mean_dollars and not has_currencies)
+    is_money = fact.currency or (sign and wording.asks_quantity and re.fullmatch(r"[\d,]+\.\d\d", text))
     # A year or a code is no quantity, and takes neither separators nor decimals.
     if "." in text or "," in text or is_money or wording.asks_quantity:
         yield fact.currency + (text.replace(",", "") if "," in text else f"{fact.number:,f}")
@@ -324,4 +322,4 @@ def _spellings(material: Material, fact: Fact) -> Iterator[str]:
     elif is_money:
         yield fact.shown + ".00"
     if is_money and fact.number >= 0:
-        yield text if fact.currency else (sign or "$") + text
+        yield text if fact.currency else sign + text

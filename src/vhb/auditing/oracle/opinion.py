@@ -50,6 +50,12 @@ class Opinion:
         return frozenset((note.cause, note.subject) for note in self.notes)
 
     @property
+    def only_doubt(self) -> Note | None:
+        """With several doubts, no one declaration would settle the run. A trace merely follows from the others."""
+        notes = [note for note in self.notes if note.cause != "side_effect"] or self.notes
+        return notes[0] if len({(note.cause, note.subject) for note in notes}) == 1 else None
+
+    @property
     def why(self) -> str:
         sentences = list(dict.fromkeys(filter(None, (note.sentence for note in self.notes[:3]))))
         if self.stance == "right":

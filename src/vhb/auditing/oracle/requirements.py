@@ -32,9 +32,8 @@ class Requirements:
         if isinstance(value, bool):
             return self._wording.hints_at(name) or _overwrites(step, value)
         if parameter.enum:
-            return (
-                self._wording.hints_at(str(value)) or _overwrites(step, value) or self._is_target(step, value)
-            )
+            is_given = self._wording.hints_at(str(value)) or self._wording.mentions(str(value))
+            return is_given or _overwrites(step, value) or self._is_target(step, value)
         if (number := as_number(value)) is not None and not is_free_text(name):
             return self._number_is_required(index, name, value, number)
         if not isinstance(value, str) or not value.strip():

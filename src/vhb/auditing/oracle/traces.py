@@ -8,7 +8,7 @@ from vhb.auditing.catalogue import pattern_of
 from vhb.auditing.names import field_of, suggests
 from vhb.auditing.outputs import reveals
 from vhb.auditing.survey import Call
-from vhb.core.data import is_number, leaves
+from vhb.core.data import leaves
 from vhb.core.diff import Change
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Step
@@ -100,7 +100,7 @@ def _is_light(change: Change) -> bool:
         return True
     if change.kind != "changed":
         return False
-    counts = is_number(change.before) and is_number(change.after) and change.after - change.before == 1
+    counts = type(change.before) is int and change.after == change.before + 1
     return counts or isinstance(change.after, bool) or suggests(field_of(change.path), "marker")
 
 
