@@ -85,6 +85,8 @@ class _ToolSurvey:
         if first or self._tool not in self._survey.bases:
             self._survey.bases[self._tool] = base
         self._vary(base, first)
+        if first and first.changes and (idle := _without_change(base, first)) != base:
+            self._vary_alone(idle)
         # Some changes need two arguments to move at once, such as another record and a zero.
         if self._wrote and len(self._needed) > 1:
             for args in islice(combinations(self._values, self._tool, self._needed), _FIRST_TRIES):
@@ -127,6 +129,13 @@ class _ToolSurvey:
                 for other in islice(_variations(self._values, action, self._needed), 8):
                     self._attempt(other)
 
+    def _vary_alone(self, idle: Action) -> None:
+        """Each optional argument as the only change, as when a form is sent back with one field more."""
+        optional = [parameter for parameter in self._parameters if not parameter.required]
+        for action in islice(_variations(self._values, idle, optional), min(_VARIATIONS, 4 * len(optional))):
+            if (step := self._attempt(action)) and not step.changes:
+                self._survey.calls.pop()
+
     def _attempt(self, action: Action) -> Step | None:
         if action.spelling in self._tried or not (after := self._trial.advance(self._position, action)):
             return None
@@ -136,6 +145,21 @@ class _ToolSurvey:
         self._wrote = self._wrote or bool(step.changes)
         self._informed = self._informed or reveals(step, after.before)
         return step
+
+
+def _without_change(action: Action, step: Step) -> Action:
+    """The call with the old value for each argument that it wrote into a record."""
+    old = {
+        change.after: change.before
+        for change in step.changes
+        if change.kind == "changed" and isinstance(change.after, str)
+    }
+    kept = {
+        name: old[value] or ""
+        for name, value in action.args.items()
+        if isinstance(value, str) and value in old
+    }
+    return Action(action.tool, action.args | kept)
 
 
 def combinations(values: Values, tool: str, parameters: list[Parameter]) -> Iterator[dict[str, Any]]:
