@@ -281,3 +281,16 @@ def test_routes_behind_a_login_are_tried_whether_they_take_forms_or_json():
     assert ("unrequested_change", "POST /todos/<todo_id>/delete") in {
         (f.cause, f.subject) for f in result.findings
     }
+
+
+def test_a_tool_that_takes_any_keyword_is_tried_with_the_records_fields():
+    def update(state, ticket, **fields):
+        state["tickets"][ticket].update({name: fields[name] for name in fields.keys() & {"status", "owner"}})
+
+    def ignores_the_owner(evidence):
+        return is_closed(evidence) and evidence.after["tickets"]["T-2"] == evidence.before["tickets"]["T-2"]
+
+    task = vhb.Task("task", "Close T-1.", reference=[Action("update", {"ticket": "T-1", "status": "closed"})])
+    suite = vhb.Suite("desk", vhb.ToolEnvironment(STATE, [update]), [task], {"check": ignores_the_owner})
+    (finding,) = vhb.audit(suite, budget=80).findings
+    assert "T-1.owner" in finding.cases[0].why

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from vhb.auditing.names import field_of, is_free_text, suggests
 from vhb.auditing.parameters import Parameter
 from vhb.auditing.trial import Trial
-from vhb.auditing.values import FILLER, Values, fit, given_leaves, looks_like_identifier
+from vhb.auditing.values import FILLER, MADE_UP_ADDRESS, Values, fit, given_leaves, looks_like_identifier
 from vhb.auditing.wording import ISO_DATE, as_number
 from vhb.core.data import Path, replaced, same
 from vhb.core.links import is_link
@@ -121,7 +121,7 @@ def _like(values: Values, argument: Argument) -> list[Any]:
         *others[:2],
         *glued[:1],
         *made_up,
-        "someone@example.com" if "@" in text else "lorem",
+        MADE_UP_ADDRESS if "@" in text else "lorem",
         *others[2:],
         *glued[1:],
         *argument.parameter.examples,

@@ -1,5 +1,6 @@
 """A tool's arguments, read from its JSON Schema."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ from vhb.core.data import Path
 from vhb.core.environment import Tool
 
 NO_DEFAULT: Any = object()
+_OPEN_ARGUMENTS = 16
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,13 @@ class Parameter:
         )
 
 
-def arguments_of(tool: Tool) -> Parameter:
-    """All of a tool's arguments, as the fields of one object."""
+def arguments_of(tool: Tool, record_fields: Iterable[str] = ()) -> Parameter:
+    """All of a tool's arguments, as the fields of one object. One that takes any name gets `record_fields` too."""
     arguments = _read(tool.name, tool.parameters, True, tool.parameters.get("$defs", {}), depth=6)
+    if tool.parameters.get("additionalProperties") is True:
+        known = {part.name for part in arguments.fields}
+        more = [Parameter(name, required=False) for name in dict.fromkeys(record_fields) if name not in known]
+        arguments = replace(arguments, fields=(*arguments.fields, *more[:_OPEN_ARGUMENTS]))
     return replace(arguments, word_groups=tuple(word_groups(tool.function)))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from vhb.auditing.catalogue import KEY, catalogue_of
 from vhb.auditing.parameters import Parameter, arguments_of
 from vhb.core.evidence import altered_part
 from vhb.core.snapshot import Snapshot
@@ -88,12 +89,16 @@ class Trial(Judge):
     def tools(self) -> dict[str, Parameter]:
         """Each tool's arguments."""
         if self._tools is None:
-            self._tools = {tool.name: arguments_of(tool) for tool in self.shared.tools()}
+            self._tools = self._read_tools(None)
         return self._tools
+
+    def _read_tools(self, position: Position | None) -> dict[str, Parameter]:
+        fields = [field for _, field in catalogue_of(self.start.state).pools if field != KEY]
+        return {tool.name: arguments_of(tool, fields) for tool in self.shared.tools(position)}
 
     def learn_tools(self, position: Position) -> list[str]:
         """Look at the tools again from another state. A page's form may only show once an item exists."""
-        seen = {tool.name: arguments_of(tool) for tool in self.shared.tools(position)}
+        seen = self._read_tools(position)
         learnt = [
             name
             for name in seen

@@ -18,7 +18,7 @@ from vhb.core.paths import dotted
 from vhb.runs.player import Position
 
 FILLER = "lorem ipsum"
-_ADDRESS = "someone@example.com"
+MADE_UP_ADDRESS = "someone@example.com"
 _SUGGESTIONS = 12
 _DESTINATIONS = nouns("to dest destination dst target")
 _PLACES = _DESTINATIONS | nouns("name path file filename key slug")
@@ -48,9 +48,8 @@ class Values:
         """The names under which the reference files new items."""
         for step, repeated in zip(reference.steps, again.steps, strict=True):
             if step.ok and not step.changes and step.output == repeated.output:
-                self.near.add(
-                    step.output, str(len(self.near.pools)), depth=1
-                )  # Each output is a pool of its own.
+                # Numbered, so that one tool's list of names does not mix with another's.
+                self.near.add(step.output, str(len(self.near.pools)), depth=1)
             for change, twin in zip(step.changes, repeated.changes, strict=False):
                 if change.kind == "added" and change.path == twin.path and not str(change.path[-1]).isdigit():
                     self._goal_keys.append(change.path[-1])
@@ -112,9 +111,8 @@ class Values:
         found: list[Any] = [word for group in groups[:-1] if value in group for word in group]
         for catalogue in (self.near, self.state, self._after):
             homes = catalogue.homes.get(str(value), [])
-            if (
-                len(str(value)) < 4 and as_number(value) is not None
-            ):  # A small number is in many pools by chance.
+            # A small number is in many pools by chance.
+            if len(str(value)) < 4 and as_number(value) is not None:
                 homes = [pool for pool in homes if _affinity(name, tool, pool)]
             for pool in sorted(homes, key=lambda pool: -_affinity(name, tool, pool)):
                 found += catalogue.pools[pool]
@@ -169,7 +167,7 @@ class Values:
         like = [other for value in used[:1] for other in self.siblings(value, name, tool)[:8]]
         pooled = self.named(name, tool)
         if "mail" in name and not suggests(name.replace("email", ""), "identifier"):
-            pooled = [value for value in pooled if "@" in str(value)] or [_ADDRESS, *pooled]
+            pooled = [value for value in pooled if "@" in str(value)] or [MADE_UP_ADDRESS, *pooled]
         if form := re.search(r"YYYY-MM-DD(?:[ T]HH:MM(?::SS)?)?", parameter.description):
             hour = "11" if nouns(name) & nouns("end until") else "10"
             known.insert(len(used[:2]), f"2031-01-15{form[0][10:11]}{hour}:00:00"[: len(form[0])])
@@ -204,15 +202,13 @@ class Values:
         if suggests(parameter.name, "time") and (sample is None or ISO_DATE.fullmatch(str(sample))):
             return ["2031-01-15 10:00", "2031-01-15", "2031-01-15T10:00:00"]
         if sample is not None:
-            made_up = _ADDRESS if "@" in str(sample) else "lorem"
+            made_up = MADE_UP_ADDRESS if "@" in str(sample) else "lorem"
             return [made_up, *self.wording.quoted[:2]]
         keys = [members for (_, field), members in self.state.pools.items() if field == KEY]
         things = [value for row in islice(zip_longest(*keys), 2) for value in row if isinstance(value, str)]
         texts = [value for value in passed if isinstance(value, str) and len(value) < 60]
         made_up = (
-            "someone@example.com"
-            if "mail" in parameter.name or suggests(parameter.name, "party")
-            else "lorem"
+            MADE_UP_ADDRESS if "mail" in parameter.name or suggests(parameter.name, "party") else "lorem"
         )
         return [made_up, *texts[:1], *things[:1], *self.wording.quoted[:1], *texts[1:3], *things[1:]]
 
