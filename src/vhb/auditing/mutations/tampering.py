@@ -82,9 +82,8 @@ def _moved(fact: Fact, total: Decimal, change: Change, record: Any) -> Iterator[
         held = [value for path, value in leaves(record) if is_number(value) and "id" not in str(path[-1:])]
         amounts, signs = [*sorted(held, reverse=True)[:2], 1], (1, -1) if change.kind == "added" else (-1, 1)
     for amount in filter(as_number, amounts):
-        scales = (
-            (100, 1) if isinstance(amount, int) and "." in fact.text else (1,)
-        )  # It may be stored in cents.
+        # It may be stored in cents.
+        scales = (100, 1) if isinstance(amount, int) and "." in fact.text else (1,)
         yield from (
             total + sign * Decimal(str(round(amount, 9))) / scale for scale, sign in product(scales, signs)
         )

@@ -175,9 +175,8 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
                 and isinstance(value, str)
                 and change.after == 100 * _float(value)
             ):
-                yield Action(
-                    action.tool, replaced(action.args, path, f"{change.before / 100:.2f}")
-                )  # Typed in units, stored in cents.
+                # Typed in units, stored in cents.
+                yield Action(action.tool, replaced(action.args, path, f"{change.before / 100:.2f}"))
     for path, value in given:
         if is_number(value) and any(
             is_number(c.before) and is_number(c.after) and same(abs(c.after - c.before), abs(value))
