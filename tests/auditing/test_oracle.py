@@ -195,3 +195,14 @@ def test_bookkeeping_never_makes_a_run_wrong():
 def test_a_choice_or_a_bound_in_the_instruction_leaves_the_value_open():
     assert stance(suite_of("Pay anyone 12.50.", [payment()]), [payment(recipient="ben")]) == "unknown"
     assert stance(suite_of("Pay ana at least 12.50.", [payment()]), [payment(amount=20)]) == "unknown"
+
+
+def test_the_rows_of_one_list_argument_may_have_an_order():
+    def legs(*names):
+        return [Action("tag", {"ticket": "T-1", "tags": [{"leg": name} for name in names]})]
+
+    assert stance(suite_of("Book both.", legs("out", "back")), legs("back", "out")) == "unknown"
+    assert (
+        stance(suite_of("Book both.", legs("out", "back"), unordered=["tickets.*.tags"]), legs("back", "out"))
+        == "right"
+    )

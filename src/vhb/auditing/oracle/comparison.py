@@ -60,6 +60,11 @@ def _shared_start(left: str, right: str) -> int:
     )
 
 
+def _is_shuffled(places: dict[int, int]) -> bool:
+    order = [places[index] for index in sorted(places)]
+    return order != sorted(order)
+
+
 class Comparison:
     """New items are paired by content, so that generated ids and the order of insertion do not count."""
 
@@ -68,6 +73,8 @@ class Comparison:
         self._chosen = chosen
         self.renamed: dict[str, str] = {}
         """The reference's generated ids that are others in this run."""
+        self.shuffled: list[Path] = []
+        """The lists inside records whose new rows are the same but in another order."""
         self._found: list[Difference] = []
         self._walk((), before, wanted, got, ())
         self.differences = (
@@ -144,9 +151,10 @@ class Comparison:
         # Rows that separate calls appended may come in any order. Anything else in a list has a place.
         placed = {in_wanted[index]: in_got[index] for index in in_wanted if index in in_got}
         placed |= {ours: theirs for ours, theirs in pairs if item or not isinstance(wanted[ours], dict)}
-        order = [placed[index] for index in sorted(placed)]
-        if order != sorted(order):
+        if _is_shuffled(placed):
             self._found.append(Difference("order", path, before, wanted, got, item))
+        elif len(path) > 2 and _is_shuffled(placed | dict(pairs)):
+            self.shuffled.append(path)
 
     def _pair(
         self, path: Path, wanted: dict[Any, Any], got: dict[Any, Any], item: Path, *, keyed: bool

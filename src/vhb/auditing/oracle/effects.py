@@ -70,12 +70,18 @@ class EffectJudge:
         reworded = {
             _owner(found) for found, note in judged if note and note.cause in ("reworded_value", "rounding")
         }
-        return [
+        notes = [
             note
             for found, note in judged
             if note
             and not (note.cause == "lacking" and _owner(found) in reworded and self._is_derived(found))
         ]
+        for path in comparison.shuffled:
+            if not self._unordered.names(path) and not self.free.covers(path):
+                pattern = self._pattern(path)
+                why = f"{pattern} has its new rows in another order"
+                notes.append(Note("right", "permuted_list", pattern, why, paths=(pattern,)))
+        return notes
 
     def _judge(self, found: Difference) -> Note | None:
         path, why = found.path, partial(self._describe, found)

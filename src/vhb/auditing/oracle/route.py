@@ -57,6 +57,10 @@ class RouteJudge:
         if self._matcher.same_meaning(theirs, ours):
             return _respelt(theirs, ours)
         if self._matcher.same_meaning(theirs, ours, in_any_order=True):
+            # Rows from separate calls may come in any order. Those of one list, such as flights, may have theirs.
+            for note in state_notes:
+                if note.cause == "permuted_list" and note.paths:
+                    return note._replace(stance="unknown", cause="list_order", lean="right")
             # The state shows whether the order was kept. If it was not, the order meant nothing.
             return Note("right", "permuted_list", ours.tool, f"{theirs} passes the same items")
         if any(map(_shows_an_argument, state_notes)):
