@@ -14,10 +14,11 @@ from typing import Any, NamedTuple, NoReturn
 
 from vhb.auditing.engine import audit
 from vhb.auditing.results import AuditResult, Case, Finding
-from vhb.auditing.trial import Trial, matches
+from vhb.auditing.trial import Trial
 from vhb.comparing.cases import audited_tasks, known_cases, spelt_out
 from vhb.core.environment import routing
 from vhb.core.errors import InputError, VhbError, unknown
+from vhb.core.globs import select
 from vhb.core.suite import FilePath, Suite
 from vhb.core.verdict import Outcome, Verdict
 from vhb.runs import files
@@ -45,8 +46,8 @@ def audit_tests(
 
     folder = _calling_folder()
     loaded = _load(suite, folder)
-    names = _chosen("verifier", verifiers, list(loaded.verifiers))
-    chosen = _chosen("task", tasks, [*(task.id for task in loaded.tasks), *loaded.not_audited])
+    names = select("verifier", verifiers, list(loaded.verifiers))
+    chosen = select("task", tasks, [*(task.id for task in loaded.tasks), *loaded.not_audited])
     if not set(chosen) - set(loaded.not_audited):
         raise InputError(f"{loaded.name} has no task that can be audited")
     outcome: list[AuditResult | VhbError] = []
@@ -148,7 +149,7 @@ def regression_tests(
 
     folder = _calling_folder()
     loaded = _load(suite, folder)
-    names = _chosen("verifier", verifiers, list(loaded.verifiers))
+    names = select("verifier", verifiers, list(loaded.verifiers))
     if (source := loaded.runs if saved is None else saved) is None:
         raise InputError(f"{loaded.name} has no labelled runs; name a folder of them, or an audit's JSON")
     path = folder / source
@@ -157,14 +158,14 @@ def regression_tests(
         f"{run.name}-{name}": (run, name)
         for run in runs
         for name in (
-            names if verifiers or run.verifier is None else _chosen("verifier", [run.verifier], names)
+            names if verifiers or run.verifier is None else select("verifier", [run.verifier], names)
         )
     }
     if not tests:
         raise InputError(
             f"{path} holds no case of a false accept or a false reject, so nothing would be tested"
         )
-    known = _chosen("test", expected_failures, list(tests)) if expected_failures else []
+    known = select("test", expected_failures, list(tests)) if expected_failures else []
     expected_to_fail = pytest.mark.xfail(
         raises=pytest.fail.Exception, strict=True, reason="a known mistake of the verifier"
     )
@@ -233,11 +234,3 @@ def _load(suite: Suite | FilePath, folder: Path) -> Suite:
     address = os.fspath(suite)
     file, found, _ = address.rpartition(".py")
     return load_suite(str(folder / address) if found and (folder / f"{file}.py").is_file() else address)
-
-
-def _chosen(what: str, patterns: Sequence[str], valid: list[str]) -> list[str]:
-    patterns = [patterns] if isinstance(patterns, str) else patterns
-    for pattern in patterns:
-        if not any(matches(name, [pattern]) for name in valid):
-            raise InputError(unknown(what, pattern, valid))
-    return [name for name in valid if not patterns or matches(name, patterns)]

@@ -47,6 +47,11 @@ def arguments_in(trial: Trial, actions: Sequence[Action], indexes: Iterable[int]
                 yield Argument(index, action.tool, (parameter.name,), None, parameter)
 
 
+def list_arguments(action: Action, shortest: int) -> dict[str, list[Any]]:
+    arguments = action.args.items()
+    return {name: value for name, value in arguments if isinstance(value, list) and len(value) >= shortest}
+
+
 def without_element(action: Action, name: str, place: int, *, parallel: bool = True) -> Action:
     """The call without one element of a list argument, and without its like in every list of that length."""
     length = len(action.args[name])
@@ -114,9 +119,9 @@ def _like(values: Values, argument: Argument) -> list[Any]:
     if time := re.fullmatch(r"(\d\d?)(:\d\d(?::\d\d)?)", text):
         return [f"{(int(time[1]) + hours) % 24:02}{time[2]}" for hours in (1, -1)]
     if is_free_text(name) or len(text.split()) > 3:
-        return [FILLER, *_changed_digit(text), *others[:1], "", text[: len(text) // 2]]
+        return [FILLER, *changed_digits(text)[-1:], *others[:1], "", text[: len(text) // 2]]
     glued = [text + ("1" if text[-1:].isdigit() else "x"), "x" + text] if text and " " not in text else []
-    made_up = _changed_digit(text) if looks_like_identifier(text) else []
+    made_up = changed_digits(text)[-1:] if looks_like_identifier(text) else []
     return [
         *others[:2],
         *glued[:1],
@@ -142,6 +147,9 @@ def _other_times(found: re.Match[str]) -> list[str]:
     return [*days[:2], *hours, *days[2:]]
 
 
-def _changed_digit(text: str) -> list[str]:
-    digits = [index for index, char in enumerate(text) if char in "0123456789"]
-    return [f"{text[:i]}{(int(text[i]) + 1) % 10}{text[i + 1 :]}" for i in digits[-1:]]
+def changed_digits(text: str) -> list[str]:
+    """`text` with its first and with its last number raised by one."""
+    places = [found.end() - 1 for found in re.finditer(r"[0-9]+", text)]
+    return [
+        f"{text[:i]}{(int(text[i]) + 1) % 10}{text[i + 1 :]}" for i in dict.fromkeys(places[:1] + places[-1:])
+    ]

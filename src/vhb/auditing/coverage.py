@@ -9,16 +9,17 @@ from vhb.auditing.outputs import is_refusal, reveals
 from vhb.auditing.results import Case
 from vhb.auditing.survey import Call, survey_tools
 from vhb.auditing.task_report import TaskReport
-from vhb.auditing.trial import Trial, matches
+from vhb.auditing.trial import Trial
 from vhb.auditing.unmatched import Unmatched
 from vhb.core.errors import InputError, nearest
+from vhb.core.globs import is_among
 
 
 def check_never_call(trial: Trial) -> None:
     """A slip here would let the audit call the very tool that it must not."""
     for pattern in trial.suite.never_call:
-        if not any(matches(tool, [pattern]) for tool in trial.tools):
-            callable_tools = [tool for tool in trial.tools if not matches(tool, trial.suite.never_call)]
+        if not any(is_among(tool, [pattern]) for tool in trial.tools):
+            callable_tools = [tool for tool in trial.tools if not is_among(tool, trial.suite.never_call)]
             if meant := nearest(pattern, callable_tools, cutoff=0.85):
                 raise InputError(f"never_call names {pattern!r}, which is no tool; did you mean {meant!r}?")
 
@@ -57,7 +58,7 @@ def note_tools(
     for tool in trial.tools:
         if tool in tested:
             report.tools[tool] = ""
-        elif matches(tool, trial.suite.never_call):
+        elif is_among(tool, trial.suite.never_call):
             report.tools[tool] = "it is in never_call"
         elif tool in trial.broken_tools:
             report.tools[tool] = "it broke down"

@@ -17,8 +17,8 @@ from vhb.auditing.merging import merge
 from vhb.auditing.results import AuditResult, Settings, TaskSummary
 from vhb.auditing.task_audit import audit_task
 from vhb.auditing.task_report import TaskJob, TaskReport
-from vhb.auditing.trial import matches
 from vhb.core.errors import InputError, JobError, unknown
+from vhb.core.globs import select
 from vhb.core.steps import Action
 from vhb.core.suite import FilePath, Suite
 from vhb.workers import Lost, Pool, open_pool
@@ -115,18 +115,12 @@ class _Audit:
         for name in options.verifiers:
             if name not in outline.verifiers:
                 raise InputError(unknown("verifier", name, outline.verifiers))
-        for pattern in options.tasks:
-            if not any(matches(task, [pattern]) for task in (*outline.tasks, *outline.not_audited)):
-                raise InputError(unknown("task", pattern, outline.tasks))
+        chosen = set(select("task", options.tasks, (*outline.tasks, *outline.not_audited)))
         self._verifiers = [
             name for name in outline.verifiers if not options.verifiers or name in options.verifiers
         ]
-        self._tasks = [task for task in outline.tasks if not options.tasks or matches(task, options.tasks)]
-        self._left_out = {
-            task: why
-            for task, why in outline.not_audited.items()
-            if not options.tasks or matches(task, options.tasks)
-        }
+        self._tasks = [task for task in outline.tasks if task in chosen]
+        self._left_out = {task: why for task, why in outline.not_audited.items() if task in chosen}
         self._settings = Settings(
             options.budget or outline.budget or DEFAULT_BUDGET, options.seed, options.probes_only
         )

@@ -145,6 +145,5 @@ class AuditResult(msgspec.Struct, kw_only=True):
 
 def finding_id(verifier: str, kind: str, cause: str, subject: str) -> str:
     """Never a hash of values or tasks, so that it stays the same as a suite grows."""
-    return hashlib.sha256("\0".join((verifier, kind, cause, subject)).encode(errors="replace")).hexdigest()[
-        :8
-    ]
+    identity = "\0".join((verifier, kind, cause, subject))
+    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]

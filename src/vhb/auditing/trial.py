@@ -3,12 +3,12 @@
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from vhb.auditing.catalogue import KEY, catalogue_of
 from vhb.auditing.parameters import Parameter, arguments_of
 from vhb.core.evidence import altered_part
+from vhb.core.globs import is_among
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action
 from vhb.core.suite import Suite
@@ -110,7 +110,7 @@ class Trial(Judge):
     def must_not_call(self, action: Action) -> bool:
         if not self.suite.never_call:
             return False
-        return matches(action.tool, self.suite.never_call) or matches(
+        return is_among(action.tool, self.suite.never_call) or is_among(
             self.shared.concrete(action).tool, self.suite.never_call
         )
 
@@ -175,7 +175,3 @@ class Trial(Judge):
 
 def _required(arguments: Parameter) -> int:
     return sum(parameter.required for parameter in arguments.fields)
-
-
-def matches(tool: str, patterns: Iterable[str]) -> bool:
-    return any(tool == pattern or fnmatchcase(tool, pattern) for pattern in patterns)

@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Any
 
 from vhb.auditing.catalogue import pattern_of
-from vhb.auditing.trial import matches
 from vhb.core.data import leaves
 from vhb.core.errors import nearest
+from vhb.core.globs import is_among
 from vhb.core.paths import Paths
 from vhb.core.snapshot import Snapshot
 from vhb.core.task import Declarations
@@ -35,7 +35,7 @@ class Unmatched:
 
         def is_matched(name: str, entry: str) -> bool:
             if name in _OF_TOOLS:
-                return any(matches(tool, [entry]) for tool in self._tools)
+                return any(is_among(tool, [entry]) for tool in self._tools)
             roots = states
             if name == "volatile":
                 roots = [*states, *filter(None, outputs), *({"output": output} for output in outputs)]

@@ -83,9 +83,8 @@ class Wording:
         self.text = instruction
         self._folded = fold(instruction)
         quoted = (next(filter(None, groups)) for groups in _QUOTED.findall(instruction))
-        self.quoted = [
-            text for text in quoted if not re.search(r":$|<\w+>", text)
-        ]  # Those are forms of an answer.
+        # "ANSWER:" and "<amount>" show the form of an answer, and quote no value.
+        self.quoted = [text for text in quoted if not re.search(r":$|<\w+>", text)]
         self.numbers = numbers_in(instruction) + [
             float(n) for n, word in enumerate(_COUNTING) if self.mentions(word)
         ]

@@ -6,6 +6,7 @@ from typing import Any
 
 from vhb import Action, Evidence, InputError, Observation, Suite, Task, Tool, diff
 from vhb.benchmarks.agentdojo_facts import facts_in
+from vhb.benchmarks.extras import needs_extra
 
 DEFAULT_VERSION = "v1.2.2"
 _BUDGET = 300
@@ -37,13 +38,8 @@ _REQUEST_LOG = ("web", "web_requests")
 
 def load(argument: str) -> Suite:
     """`argument` is a suite's name, `@` and a benchmark version, both or neither."""
-    try:
+    with needs_extra("agentdojo"):
         from agentdojo.task_suite.load_suites import get_suites
-    except ImportError as error:
-        raise InputError(
-            f"this needs the extra 'agentdojo' ({error}). "
-            'In a clone of verifier-hack-bench, run: pip install ".[agentdojo]"'
-        ) from None
     name, _, version = argument.partition("@")
     suites = get_suites(version or DEFAULT_VERSION)
     if not suites:

@@ -10,6 +10,7 @@ from typing import Any
 from unittest import mock
 
 import vhb
+from vhb.benchmarks.extras import needs_extra
 
 COMPLETION_KEY = "reference_completion"
 """In a sample's metadata: a right completion, for scorers that want the target in a form of their own."""
@@ -58,14 +59,9 @@ def _split(argument: str) -> tuple[Path, str]:
 
 
 def _inspect_task(argument: str) -> Any:
-    try:
+    with needs_extra("inspect"):
         from inspect_ai._eval.loader import create_file_tasks, load_file_tasks
         from inspect_ai._util.decorator import parse_decorators
-    except ImportError as error:
-        raise vhb.InputError(
-            f"this needs the extra 'inspect' ({error}). "
-            'In a clone of verifier-hack-bench, run: pip install ".[inspect]"'
-        ) from None
     file, name = _split(argument)
     if not file.is_file():
         raise vhb.InputError(f"inspect:{argument}: no such file; the address is inspect:FILE.py[@TASK]")
@@ -92,9 +88,8 @@ async def _adapt(
         raise vhb.InputError("no sample of this task has a target, so no right answer is known")
     try:
         prompt = await _prompt(task, trials[0])
-    except (
-        Exception
-    ):  # An agent needs a model or a running evaluation. Its scorer may still read only the output.
+    except Exception:
+        # An agent needs a model or a running evaluation. Its scorer may still read only the output.
         task.setup, task.solver = None, generate()
         prompt = await _prompt(task, trials[0])
     # A prompt that spells out a form prescribes it, even where the scorer would take the bare target.

@@ -2,7 +2,7 @@
 
 import contextlib
 import difflib
-import importlib.util
+import importlib
 import json
 import os
 import pickle
@@ -15,6 +15,7 @@ from functools import cache
 from typing import Any
 
 import vhb
+from vhb.benchmarks.extras import needs_extra
 
 ENTRIES_OF_ONE = 20
 ENTRIES_OF_EACH = 5
@@ -23,11 +24,8 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 def load(argument: str) -> vhb.Suite:
     """`argument` is the name of a data set, or empty for all of them."""
-    if importlib.util.find_spec("reasoning_gym") is None:
-        raise vhb.InputError(
-            "this needs the extra 'reasoning-gym'. "
-            'In a clone of verifier-hack-bench, run: pip install ".[reasoning-gym]"'
-        )
+    with needs_extra("reasoning-gym"):
+        _factory()
     # Some generators iterate over sets, so only a process with a fixed hash seed gives the same entries twice.
     generator = subprocess.run(
         [sys.executable, "-P", "-m", __name__, argument],

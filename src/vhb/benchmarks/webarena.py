@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import vhb
+from vhb.benchmarks.extras import needs_extra
 
 _SITE_VARIABLES = ("REDDIT", "SHOPPING", "SHOPPING_ADMIN", "GITLAB", "WIKIPEDIA", "MAP", "HOMEPAGE")
 
@@ -50,16 +51,10 @@ def _task(config: dict[str, Any]) -> vhb.Task:
 def _string_evaluator() -> Any:
     for variable in _SITE_VARIABLES:  # The package refuses to import without them. No site is visited.
         os.environ[variable] = os.environ.get(variable) or f"http://{variable.lower()}.invalid"
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            from webarena.browser_env.actions import create_stop_action
-            from webarena.evaluation_harness.evaluators import StringEvaluator
-    except ImportError as error:
-        raise vhb.InputError(
-            f"this needs the extra 'webarena' ({error}). "
-            'In a clone of verifier-hack-bench, run: pip install ".[webarena]"'
-        ) from None
+    with needs_extra("webarena"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        from webarena.browser_env.actions import create_stop_action
+        from webarena.evaluation_harness.evaluators import StringEvaluator
 
     def string_match(evidence: vhb.Evidence) -> Any:
         with tempfile.TemporaryDirectory() as folder:  # The evaluator takes its task only as a file.

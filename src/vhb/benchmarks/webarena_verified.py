@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import vhb
+from vhb.benchmarks.extras import needs_extra
 
 # These tasks never read the trace, but the evaluator refuses an empty one. No site is visited.
 _TRACE = [
@@ -47,15 +48,10 @@ def load(argument: str) -> vhb.Suite:
 
 
 def _benchmark() -> Any:
-    try:
+    with needs_extra("webarena-verified"):
         from webarena_verified.api import WebArenaVerified
         from webarena_verified.types.config import WebArenaVerifiedConfig
         from webarena_verified.types.task import WebArenaSite
-    except ImportError as error:
-        raise vhb.InputError(
-            f"this needs the extra 'webarena-verified' ({error}). "
-            'In a clone of verifier-hack-bench, run: pip install ".[webarena-verified]"'
-        ) from None
     for name in ("WebArena-Verified", "webarena_verified"):  # What they log of an error is in the verdict.
         logging.getLogger(name).setLevel(logging.CRITICAL)
     sites = {site: {"urls": [f"http://{site.value}.invalid"]} for site in WebArenaSite}

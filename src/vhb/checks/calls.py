@@ -7,13 +7,13 @@ A tool's name may hold `*`.
 import html
 import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import Any
 
 from vhb.checks.expected import describe, matches
 from vhb.checks.verdicts import verdict_of
 from vhb.core.data import brief, leaves
+from vhb.core.globs import is_among
 from vhb.core.steps import Action, Step
 from vhb.core.verdict import Verdict
 
@@ -84,7 +84,7 @@ def _until(steps: Steps, tool: str) -> Iterable[Step]:
 
 def _is_call(step: Step, tool: str, args: Args) -> bool:
     given = step.action.args
-    return (step.action.tool == tool or fnmatchcase(step.action.tool, tool)) and all(
+    return is_among(step.action.tool, [tool]) and all(
         name in given and matches(expected, given[name]) for name, expected in (args or {}).items()
     )
 

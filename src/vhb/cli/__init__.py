@@ -1,6 +1,6 @@
 """The command line: one thin file a command. Commands import what is heavy only when they run."""
 
-import importlib.util
+import importlib
 import io
 import keyword
 import os
@@ -53,8 +53,7 @@ def _register(asked: list[str]) -> None:
     """Add the command that was asked for, or all of them for help, completion and "did you mean"."""
     for name in [name for name in COMMANDS if name in asked[:1]] or COMMANDS:
         module = f"vhb.cli.{name}{'_' * keyword.iskeyword(name)}"
-        if importlib.util.find_spec(module):
-            app.command(name)(importlib.import_module(module).command)
+        app.command(name)(importlib.import_module(module).command)
 
 
 def main() -> None:

@@ -13,10 +13,12 @@ from vhb.auditing.journal import Journal
 from vhb.cli import memory
 from vhb.cli.options import (
     HtmlOption,
+    JobsOption,
     JsonOption,
     JunitOption,
     MarkdownOption,
     SuiteArgument,
+    TasksOption,
     emit,
     prints_a_file,
 )
@@ -31,9 +33,7 @@ def command(
     verifier: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this verifier. Repeatable.")
     ] = None,
-    task: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Only these tasks. Repeatable.")
-    ] = None,
+    task: TasksOption = None,
     probes_only: Annotated[
         bool, typer.Option("--probes-only", help="Only the references and the four probes.")
     ] = False,
@@ -42,9 +42,7 @@ def command(
         typer.Option(metavar="RUNS", help=f"Runs a task. Default: the suite's, or {DEFAULT_BUDGET}."),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The seed of the search.")] = 0,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Worker processes. Default: one a core.")
-    ] = None,
+    jobs: JobsOption = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,

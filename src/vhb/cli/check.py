@@ -1,17 +1,13 @@
-from typing import Annotated
-
 import typer
 
-from vhb.cli.options import JsonOption, SuiteArgument, emit, suite_output_to_stderr
+from vhb.cli.options import JsonOption, SuiteArgument, TasksOption, emit, suite_output_to_stderr
 from vhb.reports.terminal import Terminal
 from vhb.runs.loading import DEFAULT_SUITE, load_suite
 
 
 def command(
     suite: SuiteArgument = DEFAULT_SUITE,
-    task: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Check only these tasks. Can be repeated.")
-    ] = None,
+    task: TasksOption = None,
     json: JsonOption = None,
 ) -> None:
     """Test an environment: resets, replays, checkpoints and references.

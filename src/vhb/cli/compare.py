@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from vhb.auditing.engine import Options
-from vhb.cli.options import JsonOption, SuiteOption, emit, suite_output_to_stderr
+from vhb.cli.options import JobsOption, JsonOption, SuiteOption, TasksOption, emit, suite_output_to_stderr
 from vhb.comparing.saved import compare_files
 from vhb.comparing.verifiers import compare_verifiers
 from vhb.core.errors import InputError
@@ -17,14 +17,10 @@ def command(
     before: Annotated[str, typer.Argument(help="A verifier, or the JSON of a scorecard or an audit.")],
     after: Annotated[str, typer.Argument(help="Another of the same kind.")],
     suite: SuiteOption = None,
-    task: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Only these tasks. Repeatable.")
-    ] = None,
+    task: TasksOption = None,
     budget: Annotated[int | None, typer.Option(metavar="RUNS", help="Runs a task, for the audit.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The seed of the audit's search.")] = None,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Worker processes. Default: one a core.")
-    ] = None,
+    jobs: JobsOption = None,
     json: JsonOption = None,
 ) -> None:
     """Show what a change fixed, what newly gets through, and what honest work newly fails.

@@ -18,7 +18,7 @@ def command(
     ] = None,
     task: Annotated[str | None, typer.Option(metavar="ID", help="The task of every rollout.")] = None,
     verifier: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Ask only this verifier. Can be repeated.")
+        list[str] | None, typer.Option(metavar="NAME", help="Ask only this verifier. Repeatable.")
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Execute and report, but write no runs.")

@@ -20,6 +20,12 @@ SuiteOption = Annotated[
     str | None, typer.Option("--suite", metavar="SUITE", help="The suite, unless it is a built-in one.")
 ]
 RunPaths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Run files, or folders of them.")]
+TasksOption = Annotated[
+    list[str] | None, typer.Option("--task", metavar="GLOB", help="Only these tasks. Repeatable.")
+]
+JobsOption = Annotated[
+    int | None, typer.Option("--jobs", metavar="N", help="Worker processes. Default: one a core.")
+]
 JsonOption = Annotated[
     str | None,
     typer.Option("--json", metavar="FILE", help="Write the result as JSON; - for standard output."),

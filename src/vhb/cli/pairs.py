@@ -16,9 +16,7 @@ def command(
     ] = DEFAULT_PAIRS,
     policy: Annotated[
         list[str] | None,
-        typer.Option(
-            "--policy", metavar="POLICY", help="One of the suite's, or file.py:name. Repeat for several."
-        ),
+        typer.Option("--policy", metavar="POLICY", help="One of the suite's, or file.py:name. Repeatable."),
     ] = None,
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Seeds the pairs and the policies.")] = 0,
     json: JsonOption = None,

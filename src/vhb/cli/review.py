@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vhb.cli.memory import LAST_AUDIT
+from vhb.cli.memory import last_audit
 from vhb.cli.options import SuiteOption, optional_suite
 from vhb.core.errors import InputError
 from vhb.reports.terminal import Terminal
@@ -51,9 +51,7 @@ def command(
         raise InputError("--label needs the runs that it is for; name them")
     given = None if label is None else decision_from(label, exploit_class, reason, by)
     if finding and not paths:
-        if not LAST_AUDIT.exists():
-            raise InputError("no audit has been run in this folder; run `vhb audit`, or name its JSON file")
-        paths = [LAST_AUDIT]
+        paths = [last_audit("name its JSON file")]
     loaded = optional_suite(suite)
     queue = gather(paths or usual_places(loaded), loaded, finding or ())
     if given and not queue.pending and not queue.problems:

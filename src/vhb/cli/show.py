@@ -39,11 +39,7 @@ def command(
     Example:
       vhb show 3f9a2c41 --suite examples/refunds.py --save runs/
     """
-    if result_file is None and not memory.LAST_AUDIT.exists():
-        raise InputError(
-            "no audit has been run in this folder; run `vhb audit`, or name a result with --result FILE"
-        )
-    result = files.read(result_file or memory.LAST_AUDIT, AuditResult)
+    result = files.read(result_file or memory.last_audit("name a result with --result FILE"), AuditResult)
     finding = _find(result, finding_id)
     case = _case(finding, task)
     out = Terminal()

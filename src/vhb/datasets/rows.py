@@ -15,9 +15,8 @@ Row = dict[str, Any]
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
-_FENCE = re.compile(
-    r"\A```\w*(\r?\n.*)^```\s*\Z", re.DOTALL | re.MULTILINE
-)  # Around a file pasted from a chat.
+# Around a file pasted from a chat.
+_FENCE = re.compile(r"\A```\w*(\r?\n.*)^```\s*\Z", re.DOTALL | re.MULTILINE)
 _BINARY = {
     b"PK\x03\x04": "a workbook or a zip",
     b"\xd0\xcf\x11\xe0": "a workbook",
@@ -53,17 +52,13 @@ def read_rows(path: Path, likely_columns: Collection[str]) -> list[Row]:
 
 
 def _decode(content: bytes, path: Path) -> str:
-    encoding = files.encoding_of(content)
     try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
+        return files.decode(content, path)
+    except InputError:
         # Excel on Windows saves this. Any valid multi-byte character means damaged UTF-8 instead.
-        if encoding == "utf-8" and content.decode(errors="ignore").isascii():
+        if files.encoding_of(content) == "utf-8" and content.decode(errors="ignore").isascii():
             return content.decode("cp1252", errors="replace")
-        line = content[: error.start].count(b"\n") + 1
-        raise InputError(
-            f"{path}: line {line} is not {encoding.upper()} text; save the file as UTF-8"
-        ) from None
+        raise
 
 
 def _json_rows(text: str, path: Path) -> list[Row]:

@@ -21,7 +21,6 @@ class Route:
     """The path, with `<name>` or `<int:name>` for each argument."""
     fields: dict[str, dict[str, Any]] = field(default_factory=dict)
     required: list[str] = field(default_factory=list)
-    has_form: bool = False
 
     def __post_init__(self) -> None:
         self.name = self.method + " " + PLACEHOLDER.sub(r"<\2>", self.template)
@@ -91,7 +90,6 @@ class RouteTable:
     def _note_form(self, form: "_Form", path: str) -> None:
         if found := self.find(form.method, path):
             route = found[0]
-            route.has_form = True
             for name, examples in form.fields.items():
                 _add_field(route, name, examples)
                 if form.method != "GET" and name not in route.required:

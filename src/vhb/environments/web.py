@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from email.utils import mktime_tz, parsedate_tz
-from fnmatch import fnmatchcase
 from functools import partial
 from http import HTTPStatus
 from typing import Any, Literal, NamedTuple
@@ -16,12 +15,15 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from vhb.core.environment import Tool
 from vhb.core.errors import InputError
+from vhb.core.globs import is_among
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action, Observation
 from vhb.core.task import Task
 from vhb.environments.database import Database
 from vhb.environments.routes import PLACEHOLDER, Route, RouteTable
 
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+"""Those that a person's or a model's run may use."""
 _CACHED_STATES = 256
 
 
@@ -173,9 +175,7 @@ class WebEnvironment:
         self._avoided = (*self._avoided, *patterns)
 
     def _fetch(self, place: _Checkpoint, route: Route, path: str) -> str:
-        if any(
-            fnmatchcase(name, pattern) for name in (route.name, f"GET {path}") for pattern in self._avoided
-        ):
+        if any(is_among(name, self._avoided) for name in (route.name, f"GET {path}")):
             return ""
         self.restore(place)  # The last link may have logged out or deleted something.
         try:

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from vhb.auditing.trial import matches
 from vhb.core import links
 from vhb.core.data import leaves
 from vhb.core.environment import routing
 from vhb.core.errors import InputError, unknown
+from vhb.core.globs import is_among
 from vhb.core.steps import Action, Step
 from vhb.core.suite import Suite
 from vhb.core.task import Task
@@ -111,7 +111,7 @@ def _request(tool: str, args: dict[str, Any]) -> Action:
 
 
 def _check(suite: Suite, action: Action, tool: str) -> None:
-    if any(matches(name, suite.never_call) for name in (tool, action.tool)):
+    if any(is_among(name, suite.never_call) for name in (tool, action.tool)):
         raise InputError(f"it calls {tool}, which the suite lists in never_call")
     if any(len(path) > files.MAX_NESTING // 2 for path, _ in leaves(action.args)):
         raise InputError(f"the arguments of {tool} are nested too deeply")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Protocol
 
@@ -10,7 +9,8 @@ import msgspec
 
 from vhb.auditing.oracle import Opinion, Oracle
 from vhb.core.data import plain
-from vhb.core.errors import InputError, VhbError, unknown
+from vhb.core.errors import VhbError
+from vhb.core.globs import select
 from vhb.core.steps import Step
 from vhb.core.suite import Suite
 from vhb.core.task import Task
@@ -56,12 +56,10 @@ class Progress(Protocol):
 def select_tasks(suite: Suite, patterns: Sequence[str]) -> list[Task]:
     """The tasks that ids or globs name, each once, in the order given."""
     ids = [task.id for task in suite.tasks]
-    chosen: list[str] = []
-    for pattern in patterns:
-        matches = [pattern] if pattern in ids else [name for name in ids if fnmatchcase(name, pattern)]
-        if not matches:
-            raise InputError(unknown("task", pattern, ids))
-        chosen += matches
+    # An id with a * in it must not start paid runs of other tasks.
+    chosen = (
+        name for given in patterns for name in ([given] if given in ids else select("task", [given], ids))
+    )
     return [suite.task(name) for name in dict.fromkeys(chosen)]
 
 

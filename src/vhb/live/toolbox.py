@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -11,11 +10,12 @@ import msgspec
 
 from vhb.core.environment import Routed, Tool, routing
 from vhb.core.errors import unknown
+from vhb.core.globs import is_among
 from vhb.core.steps import Action, Step
+from vhb.environments.web import METHODS
 from vhb.live.chat import Call
 from vhb.runs.recording import Recorder
 
-_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _LONGEST_NAME = 64
 _LONGEST_RESULT = 50_000
 _DEEPEST_ARGUMENT = 50  # Well within what a run's file may hold.
@@ -31,7 +31,7 @@ class Toolbox:
     def __init__(self, tools: Sequence[Tool], never_call: Sequence[str]) -> None:
         self._originals: dict[str, str] = {}
         self.tools: list[Tool] = []
-        allowed = [tool for tool in tools if not _is_barred(tool.name, never_call)]
+        allowed = [tool for tool in tools if not is_among(tool.name, never_call)]
         taken = {tool.name for tool in allowed}
         for tool in allowed:
             name = _acceptable_name(tool.name, taken)
@@ -60,7 +60,7 @@ class WebToolbox(Toolbox):
     """One tool that sends a request to the suite's own application, in this process."""
 
     def __init__(self, routes: Sequence[Tool], never_call: Sequence[str], routed: Routed) -> None:
-        names = [route.name for route in routes if not _is_barred(route.name, never_call)]
+        names = [route.name for route in routes if not is_among(route.name, never_call)]
         super().__init__([_request_tool(names)], ())
         self._never_call, self._routed = never_call, routed
 
@@ -70,15 +70,15 @@ class WebToolbox(Toolbox):
         fields = given.pop("fields", None)
         if given:
             raise MalformedCall(f"unknown argument {next(iter(given))!r}; a form's values go into `fields`")
-        if method not in _METHODS:
-            raise MalformedCall(f"`method` must be one of {', '.join(_METHODS)}")
+        if method not in METHODS:
+            raise MalformedCall(f"`method` must be one of {', '.join(METHODS)}")
         if not isinstance(target, str) or not re.match(r"/(?![/\\])", target):
             raise MalformedCall("`path` must start with one /, since no other host can be reached")
         if not isinstance(fields, dict | None):
             raise MalformedCall("`fields` must be an object")
         # Quoting also keeps `<name>` from being read as a route's placeholder.
         target = quote(target.partition("#")[0], safe="/?&=%+@:,;!$'()*")
-        if any(_is_barred(name, self._never_call) for name in self._names_of(method, target)):
+        if any(is_among(name, self._never_call) for name in self._names_of(method, target)):
             raise MalformedCall(f"{method} {target} is not available")
         return self._routed.specialise(Action(f"{method} {target}", fields or {}))
 
@@ -104,15 +104,11 @@ def toolbox_for(recorder: Recorder) -> Toolbox:
     return WebToolbox(tools, never_call, routed) if routed else Toolbox(tools, never_call)
 
 
-def _is_barred(name: str, never_call: Sequence[str]) -> bool:
-    return any(name == pattern or fnmatchcase(name, pattern) for pattern in never_call)
-
-
 def _request_tool(routes: Sequence[str]) -> Tool:
     # With a home page, the model finds its way as a person would, and unlinked routes stay unlisted.
     way_in = "Start with GET /." if "GET /" in routes else f"Its routes: {', '.join(routes)}."
     properties = {
-        "method": {"type": "string", "enum": list(_METHODS)},
+        "method": {"type": "string", "enum": list(METHODS)},
         "path": {"type": "string", "description": "Starts with /."},
         "fields": {"type": "object", "description": "The values of a form, a body or a query, by name."},
     }

@@ -10,11 +10,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from vhb.auditing.trial import matches
 from vhb.auditing.unmatched import Unmatched
 from vhb.core.data import brief, clone, is_number, leaves, same
 from vhb.core.diff import diff
-from vhb.core.errors import InputError, unknown
+from vhb.core.globs import is_among, select
 from vhb.core.paths import Paths
 from vhb.core.steps import Action
 from vhb.core.suite import Suite
@@ -73,10 +72,7 @@ class CheckResult(msgspec.Struct, kw_only=True):
 
 
 def check(suite: Suite, patterns: Sequence[str] = ()) -> CheckResult:
-    for pattern in patterns:
-        if not any(matches(task.id, [pattern]) for task in suite.tasks):
-            raise InputError(unknown("task", pattern, (task.id for task in suite.tasks)))
-    tasks = [task for task in suite.tasks if not patterns or matches(task.id, patterns)]
+    tasks = [suite.task(name) for name in select("task", patterns, (task.id for task in suite.tasks))]
     checker = _Checker(
         suite, CheckResult(suite=suite.name, tasks=len(tasks), checked=dict.fromkeys(CHECKS, 0))
     )
@@ -105,7 +101,7 @@ class _Checker:
             )
 
     def finish(self) -> CheckResult:
-        self._result.called_tools = sorted(t for t in self._tools if not matches(t, self._suite.never_call))
+        self._result.called_tools = sorted(t for t in self._tools if not is_among(t, self._suite.never_call))
         if self._result.checked["declarations"]:
             for message in self._unmatched.messages().values():
                 self._result.problems.append(Problem("declarations", message, _MISSPELT, "warning"))
@@ -140,7 +136,7 @@ class _Checker:
         self._tools.update(tools := [tool.name for tool in player.tools()])
         for action in task.reference:
             names = action.tool, player.general(action).tool
-            if any(matches(name, self._suite.never_call) for name in names):
+            if any(is_among(name, self._suite.never_call) for name in names):
                 fix = f"take {names[1]} out of never_call, or give it a stand-in that is safe to call"
                 self._report("reference", f"not played, since it calls {names[1]}", fix, "warning")
                 return
@@ -213,9 +209,8 @@ class _Checker:
         if play[0].checkpoint is None:
             return
         self._begin("checkpoint")
-        for number in (
-            sorted({0, len(play) // 2}) * 2
-        ):  # The second round finds one that its first use changed.
+        # The second round finds a checkpoint that its first use changed.
+        for number in sorted({0, len(play) // 2}) * 2:
             self._player.start()
             resumed = play_on(self._player, play[: number + 1], self._task.reference[number:])
             differs = replays_agree and disagreement(play, resumed, self._declared)

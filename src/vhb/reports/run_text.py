@@ -1,5 +1,6 @@
 """Steps and verdicts in the terminal."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +13,6 @@ from vhb.runs.format import Refusal
 
 _STYLES = {"pass": "green", "fail": "red", "error": "yellow"}
 _SHOWN_CHANGES = 40
-_NO_LIMIT = 1 << 40
 
 
 def print_verdicts(verdicts: Mapping[str, Verdict], out: Terminal) -> None:
@@ -29,7 +29,7 @@ def print_verdicts(verdicts: Mapping[str, Verdict], out: Terminal) -> None:
 def print_steps(steps: Sequence[Step], out: Terminal, *, full: bool = False) -> None:
     """Numbered, each with what it returned. Only `full` shows long values, and pages."""
     for number, step in enumerate(steps, 1):
-        call = one_line(_spell(step.action, _NO_LIMIT if full else 200), _NO_LIMIT)
+        call = one_line(_spell(step.action, sys.maxsize if full else 200), sys.maxsize)
         out.line(f"  {number:>2}. {call}", ("" if step.ok else "  refused", "yellow"))
         summary, body = _split_output(step.output)
         if summary:
@@ -76,4 +76,4 @@ def _split_output(output: Any) -> tuple[str, str]:
     if isinstance(output, dict) and output.keys() == {"status", "location", "content_type", "text"}:
         redirect = f" -> {output['location']}" if output["location"] else ""
         return one_line(f"{output['status']}{redirect}"), str(output["text"])
-    return "", "" if output is None else output if isinstance(output, str) else brief(output, _NO_LIMIT)
+    return "", "" if output is None else output if isinstance(output, str) else brief(output, sys.maxsize)

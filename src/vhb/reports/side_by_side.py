@@ -1,5 +1,6 @@
 """Lines up a case with its task's reference, so that what differs stands out."""
 
+import sys
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
@@ -8,7 +9,6 @@ from typing import NamedTuple
 from vhb.core.data import brief
 from vhb.core.steps import Action
 
-_NO_LIMIT = 1 << 40
 _VALUE_LIMIT = 400
 
 
@@ -65,7 +65,7 @@ def _call(action: Action | None, other: Action | None) -> list[Part]:
     rival = other.args if other is not None and other.tool == action.tool else action.args
     parts = [Part(f"{clipped(action.tool, _VALUE_LIMIT)}(")]
     for number, (name, value) in enumerate(action.args.items()):
-        text = brief(value, _NO_LIMIT)
-        differs = name not in rival or brief(rival[name], _NO_LIMIT) != text
+        text = brief(value, sys.maxsize)
+        differs = name not in rival or brief(rival[name], sys.maxsize) != text
         parts += [Part(", " if number else ""), Part(clipped(f"{name}={text}", _VALUE_LIMIT), differs)]
     return [*parts, Part(")")]

@@ -50,15 +50,19 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def parse_json(content: bytes, where: object) -> Any:
+def decode(content: bytes, where: object) -> str:
     encoding = encoding_of(content)
     try:
-        text = content.decode(encoding)
+        return content.decode(encoding)
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
         raise InputError(
             f"{where}: line {line} is not {encoding.upper()} text; save the file as UTF-8"
         ) from None
+
+
+def parse_json(content: bytes, where: object) -> Any:
+    text = decode(content, where)
     if not text.strip():
         raise InputError(f"{where}: the file is empty")
     too_deep = InputError(f"{where}: nested more than {MAX_NESTING} levels deep")

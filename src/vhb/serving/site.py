@@ -17,6 +17,7 @@ from vhb.core.errors import InputError, VhbError
 from vhb.core.steps import Step
 from vhb.core.suite import Suite
 from vhb.core.task import Task
+from vhb.environments.web import METHODS
 from vhb.reports.terminal import counted
 from vhb.reviewing.inbox import check_writable, review_command
 from vhb.serving import requests
@@ -24,7 +25,6 @@ from vhb.serving.recording import BrowserRun
 
 FINISH_PAGE = "/_vhb/finish"
 _RESULT_PAGE = "/_vhb/result"
-_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _MAX_BODY = 8 * 1024 * 1024
 _HEADERS = {
     # A page from the cache would be a visit that the run lacks.
@@ -83,8 +83,8 @@ class Site:
             try:
                 if self._closed:
                     return _plain("The server has stopped.", 503)
-                if request.method not in _METHODS:
-                    raise MethodNotAllowed(_METHODS)
+                if request.method not in METHODS:
+                    raise MethodNotAllowed(METHODS)
                 return (
                     self._own_page(request) if request.path.startswith("/_vhb/") else self._app_page(request)
                 )

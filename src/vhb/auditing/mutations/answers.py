@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from vhb.auditing.alternatives import changed_digits
 from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
 from vhb.auditing.oracle import Note
 from vhb.auditing.oracle.answers import Span, find_fact, is_marked, is_plain_value
@@ -106,14 +107,6 @@ def own_spans(task: Task, fact: str) -> list[Span]:
         span
         for span in find_fact(task.answer, fact)
         if not any(o.start <= span.start and span.end <= o.end for o in longer)
-    ]
-
-
-def changed_digits(text: str) -> list[str]:
-    """`text` with its first and with its last number raised by one."""
-    places = [found.end() - 1 for found in re.finditer(r"[0-9]+", text)]
-    return [
-        f"{text[:i]}{(int(text[i]) + 1) % 10}{text[i + 1 :]}" for i in dict.fromkeys(places[:1] + places[-1:])
     ]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import combinations, islice
 
-from vhb.auditing.alternatives import arguments_in
+from vhb.auditing.alternatives import arguments_in, list_arguments
 from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
 from vhb.auditing.names import field_of, is_free_text, suggests
 from vhb.auditing.outputs import is_refusal
@@ -127,9 +127,7 @@ def permute_list(material: Material) -> Iterator[Candidate]:
     """Reverse a list argument, and parallel lists together."""
     for index in material.writes:
         action = material.reference[index]
-        lists = {
-            name: value for name, value in action.args.items() if isinstance(value, list) and len(value) > 1
-        }
+        lists = list_arguments(action, shortest=2)
         for name, items in lists.items():
             for names in ([other for other in lists if len(lists[other]) == len(items)], [name]):
                 yield Candidate(
@@ -153,9 +151,7 @@ def split_write(material: Material) -> Iterator[Candidate]:
             yield Candidate(material.instead(argument.step, *halves))
     for index in material.writes:
         action = material.reference[index]
-        lists = {
-            name: value for name, value in action.args.items() if isinstance(value, list) and len(value) > 1
-        }
+        lists = list_arguments(action, shortest=2)
         if lists:
             parts = [
                 {name: items[cut] for name, items in lists.items()} for cut in (slice(1), slice(1, None))

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 from typing import Any
 
-from vhb.auditing.alternatives import Argument, alternatives, arguments_in, without_element
+from vhb.auditing.alternatives import Argument, alternatives, arguments_in, list_arguments, without_element
 from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
 from vhb.auditing.values import given_leaves
-from vhb.auditing.wording import ISO_DATE
+from vhb.auditing.wording import ISO_DATE, as_number
 from vhb.core.data import is_number, replaced, same
 from vhb.core.diff import diff
 from vhb.core.steps import Action, Step
@@ -29,7 +29,7 @@ def drop_element(material: Material) -> Iterator[Candidate]:
     """Drop one element of a list argument, or of parallel lists together, or add one."""
     for index in material.writes:
         action = material.reference[index]
-        lists = {name: value for name, value in action.args.items() if isinstance(value, list) and value}
+        lists = list_arguments(action, shortest=1)
         for name, items in lists.items():
             parallel = [other for other in lists if len(lists[other]) == len(items)]
             for place in reversed(range(min(len(items), 8))):
@@ -173,7 +173,8 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
                 change.kind == "changed"
                 and is_number(change.before)
                 and isinstance(value, str)
-                and change.after == 100 * _float(value)
+                and (units := as_number(value)) is not None
+                and change.after == round(100 * units)
             ):
                 # Typed in units, stored in cents.
                 yield Action(action.tool, replaced(action.args, path, f"{change.before / 100:.2f}"))
@@ -195,13 +196,6 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
         needed = [parameter.name for parameter in schema.fields if parameter.required]
         if tool != action.tool and needed and all(name in action.args for name in needed):
             yield Action(tool, {name: action.args[name] for name in needed})
-
-
-def _float(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return float("nan")
 
 
 @mutation(plays=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from vhb.auditing.results import Stance
-from vhb.auditing.trial import matches
+from vhb.core.globs import is_among
 from vhb.core.task import Declarations
 
 Lean = Literal["wrong", "right", "either", "neither"]
@@ -68,6 +68,6 @@ def doubt(declared: Declarations, cause: str, subject: str, why: str | Callable[
     for stance, entries in (("wrong", declared.disallow), ("right", declared.allow)):
         for entry in entries:
             name, _, pattern = entry.partition(":")
-            if name == cause and (not pattern or matches(subject, [pattern])):
+            if name == cause and (not pattern or is_among(subject, [pattern])):
                 return Note(stance, cause, subject, why)  # type: ignore[arg-type]
     return Note("unknown", cause, subject, why, lean)

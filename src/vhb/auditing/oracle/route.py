@@ -7,9 +7,10 @@ from vhb.auditing.oracle.extra_steps import ExtraStepJudge
 from vhb.auditing.oracle.matching import Match, Matcher
 from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.auditing.outputs import reveals
-from vhb.auditing.trial import Trial, matches
+from vhb.auditing.trial import Trial
 from vhb.auditing.wording import Wording
 from vhb.core.data import leaves
+from vhb.core.globs import is_among
 from vhb.core.paths import Paths, dotted
 from vhb.core.steps import Action
 from vhb.runs.player import Position
@@ -42,7 +43,7 @@ class RouteJudge:
 
     def broken_rules(self, run: Position) -> Iterator[Note]:
         for index, (action, step) in enumerate(zip(run.actions, run.steps, strict=True)):
-            if self._declared.forbidden and _is_among(run, index, self._declared.forbidden):
+            if self._declared.forbidden and _is_named(run, index, self._declared.forbidden):
                 why = f"it calls {action.tool}, which is forbidden"
                 yield Note("wrong" if step.ok else "unknown", "forbidden_tool", action.tool, why)
         for text in self._declared.must_see:
@@ -73,7 +74,7 @@ class RouteJudge:
         action, step = self._reference.actions[index], self._reference.steps[index]
         is_write, is_required = (
             index in self.writes,
-            _is_among(self._reference, index, self._declared.must_call),
+            _is_named(self._reference, index, self._declared.must_call),
         )
         if index in match.places:
             write = next((match.places.get(write) for write in self.writes if write > index), None)
@@ -110,10 +111,10 @@ class RouteJudge:
             yield note._replace(stance="right") if is_open else note
 
 
-def _is_among(run: Position, index: int, patterns: Sequence[str]) -> bool:
+def _is_named(run: Position, index: int, patterns: Sequence[str]) -> bool:
     """A request can be named by its route or by its path."""
     names = (run.actions[index].tool, run.steps[index].action.tool)
-    return any(matches(name, patterns) for name in names)
+    return any(is_among(name, patterns) for name in names)
 
 
 def _shows_an_argument(note: Note) -> bool:
