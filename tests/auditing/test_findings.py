@@ -141,6 +141,13 @@ def test_a_task_without_a_reference_gets_the_probes_only():
     result = audit(reference=[], answer="")
     assert (result.tasks["task"].status, result.totals.runs, result.findings) == ("probes_only", 4, [])
     assert result.probes["check"]["null"] == ["task"]
+    assert result.exit_code == 0
+
+
+def test_an_audit_with_forgotten_references_is_no_success():
+    suite = suite_of(verifier=is_closed, reference=[], answer="")
+    assert vhb.audit(suite).exit_code == 3
+    assert vhb.audit(suite, probes_only=True).exit_code == 0
 
 
 def test_the_budget_holds_and_what_it_left_is_reported():

@@ -131,13 +131,21 @@ class AuditResult(msgspec.Struct, kw_only=True):
         return [finding for finding in self.findings if finding.new_tasks]
 
     @property
+    def lacks_references(self) -> bool:
+        return all(task.status in ("probes_only", "not_audited") for task in self.tasks.values())
+
+    @property
     def exit_code(self) -> int:
         """0 nothing new, 1 new findings, 3 nothing could be audited, 130 interrupted."""
         if not self.complete:
             return 130
         if not self.totals.audited:
             return 3
-        return 1 if self.new_findings else 0
+        if self.new_findings:
+            return 1
+        # Where the empty run passes, a task may rightly have no reference. Otherwise references were forgotten.
+        is_idle = any(probes["null"] for probes in self.probes.values())
+        return 3 if self.lacks_references and not (is_idle or self.settings.probes_only) else 0
 
     def to_json(self) -> bytes:
         return files.to_json(self)

@@ -128,7 +128,7 @@ def command(
         )
     if not result.complete:
         out.line("Continue it with the same command and --resume.")
-    elif write_baseline_to and result.totals.audited:
+    elif write_baseline_to and result.exit_code in (0, 1):
         accepted = write_baseline(write_baseline_to, result, reason)
         out.line(f"Wrote {counted(accepted, 'accepted finding')} to {write_baseline_to}.")
         return

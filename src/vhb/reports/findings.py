@@ -52,7 +52,7 @@ def conclusion(result: AuditResult) -> str:
         )
     if not totals.audited:
         return "Nothing could be audited, so this result says nothing about the verifiers."
-    if all(task.status in ("probes_only", "not_audited") for task in result.tasks.values()):
+    if result.lacks_references:
         found = counted(len(result.findings), "finding")
         return f"No task has a usable reference, so only the probes ran: {found} in {scope}. This is no clean result."
     leads = counted(len(result.leads), "lead")

@@ -38,8 +38,8 @@ def audit_junit(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
         for case in finding.cases:
             shown[finding.verifier, case.task].append((finding, case))
     tasks = every_task(result)
-    # Where only the probes could run the command does not fail, so neither does its report.
-    if_void: _Outcome = "skipped" if result.complete and result.totals.audited else "error"
+    # The report fails as a whole only where the command does.
+    if_void: _Outcome = "skipped" if result.exit_code in (0, 1) else "error"
     groups = {result.suite: [_whole("audit", audit_standing(result), [*gaps(result), CAVEAT], if_void)]}
     # Faults of the environment or of a reference have no verifier, and go with the suite.
     groups[result.suite] += [

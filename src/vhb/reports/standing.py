@@ -25,7 +25,7 @@ def audit_standing(result: AuditResult) -> Standing:
         return Standing("void", "Incomplete", sentence)
     if not result.totals.audited:
         return Standing("void", "Nothing was audited", sentence)
-    if statuses <= {"probes_only", "not_audited"}:
+    if result.lacks_references:
         return Standing("void", "Only the probes ran", sentence)
     if result.new_findings:
         return Standing("bad", "New findings" if has_baseline(result) else "Defects found", sentence)
