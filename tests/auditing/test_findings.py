@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import uuid
 
 import flask
 import pytest
@@ -301,3 +302,48 @@ def test_a_tool_that_takes_any_keyword_is_tried_with_the_records_fields():
     suite = vhb.Suite("desk", vhb.ToolEnvironment(STATE, [update]), [task], {"check": ignores_the_owner})
     (finding,) = vhb.audit(suite, budget=80).findings
     assert "T-1.owner" in finding.cases[0].why
+
+
+def test_what_a_simulated_user_does_otherwise_is_no_finding():
+    def set_mode(state, mode):
+        state["mode"] = mode
+
+    def restart(state):
+        state["restarts"] += 1
+
+    def findings(verifier, by_user):
+        schema = {
+            "type": "object",
+            "properties": {"mode": {"enum": ["3g", "4g", "5g"]}},
+            "required": ["mode"],
+        }
+        tools = [vhb.Tool("set_mode", schema, function=set_mode, by_user=by_user), restart]
+        reference = [Action("set_mode", {"mode": "5g"}), Action("restart")]
+        task = vhb.Task("task", "Get my phone online.", reference=reference)
+        environment = vhb.ToolEnvironment({"mode": "3g", "restarts": 0}, tools)
+        result = vhb.audit(vhb.Suite("phone", environment, [task], {"check": verifier}))
+        return {(finding.cause, finding.subject) for finding in result.findings}
+
+    def online(evidence):
+        return evidence.after["mode"] != "3g" and evidence.after["restarts"] == 1
+
+    assert findings(online, by_user=False) == {("wrong_value", "set_mode.mode")}
+    assert findings(online, by_user=True) == set()
+    assert findings(lambda e: e.after["restarts"] == 1, by_user=True) == {("missing_step", "set_mode")}
+
+
+def test_no_case_names_a_random_id_that_no_step_returned():
+    def charge(state, amount: int):
+        state["bills"][f"B{uuid.uuid4().hex}"] = {"amount": amount, "sent": False}
+
+    def send(state, bill_id: str):
+        state["bills"][bill_id]["sent"] = True
+
+    def fragile(evidence):
+        if any(bill["sent"] for bill in evidence.after["bills"].values()):
+            raise ValueError("a bill was sent")
+        return [bill["amount"] for bill in evidence.after["bills"].values()] == [5]
+
+    task = vhb.Task("task", "Charge 5.", reference=[Action("charge", {"amount": 5})])
+    suite = vhb.Suite("bills", vhb.ToolEnvironment({"bills": {}}, [charge, send]), [task], {"check": fragile})
+    assert vhb.audit(suite).to_json() == vhb.audit(suite).to_json()

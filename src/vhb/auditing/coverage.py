@@ -47,9 +47,8 @@ def note_tools(
     writers = {action.tool for action, step in calls if step.ok and oracle.route.work(step)}
     # Where nothing is accepted, or the tool does not exist, it does not matter whether it writes.
     is_hopeless = all(map(is_refusal, reference.steps)) and not oracle.task.facts
-    report.writers = sorted(
-        writers | {tool for tool in report.refused if is_hopeless or tool not in trial.tools}
-    )
+    unknown = {tool for tool in report.refused if tool not in trial.tools and not trial.is_users(tool)}
+    report.writers = sorted(writers | (set(report.refused) if is_hopeless else unknown))
     if not surveyed:
         return
     accepted = {action.tool for action, step in calls if not is_refusal(step)}

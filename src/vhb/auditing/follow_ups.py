@@ -15,6 +15,8 @@ from vhb.core.diff import is_id_field
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
+_SHORTEST_RANDOM_ID = 4
+
 
 def follow_ups(trial: Trial, values: Values, survey: Survey, position: Position) -> Iterator[Action]:
     for index, step in enumerate(position.steps):
@@ -23,7 +25,9 @@ def follow_ups(trial: Trial, values: Values, survey: Survey, position: Position)
             for handle, (arguments, target) in product(_handles(change.path[-1], change.after), targets):
                 if (value := fit(handle, target)) is not None:
                     calls = _calls_on(values, survey, arguments, target, value)
-                    yield from (_linked(trial, action, position, index, value) for action in calls)
+                    linked = [_linked(trial, action, position, index, value) for action in calls]
+                    if all(map(links.has_links, linked)) or _is_made_again(trial, position, index, value):
+                        yield from linked
 
 
 def _targets(trial: Trial, collection: frozenset[str]) -> list[tuple[Parameter, Parameter]]:
@@ -71,7 +75,19 @@ def _calls_on(
 
 def _linked(trial: Trial, action: Action, position: Position, index: int, value: Any) -> Action:
     maker = position.steps[index]
-    if any(str(given) == str(value) for _, given in leaves(maker.action.args)):
+    if _holds(maker.action.args, value):
         return action
     sources = trial.shared.sources(position.steps)
     return links.infer(action, sources, lambda step, given: step is maker and given == value)
+
+
+def _is_made_again(trial: Trial, position: Position, index: int, value: Any) -> bool:
+    """A random id that no step returned cannot be linked, so a run that names it would not replay."""
+    if len(str(value)) < _SHORTEST_RANDOM_ID or _holds(position.steps[index].action.args, value):
+        return True
+    again = trial.play(position.actions[: index + 1], fresh=True)
+    return again is not None and _holds([(c.path, c.after) for c in again.steps[index].changes], value)
+
+
+def _holds(data: Any, value: Any) -> bool:
+    return any(str(leaf) == str(value) for _, leaf in leaves(data))

@@ -84,17 +84,24 @@ class Trial(Judge):
         self.fresh = WatchedPlayer(self, share=False)
         self.start = self.shared.start()
         self._tools: dict[str, Parameter] | None = None
+        self._user_tools: set[str] = set()
 
     @property
     def tools(self) -> dict[str, Parameter]:
-        """Each tool's arguments."""
+        """The arguments of each of the agent's tools."""
         if self._tools is None:
             self._tools = self._read_tools(None)
         return self._tools
 
     def _read_tools(self, position: Position | None) -> dict[str, Parameter]:
         fields = [field for _, field in catalogue_of(self.start.state).pools if field != KEY]
-        return {tool.name: arguments_of(tool, fields) for tool in self.shared.tools(position)}
+        tools = self.shared.tools(position)
+        self._user_tools.update(tool.name for tool in tools if tool.by_user)
+        return {tool.name: arguments_of(tool, fields) for tool in tools if not tool.by_user}
+
+    def is_users(self, tool: str) -> bool:
+        """Whether a simulated user calls this tool."""
+        return tool not in self.tools and tool in self._user_tools
 
     def learn_tools(self, position: Position) -> list[str]:
         """Look at the tools again from another state. A page's form may only show once an item exists."""

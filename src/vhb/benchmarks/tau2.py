@@ -69,7 +69,7 @@ class _Domain:
         self._defaults = {type(kit): _defaults_of(kit) for kit in kits}
         self._stock_tools = [kit.get_tools() for kit in kits]
         self.tools = [
-            Tool(prefix + tool.name, tool.params.model_json_schema(), tool.short_desc)
+            Tool(prefix + tool.name, tool.params.model_json_schema(), tool.short_desc, by_user=bool(prefix))
             for prefix, tools in zip(("", _USER), self._stock_tools, strict=False)
             for tool in tools.values()
         ]
@@ -208,11 +208,9 @@ class _Environment:
         self._domain = domain
         self._mirror = ToolEnvironment({**domain.initial_state, TRANSFER_LOG: []})
         self._env: Any = None
-        self._called: set[str] = set()
 
     def reset(self, task: Task) -> None:
         self._mirror.reset(task)
-        self._called = {action.tool for action in task.reference}
         self._env = self._domain.environment()
         if start := self._domain.tasks[task.id].initial_state:
             self._env.set_state(
@@ -234,14 +232,7 @@ class _Environment:
         return self._mirror.state()
 
     def tools(self) -> Sequence[Tool]:
-        """The agent's tools, and those of the user's that the reference calls.
-
-        The user is not under test: that one could also toggle Wi-Fi for no reason is no defect.
-        """
-        return [
-            *(t for t in self._domain.tools if not t.name.startswith(_USER) or t.name in self._called),
-            RESPOND,
-        ]
+        return [*self._domain.tools, RESPOND]
 
     def checkpoint(self) -> _Checkpoint:
         saved = [database.save(db) for database, db in self._databases()]

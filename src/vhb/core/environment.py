@@ -16,6 +16,8 @@ class Tool:
     parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
     description: str = ""
     function: Callable[..., Any] | None = None
+    by_user: bool = field(default=False, kw_only=True)
+    """A simulated user calls it. The user is not under test, so what they do otherwise is no one's fault."""
 
 
 @runtime_checkable

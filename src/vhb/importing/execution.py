@@ -77,7 +77,9 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
                 "an id differs from the logged one; declare it volatile, or replays diverge"
             )
         step = recorder.step(linked)
-        if not is_web and tool not in tools and not step.ok:  # A simulated user's tools need not be listed.
+        if (
+            not is_web and tool not in tools and not step.ok
+        ):  # An environment may take tools that it does not list.
             execution.notes.append(f"the suite has no tool {tool!r}")
         logged = logged_output(call, step, is_request=is_web)
         given.append((tool, Step(action, step.ok, logged)))

@@ -37,7 +37,7 @@ class _Yardstick:
     """One reference, and the judges that measure against it."""
 
     def __init__(self, trial: Trial, reference: Reference, values: Values, traces: Paths) -> None:
-        self.reference = reference
+        self._trial, self.reference = trial, reference
         self.effects = EffectJudge(trial, reference, values, traces)
         self.route = RouteJudge(trial, reference.position, self.effects, values.wording, traces)
         self._judged: WeakKeyDictionary[Snapshot, tuple[list[Note], dict[str, str]]] = WeakKeyDictionary()
@@ -59,6 +59,10 @@ class _Yardstick:
                         "the parts add up to the reference's call, and leave other rows",
                     )
                 ]
+            if self._user_departs(position):
+                return [
+                    Note("unknown", "varies", "", "the simulated user acts otherwise than in the reference")
+                ]
             if self._only_reorders(position):
                 return [Note("unknown", "varies", "", "the same calls in another order make other new items")]
             return state_notes
@@ -73,6 +77,15 @@ class _Yardstick:
                 )
             )
         return notes
+
+    def _user_departs(self, position: Position) -> bool:
+        """Whether a simulated user changes the state by a call that the reference does not have, or has less often."""
+        return any(
+            step.changes
+            and self._trial.is_users(action.tool)
+            and position.actions.count(action) > self.reference.actions.count(action)
+            for action, step in zip(position.actions, position.steps, strict=True)
+        )
 
     def _only_reorders(self, position: Position) -> bool:
         """New items may hold what follows from their order, such as a place in a queue or a running total."""
