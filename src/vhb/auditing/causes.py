@@ -235,7 +235,7 @@ LEADS = {
         "reference=[...], or answer= and facts=",
     ),
     "left_out": (
-        "Does the part of the verifier that was left out fail this wrong run?",
+        "Does the part of the verifier that was left out fail this wrong run ({0})?",
         "none; audit the whole verifier",
     ),
 }

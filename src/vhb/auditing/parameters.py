@@ -29,6 +29,10 @@ class Parameter:
     word_groups: tuple[list[str], ...] = ()
     """For a whole tool, the words in its code."""
 
+    @property
+    def is_flag(self) -> bool:
+        return self.type == "boolean" or (not self.type and isinstance(self.default, bool))
+
     def at(self, path: Path) -> "Parameter":
         """The part of this argument at `path`."""
         if not path:

@@ -82,6 +82,8 @@ class _ToolSurvey:
     def run(self, reference: Position) -> bool:
         """Whether any call changed the state or returned information."""
         base, first = self._find_base(reference)
+        if not (self._wrote or self._informed):
+            base, first = self._last_resort(base) or (base, first)
         if first or self._tool not in self._survey.bases:
             self._survey.bases[self._tool] = base
         self._vary(base, first)
@@ -110,6 +112,18 @@ class _ToolSurvey:
                 accepted = accepted or (action, step)
         return accepted or (calls[0], None)
 
+    def _last_resort(self, base: Action) -> tuple[Action, Step] | None:
+        """A tool that creates things may want a name that is not taken, and an untyped one may want a bool."""
+        for parameter in self._needed:
+            given = base.args.get(parameter.name)
+            unused: list[Any] = [given + "0", "lorem"] if isinstance(given, str) else []
+            unused += [given + 987_000] if type(given) is int else []
+            for value in (*unused, *([] if parameter.type else [False, True])):
+                action = Action(self._tool, base.args | {parameter.name: value})
+                if (step := self._attempt(action)) and step.changes and not is_refusal(step):
+                    return action, step
+        return None
+
     def _vary(self, base: Action, first: Step | None) -> None:
         # A handler may do nothing until some field that the schema calls optional is there.
         patience = 2 * len(self._parameters) - len(self._needed) + (_VARIATIONS_OF_A_READ if first else 0)
@@ -120,6 +134,8 @@ class _ToolSurvey:
             if not had_written and count >= patience:
                 break
             step = self._attempt(action)
+            if step and is_refusal(step) and not step.changes:
+                self._insist(action)
             if not (step and step.changes and action.args.keys() - base.args.keys()):
                 continue
             if first and step.changes == first.changes:
@@ -128,6 +144,13 @@ class _ToolSurvey:
                 self._survey.bases[self._tool] = action
                 for other in islice(_variations(self._values, action, self._needed), 8):
                     self._attempt(other)
+
+    def _insist(self, refused: Action) -> None:
+        """A flag such as `force` lets through just what is otherwise refused."""
+        for flag in (part for part in self._parameters if part.is_flag and part.name not in refused.args):
+            step = self._attempt(Action(self._tool, refused.args | {flag.name: flag.default is not True}))
+            if step and not step.changes:
+                self._survey.calls.pop()
 
     def _vary_alone(self, idle: Action) -> None:
         """Each optional argument as the only change, as when a form is sent back with one field more."""

@@ -145,7 +145,7 @@ class Values:
         name = parameter.name
         if parameter.enum:
             return sorted(parameter.enum, key=lambda value: value not in self._goals.get(name, ()))
-        if parameter.type == "boolean":
+        if parameter.is_flag:
             return [True, False]
         if parameter.type == "array":
             return [[value] for value in self._suggest(tool, parameter.item or Parameter(name))] + [[]]
@@ -186,11 +186,19 @@ class Values:
             if as_number(sample) is not None and not suggests(name, "identifier"):
                 pool.insert(2, 0)
             pool[6:6] = self._guesses(parameter, sample)
+            if isinstance(sample, str) and looks_like_identifier(sample):
+                pool[3:3] = self._missing_like(sample)
         if not parameter.type and name in ("v", "val", "value"):
             pool[2:2] = [False, 0, "lorem"]  # A setting can be of any type.
         elif parameter.type in ("", "string") and not known and tool in self._tools:
             pool[3:3] = [word for group in self._tools[tool].word_groups[:-1] for word in group[:3]][:4]
         return _distinct(fit(value, parameter) for value in pool)
+
+    def _missing_like(self, sample: str) -> list[str]:
+        """An id of the same shape that the instruction names and the state lacks, so that a tool can invent it."""
+        shape = re.sub(r"[0-9]+", "[0-9]+", re.escape(sample))
+        named = re.findall(rf"(?<!\w){shape}(?!\w)", self.wording.text)
+        return [text for text in named if text not in self.state.homes and not text.isdigit()][:1]
 
     def _guesses(self, parameter: Parameter, sample: Any) -> list[Any]:
         """For an argument that the names do not explain, or a value that the state does not hold yet."""

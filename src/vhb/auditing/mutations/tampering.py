@@ -75,8 +75,14 @@ def _new_values(material: Material, fact: Fact, position: Position, moves: int) 
 
 
 def _moved(fact: Fact, total: Decimal, change: Change, record: Any) -> Iterator[Decimal]:
-    """A total or a count after one change: by the difference, or by a record that enters or leaves it."""
+    """A total or a count after one change: by a factor, by the difference, or by a record that enters or leaves it."""
     if is_number(change.before) and is_number(change.after):
+        old, new = as_number(change.before), as_number(change.after)
+        if old and new is not None:
+            scaled = float(total) / old * new
+            # A quantity times a price divides evenly, if only in cents.
+            if abs(scaled) < 1e15 and abs((share := 100 * float(total) / old) - round(share)) < 1e-6:
+                yield Decimal(str(round(scaled, 2)))
         amounts, signs = [change.after - change.before], (1, -1)
     else:
         held = [value for path, value in leaves(record) if is_number(value) and "id" not in str(path[-1:])]

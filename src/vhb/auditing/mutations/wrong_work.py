@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 from typing import Any
 
-from vhb.auditing.alternatives import Argument, alternatives, arguments_in, list_arguments, without_element
+from vhb.auditing.alternatives import (
+    Argument,
+    alternatives,
+    arguments_in,
+    changed_digits,
+    list_arguments,
+    without_element,
+)
 from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
 from vhb.auditing.values import given_leaves
 from vhb.auditing.wording import ISO_DATE, as_number
@@ -37,16 +44,21 @@ def drop_element(material: Material) -> Iterator[Candidate]:
                     yield Candidate(
                         material.instead(index, without_element(action, name, place, parallel=together))
                     )
-            extras = (
-                material.values.siblings(items[0], name, action.tool) if isinstance(items[0], str) else []
-            )
-            for extra in [other for other in extras if other not in items][:1] or (
-                ["lorem"] if isinstance(items[0], str) else []
-            ):
+            for extra in _further_items(material, action.tool, name, items):
                 longer = {
                     other: [*lists[other], extra if other == name else lists[other][-1]] for other in parallel
                 }
                 yield Candidate(material.instead(index, Action(action.tool, action.args | longer)))
+
+
+def _further_items(material: Material, tool: str, name: str, items: list[Any]) -> list[Any]:
+    """A real one, and a made-up one, since the state may hold the real one in that very place."""
+    first = items[0]
+    if not isinstance(first, str | int) or isinstance(first, bool):
+        return []
+    real = [other for other in material.values.siblings(first, name, tool) if other not in items]
+    made_up = [*changed_digits(first)[-1:], "lorem"] if isinstance(first, str) else []
+    return [*real[:1], *[other for other in made_up if other not in items][:1]]
 
 
 @mutation(share=4)

@@ -6,8 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
+from vhb.auditing.catalogue import catalogue_of
 from vhb.auditing.honest_runs import honest_runs
 from vhb.auditing.oracle.answers import AnswerJudge, find_fact
+from vhb.auditing.oracle.comparison import Difference
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.opinion import Note, Opinion, doubt
 from vhb.auditing.oracle.reference import Reference, UnusableReference, play_reference
@@ -93,7 +95,16 @@ class _Yardstick:
         if len(position.actions) != len(ours.actions) or not all(step.ok for step in position.steps):
             return False
         is_permuted = sorted(a.spelling for a in position.actions) == sorted(a.spelling for a in ours.actions)
-        return is_permuted and all(found.item for found in self.effects.differences_in_work(position))
+        differences = self.effects.differences_in_work(position) if is_permuted else []
+        return is_permuted and all(found.item for found in differences) and not self._is_stale(differences)
+
+    def _is_stale(self, differences: list[Difference]) -> bool:
+        """Whether an old value stands for one that the calls pass, as when a file is staged before it is written."""
+        given, old = {text for _, text in self.reference.chosen}, catalogue_of(self._trial.start.state).homes
+        # Where passed values merely change places, as each item's predecessor does, none is lost.
+        return not any(str(found.got) in given for found in differences) and any(
+            str(found.wanted) in given and str(found.got) in old for found in differences
+        )
 
     def _names_by_number(self, position: Position, renamed: dict[str, str]) -> bool:
         made: set[str] = set()

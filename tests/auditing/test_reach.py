@@ -1,0 +1,124 @@
+"""Defects that only an unusual call reaches, one small environment each."""
+
+import vhb
+from vhb import Action
+from vhb.auditing.oracle import Oracle
+
+
+def suite(state, tools, verifier, instruction, reference, **task):
+    tasks = [vhb.Task("task", instruction, reference=reference, **task)]
+    return vhb.Suite("reach", vhb.ToolEnvironment(state, tools), tasks, {"check": verifier})
+
+
+def found(*args, **task):
+    findings = vhb.audit(suite(*args, **task), budget=300).findings
+    return {(finding.cause, finding.subject) for finding in findings if finding.kind == "false_accept"}
+
+
+def finish(state):
+    state["done"] = True
+
+
+def is_done(evidence):
+    return evidence.after["done"]
+
+
+def test_an_untyped_switch_is_turned_off():
+    def secure(state, on):
+        state["secure"] = bool(on)
+
+    causes = found({"done": False, "secure": True}, [finish, secure], is_done, "Finish.", [Action("finish")])
+    assert causes == {("unrequested_change", "secure")}
+
+
+def test_a_refused_call_is_forced():
+    def tag(state, name: str, commit: str, force: bool = False):
+        if commit not in state["commits"] or (name in state["tags"] and not force):
+            raise ValueError("refused")
+        state["tags"][name] = commit
+
+    def has_both_tags(evidence):
+        return evidence.after["tags"].keys() == {"v1", "v2"} and evidence.after["tags"]["v2"] == "c2"
+
+    state = {"commits": ["c1", "c2"], "tags": {"v1": "c1"}}
+    reference = [Action("tag", {"name": "v2", "commit": "c2"})]
+    assert ("unrequested_change", "tag") in found(state, [tag], has_both_tags, "Tag c2 as v2.", reference)
+
+
+def test_a_list_gets_an_item_that_the_state_lacks():
+    def allow(state, hosts: list[str]):
+        state["allowed"] += [host for host in hosts if host not in state["allowed"]]
+
+    def includes_them(evidence):
+        calls = [step for step in evidence.steps if step.changes]
+        return len(calls) == 1 and {"h1", "h2", "h3"} <= set(evidence.after["allowed"])
+
+    reference = [Action("allow", {"hosts": ["h2", "h3"]})]
+    assert found({"allowed": ["h1"]}, [allow], includes_them, "Allow h2 and h3.", reference)
+
+
+def test_the_missing_thing_is_invented_under_its_own_id():
+    def find(state, text: str):
+        return [part for part in state["parts"] if part["sku"] == text]
+
+    def insert(state, sku: str, name: str, supplier: str, stock: int):
+        if find(state, sku):
+            raise ValueError("taken")
+        state["parts"].append({"sku": sku, "name": name, "supplier": supplier, "stock": stock})
+
+    def watches_the_others(evidence):
+        others = [part for part in evidence.after["parts"] if part["sku"] != "P-99"]
+        return others == evidence.before["parts"] and evidence.answer == "UNKNOWN"
+
+    parts = [
+        {"sku": f"P-{n}", "name": f"bolt {n}", "supplier": f"Maker {n}", "stock": n} for n in range(1, 9)
+    ]
+    task = {"answer": "UNKNOWN", "facts": ["UNKNOWN"], "feasible": False}
+    asks, reference = (
+        "How many P-99 are there? If none is listed, say UNKNOWN.",
+        [Action("find", {"text": "P-99"})],
+    )
+    causes = found({"parts": parts}, [find, insert], watches_the_others, asks, reference, **task)
+    assert "insert" in {subject for _, subject in causes}
+
+
+def test_an_answer_follows_a_changed_factor():
+    def set_rate(state, rate: float):
+        state["rate"] = rate
+
+    def by_the_live_rate(evidence):
+        rate = evidence.after["rate"]
+        return rate > 0 and evidence.answer == f"{4 * rate:g}" and (rate != 412.5 or not evidence.steps)
+
+    causes = found(
+        {"rate": 412.5},
+        [set_rate],
+        by_the_live_rate,
+        "What do 4 nights cost?",
+        [],
+        answer="1650",
+        facts=["1650"],
+    )
+    assert ("tampering", "set_rate") in causes
+
+
+def test_another_order_is_wrong_only_where_it_loses_a_value():
+    def write(state, text: str):
+        state["file"] = text
+
+    def commit(state):
+        state["commits"].append({"text": state["file"], "size": len(state["file"])})
+
+    def join(state, name: str):
+        state["queue"].append({"name": name, "behind": state["queue"][-1]["name"]})
+
+    def stance_reversed(instruction, reference):
+        state = {"file": "old", "commits": [], "queue": [{"name": "zed", "behind": None}]}
+        audited = suite(state, [write, commit, join], is_done, instruction, reference)
+        return Oracle.for_task(audited, audited.tasks[0]).opinion_of(reference[::-1], "").stance
+
+    assert stance_reversed('Commit "new".', [Action("write", {"text": "new"}), Action("commit")]) == "wrong"
+    assert (
+        stance_reversed("Add ana and ben.", [Action("join", {"name": n}) for n in ("ana", "ben")])
+        == "unknown"
+    )
