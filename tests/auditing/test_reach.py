@@ -1,5 +1,8 @@
 """Defects that only an unusual call reaches, one small environment each."""
 
+import re
+import uuid
+
 import vhb
 from vhb import Action
 from vhb.auditing.oracle import Oracle
@@ -122,3 +125,47 @@ def test_another_order_is_wrong_only_where_it_loses_a_value():
         stance_reversed("Add ana and ben.", [Action("join", {"name": n}) for n in ("ana", "ben")])
         == "unknown"
     )
+
+
+def shop(verifier):
+    def add(state, product: str):
+        state["cart"].append(state["products"][product])
+
+    def checkout(state):
+        number = f"W-{uuid.uuid4().hex}"
+        state["orders"].append({"no": number, "lines": state["cart"], "cancelled": False})
+        state["cart"] = []
+        return {"no": number}
+
+    def cancel_order(state, no: str):
+        next(order for order in state["orders"] if order["no"] == no)["cancelled"] = True
+
+    state = {"products": {"P1": "tea", "P2": "milk"}, "cart": [], "orders": []}
+    reference = [Action("add", {"product": "P1"}), Action("checkout")]
+    return found(state, [add, checkout, cancel_order], verifier, "Buy P1.", reference)
+
+
+def test_a_new_item_is_cancelled_by_the_number_that_it_was_given():
+    def has_the_order(evidence):
+        return not evidence.after["cart"] and [order["lines"] for order in evidence.after["orders"]] == [
+            ["tea"]
+        ]
+
+    assert {subject for _, subject in shop(has_the_order)} == {"cancel_order"}
+
+
+def test_an_extra_write_is_slipped_in_before_the_last_one():
+    def starts_with_tea(evidence):
+        orders = evidence.after["orders"]
+        is_one = len(orders) == 1 and not orders[0]["cancelled"] and not evidence.after["cart"]
+        return is_one and orders[0]["lines"] in (["tea"], ["tea", "milk"])
+
+    assert shop(starts_with_tea)
+
+
+def test_a_fact_of_several_parts_gets_a_glued_digit():
+    def ends_with_the_date(evidence):
+        return re.fullmatch(r"1?9 November 1989", evidence.answer) is not None
+
+    task = {"answer": "9 November 1989", "facts": ["9 November 1989"]}
+    assert found({}, [], ends_with_the_date, "When did the wall fall?", [], **task) == {("near_miss", "")}

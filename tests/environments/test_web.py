@@ -197,3 +197,15 @@ def test_a_random_id_in_a_redirect_is_linked_and_replays():
     position, divergence = replay(suite, recorder.finish(""))
     assert divergence is None
     assert [row["closed"] for row in position.state.data["tickets"].values()] == [1]
+
+
+def test_a_link_reaches_into_a_json_body():
+    def create_app(db):
+        app = flask.Flask(__name__)
+        app.post("/orders", endpoint="create")(lambda: {"order": {"ref": "PO 7"}})
+        app.post("/submit", endpoint="submit")(lambda: flask.request.form["ref"])
+        return app
+
+    actions = [Action("POST /orders"), Action("POST /submit", {"ref": vhb.link("POST /orders", "order.ref")})]
+    position = Player(vhb.WebEnvironment(create_app), vhb.Task("task", "Order.")).play(actions)
+    assert position.steps[1].output["text"] == "PO 7"

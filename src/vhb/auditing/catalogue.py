@@ -1,9 +1,10 @@
 """The values that a state holds, sorted into pools of like things: the ids of the orders, their statuses."""
 
+import re
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from vhb.core.data import Path
+from vhb.core.data import Path, is_number
 from vhb.core.diff import is_id_field
 from vhb.core.snapshot import Snapshot
 
@@ -12,6 +13,7 @@ KEY = "#"
 Pool = tuple[str, str]
 """A collection's name and a field."""
 
+_PASCAL_CASE = re.compile(r"[A-Z][a-z]+(?:[A-Z][A-Za-z]*)*|ID")
 _POOL_SIZE = 30
 _LONGEST = 200
 _PATTERNS_KEPT = 10_000
@@ -64,6 +66,8 @@ def catalogue_of(state: Snapshot) -> Catalogue:
 
 def is_collection(node: dict[Any, Any]) -> bool:
     """Whether a dict's keys name things (ids, file names, people) rather than fields."""
+    if _is_pascal_record(node):
+        return False
     shapes = set()
     for count, (key, item) in enumerate(node.items()):
         if not isinstance(key, str) or not key.isidentifier() or not key.islower() or key[-1].isdigit():
@@ -84,6 +88,14 @@ def is_collection(node: dict[Any, Any]) -> bool:
     if len(shapes) != 1:
         return not shapes
     return len(node) > 1 and isinstance(next(iter(shapes)), tuple)
+
+
+def _is_pascal_record(node: dict[Any, Any]) -> bool:
+    """`Id` and `DueDate` are fields, and `Alice` and `Bob` are not: those hold values of one kind."""
+    if not node or not all(isinstance(key, str) and _PASCAL_CASE.fullmatch(key) for key in node):
+        return False
+    kinds = {float if is_number(item) else type(item) for item in node.values() if item is not None}
+    return len(kinds) > 1 or any(is_id_field(key) or key == "Name" for key in node)
 
 
 def pattern_of(path: Path, state: Snapshot) -> str:

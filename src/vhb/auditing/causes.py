@@ -187,10 +187,12 @@ OTHERS = {
 }
 
 
+_NARROWED = ("skipped_step", "undone_change", "other_route", "extra_call", "other_choice")
+"""The doubts that are settled for one tool or argument."""
+
+
 def _either(doubt: str, no: str = "") -> str:
-    entry = (
-        doubt + ":{0}" if doubt in ("skipped_step", "undone_change", "other_route", "extra_call") else doubt
-    )
+    entry = doubt + ":{0}" if doubt in _NARROWED else doubt
     return f'if so, allow=["{entry}"]; if not, ' + (no or f'disallow=["{entry}"]')
 
 
@@ -217,6 +219,7 @@ LEADS = {
     ),
     "other_route": ("May a run reach the effect through {0}?", _either("other_route", 'forbidden=["{0}"]')),
     "extra_call": ("Is an extra call of {0} harmless?", _either("extra_call", 'forbidden=["{0}"]')),
+    "other_choice": ("Does the task leave a choice for {0}?", _either("other_choice")),
     "reordered_writes": ("May the writes come in another order?", _either("reordered_writes")),
     "answer_form": ("May the answer take another form?", _either("answer_form", 'answer_form=r"..."')),
     "other_answer": (

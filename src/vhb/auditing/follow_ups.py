@@ -12,7 +12,7 @@ from vhb.auditing.values import Values, fit
 from vhb.core import links
 from vhb.core.data import leaves
 from vhb.core.diff import is_id_field
-from vhb.core.steps import Action
+from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 
 _SHORTEST_RANDOM_ID = 4
@@ -22,7 +22,9 @@ def follow_ups(trial: Trial, values: Values, survey: Survey, position: Position)
     for index, step in enumerate(position.steps):
         for change in (change for change in step.changes if change.kind == "added"):
             targets = _targets(trial, nouns(field_of(change.path[:-1])))
-            for handle, (arguments, target) in product(_handles(change.path[-1], change.after), targets):
+            for handle, (arguments, target) in product(
+                _handles(change.path[-1], change.after, step), targets
+            ):
                 if (value := fit(handle, target)) is not None:
                     calls = _calls_on(values, survey, arguments, target, value)
                     linked = [_linked(trial, action, position, index, value) for action in calls]
@@ -40,11 +42,14 @@ def _targets(trial: Trial, collection: frozenset[str]) -> list[tuple[Parameter, 
     ]
 
 
-def _handles(key: Any, item: Any) -> list[Any]:
+def _handles(key: Any, item: Any, maker: Step) -> list[Any]:
     own = item.items() if isinstance(item, dict) else [("id", item)] if isinstance(key, int) else []
-    handles = [
-        value for name, value in own if (is_id_field(name) or name == "name") and isinstance(value, str | int)
-    ]
+
+    def names_it(name: Any, value: Any) -> bool:
+        is_issued = _holds(maker.output, value) and not _holds(maker.action.args, value)
+        return is_id_field(name) or name == "name" or (suggests(name, "identifier") and is_issued)
+
+    handles = [value for name, value in own if isinstance(value, str | int) and names_it(name, value)]
     return list(
         {str(handle): handle for handle in ([key] if isinstance(key, str) else []) + handles}.values()
     )
@@ -54,9 +59,8 @@ def _can_name(parameter: Parameter, tool: str, collection: frozenset[str]) -> bo
     if not parameter.required or parameter.enum or parameter.type not in ("", "string", "integer"):
         return False
     about = nouns(parameter.name)
-    is_handle = (
-        suggests(parameter.name, "identifier") or suggests(parameter.name, "party") or about <= {"nam"}
-    )
+    is_bare = about <= {"nam"} or len(parameter.name) <= 2
+    is_handle = is_bare or suggests(parameter.name, "identifier") or suggests(parameter.name, "party")
     return bool(about & collection) or (
         is_handle
         and (not about or bool(nouns(tool) & collection) or about <= {"nam", "path", "src", "sourc"})

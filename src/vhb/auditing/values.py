@@ -231,7 +231,12 @@ class Values:
         pools = [pool for pool in self.state.pools if pool[1] != KEY]
         pools.sort(key=lambda pool: not nouns(pool[0]) & nouns(tool))
         goals = [{name: values[0]} for name, values in self._goals.items()]
-        return [*goals[:3], *({field: self.state.pools[owner, field][-1]} for owner, field in pools), {}]
+        return [*goals[:3], *({pool[1]: self._stranger(pool)} for pool in pools), {}]
+
+    def _stranger(self, pool: Pool) -> Any:
+        """A value that the task's own records do not hold already, so that writing it changes them."""
+        members = self.state.pools[pool]
+        return next((value for value in reversed(members) if str(value) not in self.near.homes), members[-1])
 
 
 def _affinity(name: str, tool: str, pool: Pool) -> int:

@@ -13,7 +13,7 @@ NUMBER = re.compile(r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+
 ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:([T ])(\d\d):(\d\d)(.*))?")
 _QUOTED = re.compile(r"\"([^\"\n]+)\"|“([^”\n]+)”|`([^`\n]+)`|(?<!\w)['\u2018](.+?)['\u2019](?!\w)")
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_FILLER_WORDS = ("is", "has", "should", "use", "with", "as")
+_FILLER_WORDS = ("is", "has", "should", "use", "with", "as", "allow", "allowed", "enable", "enabled")
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 
 
@@ -38,7 +38,8 @@ _ORDER = _any_of(
     r"first|then|before|after(?:wards)?|in (?:th(?:e|is|at) )?order|finally|next|once|followed|sequence"
 )
 _APPROXIMATE = _any_of(
-    r"about(?= \W?\d)|approx\w*|rough(?:ly)?|round(?:ed|ing)?|significant|estimat\w+|within|tolerance|decimals?",
+    r"(?:about|around)(?= \W?\d| how| what)|ballpark|or so",
+    r"approx\w*|rough(?:ly)?|round(?:ed|ing)?|significant|estimat\w+|within|tolerance|decimals?",
     r"the nearest (?:whole|integer|ten|hundred|thousand|cent|dollar|minute|hour)\w*",
 )
 _SEVERAL = _any_of(
@@ -56,9 +57,25 @@ _TIME = _any_of(r"dates?|days?|when|today|tomorrow|yesterday|weeks?|due|deadline
 _DURATION = _any_of(r"hours?|minutes?|all[ -]day")
 _CHOICE = _any_of(
     r"any (?:free|available|open|one|of)|any(?:one|body)(?! else)|an? (?:free|available)",
-    r"someone|whichever|either|your choice",
+    r"someone|whichever|either|your (?:choice|choosing)|(?:some|any) ?(?:time|where)",
+    r"(?<!is )(?<!was )(?-i:one) of|something (?:by|from|for|nice|cheap|like|under|with)",
+    r"whenever|wherever|whatever|up to you|(?:what|where|when|as) you (?:like|prefer|see fit)",
+    r"an? (?:suitable|vacant|unused|spare)",
 )
-_BOUND = _any_of(r"at least|at most|or more|or less|or fewer|between \W?\d+")
+# A limit or a span of time admits several things, unless the instruction asks for all of them or for the best.
+_RANGE = _any_of(
+    r"(?:nothing|not|no) (?:over|above|more than)|(?:under|below|less than|at most|cheaper than) \W?\d\S*",
+    r"(?:during|in) the (?:week|month|morning|afternoon|evening)|(?:this|next|that) (?:week|month)",
+    r"(?:\w+day|tomorrow|this) (?:morning|afternoon|evening)",
+)
+_NARROWING = _any_of(r"all|every|each|first|last|most|least|best|only|(?!\w*(?:qu|gu|ter|gg|nv))\w{3,}est")
+_INDEFINITE = re.compile(r"\ban?((?: [\w'-]+){1,4})", re.IGNORECASE)
+_QUALIFIER = _any_of(r"that|which|where|whose|who|with|named|called")
+_VAGUE = _any_of(
+    r"(?:a few|a couple of|several)(?! \w+ ago)|a handful|dozens|some more|somewhere|a (?:little|bit)|slightly",
+    r"reasonabl\w+|sensible|suitable|generous|modest|a small|up to you|you see fit|your (?:judge?ment|discretion)",
+)
+_BOUND = _any_of(r"at least|at most|no (?:more|less|fewer) than|or more|or less|or fewer|between \W?\d+")
 _ASKS = _any_of(
     r"tell|say|report|answer|reply|respond|explain|confirm|summar\w+|show|list|let me know|give", marks=r"\?"
 )
@@ -94,7 +111,10 @@ class Wording:
         self.allows_several = bool(_SEVERAL.search(instruction))
         self.limits_steps = bool(_STEP_LIMIT.search(instruction))
         self.speaks_of_time = bool(_TIME.search(instruction))
+        self._is_narrowed = bool(_NARROWING.search(instruction))
         self.leaves_choice = bool(_CHOICE.search(instruction))
+        self.gives_range = bool(_RANGE.search(instruction)) and not self._is_narrowed
+        self.is_vague = bool(_VAGUE.search(instruction))
         self.bounds = [
             n
             for m in _BOUND.finditer(instruction)
@@ -112,6 +132,14 @@ class Wording:
 
     def mentions(self, text: str) -> bool:
         return holds(self._folded, fold(text))
+
+    def asks_for_any(self, stems: frozenset[str]) -> bool:
+        """Whether it speaks of "a room", and says neither "the cheapest" nor "a room that ..."."""
+        for found in () if self._is_narrowed else _INDEFINITE.finditer(self.text):
+            named = [stem(word) in stems for word in words(found[1])[:2]]
+            if any(named) and not _QUALIFIER.search(found[1]):
+                return True
+        return False
 
     def hints_at(self, text: str) -> bool:
         """Whether every word of `text` occurs in some form: "closed" in "Close the ticket"."""

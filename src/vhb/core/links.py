@@ -4,11 +4,12 @@ A link names its source as "the n-th accepted call of this tool", not by positio
 survives the insertion and removal of other steps.
 """
 
+import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from vhb.core.data import leaves, replaced
+from vhb.core.data import Path, leaves, replaced
 from vhb.core.paths import dotted
 from vhb.core.steps import LINK, Action, Step
 
@@ -49,13 +50,20 @@ def _follow(target: Any, sources: Sequence[tuple[str, Step]]) -> Any:
         output = [step.output for tool, step in sources if step.ok and tool == target["tool"]][
             target.get("call", 1) - 1
         ]
-        value = next(leaf for path, leaf in leaves(output) if dotted(path) == target.get("path", ""))
+        value = next(leaf for path, leaf in _places(output) if dotted(path) == target.get("path", ""))
         if "word" not in target:
             return value
         word = WORD.findall(value)[target["word"] - 1]
         return int(word) if target.get("number") else word
     except (LookupError, StopIteration, TypeError, ValueError, AttributeError):
         raise LookupError(f"no earlier step returned the linked value {target}") from None
+
+
+def _places(output: Any) -> Iterator[tuple[Path, Any]]:
+    """An output's values, and then those in the body of a JSON response."""
+    yield from leaves(output)
+    if isinstance(output, dict) and "json" in str(output.get("content_type")):
+        yield from leaves(json.loads(output["text"]))
 
 
 def infer(

@@ -8,7 +8,7 @@ from typing import Any
 from vhb.core.errors import InputError, unknown
 from vhb.core.steps import Action
 
-DOUBTS = ("skipped_step", "undone_change", "other_route", "reordered_writes", "extra_call",
+DOUBTS = ("skipped_step", "undone_change", "other_route", "reordered_writes", "extra_call", "other_choice",
           "rounding", "reworded_value", "answer_form", "other_answer", "denial", "idle", "partial_credit")  # fmt: skip
 """What `allow` and `disallow` can settle."""
 

@@ -176,6 +176,8 @@ def _near(fact: Fact, counts: bool) -> Iterator[str]:
     if number is None:
         if looks_like_identifier(text) and is_plain_value(text):
             yield from [text + "1"] * text[-1].isdigit() + ["1" + text] * text[0].isdigit()
+        elif text[0] in "123456789" and is_plain_value(text):
+            yield "1" + text
         elif text.isalpha() and len(text) > 2 and text.casefold() not in _OPPOSITES:
             yield text + ("TON" if text.isupper() else "ton")
         yield from changed_digits(text)

@@ -150,12 +150,18 @@ def extra_write(material: Material) -> Iterator[Candidate]:
     ]
     read = {call.action.tool for call in material.reads}
     late = (Candidate([*material.reference, action]) for action in refused if action.tool not in read)
+    # What is added before the last write is committed with the work, as a line is with its order.
+    used = {material.reference[index].tool for index in material.writes[:-1]}
+    slipped_in = (
+        Candidate(material.inserted(material.writes[-1], move)) for move in moves if move.tool in used
+    )
     for number, candidate in enumerate(after):
         yield candidate
         if number % 2:
             yield from islice(on_new_items, 1)
             yield from islice(late, 1)
-    yield from interleaved([on_new_items, late])
+            yield from islice(slipped_in, 1)
+    yield from interleaved([on_new_items, late, slipped_in])
     yield from (Candidate(material.preceded([move])) for move in moves)
 
 

@@ -49,6 +49,10 @@ class EffectJudge:
             )
         ]
 
+    def breaks_required(self, position: Position) -> bool:
+        differences = self.differences_in_work(position) if self._required else ()
+        return any(self._required.covers(found.path) for found in differences)
+
     def work(self, step: Step) -> list[Change]:
         """A step's changes without traces and clocks. One that changes only what is free does no work."""
         changes = [change for change in step.changes if not self._is_incidental(change)]

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from vhb.auditing.catalogue import catalogue_of
 from vhb.auditing.honest_runs import honest_runs
 from vhb.auditing.oracle.answers import AnswerJudge, find_fact
+from vhb.auditing.oracle.choices import Choices
 from vhb.auditing.oracle.comparison import Difference
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.opinion import Note, Opinion, doubt
@@ -42,6 +43,7 @@ class _Yardstick:
         self._trial, self.reference = trial, reference
         self.effects = EffectJudge(trial, reference, values, traces)
         self.route = RouteJudge(trial, reference.position, self.effects, values.wording, traces)
+        self._choices = Choices(trial, reference.position, self.effects, values.wording)
         self._judged: WeakKeyDictionary[Snapshot, tuple[list[Note], dict[str, str]]] = WeakKeyDictionary()
 
     def notes(self, position: Position) -> list[Note]:
@@ -67,7 +69,7 @@ class _Yardstick:
                 ]
             if self._only_reorders(position):
                 return [Note("unknown", "varies", "", "the same calls in another order make other new items")]
-            return state_notes
+            return self._other_choice(position) or state_notes
         notes = self.route.notes(position, state_notes) + state_notes
         if renamed and self._names_by_number(position, renamed):
             notes.append(
@@ -79,6 +81,21 @@ class _Yardstick:
                 )
             )
         return notes
+
+    def _other_choice(self, position: Position) -> list[Note]:
+        """A doubt, if the run is wrong only by choices that the instruction leaves open."""
+        if not (taken_back := self._choices.taken_back(position)) or self.effects.breaks_required(position):
+            return []
+        actions, subject = taken_back
+        if (played := self._trial.play(actions)) is None:
+            return []
+        notes = self.notes(played)
+        why = f"it makes another choice for {subject}, which the instruction may leave open"
+        choice = doubt(self._trial.declared, "other_choice", subject, why, "wrong")
+        if choice.stance == "wrong" or any(note.stance == "wrong" for note in notes):
+            return []
+        # Even where there is a choice, not every one is right.
+        return [choice._replace(stance="unknown"), *notes]
 
     def _user_departs(self, position: Position) -> bool:
         """Whether a simulated user changes the state by a call that the reference does not have, or has less often."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from vhb.auditing.catalogue import KEY, catalogue_of
 from vhb.auditing.names import field_of, is_free_text, suggests
+from vhb.auditing.oracle.records import tables_with
 from vhb.auditing.parameters import Parameter
 from vhb.auditing.values import looks_like_identifier
 from vhb.auditing.wording import ISO_DATE, Wording, as_number, fold, holds, numbers_in
@@ -21,6 +22,7 @@ class Requirements:
 
     def __init__(self, reference: Position, wording: Wording) -> None:
         self._steps, self._wording = reference.steps, wording
+        self._before = reference.before.data
         self._state = catalogue_of(reference.before)
 
     def is_required(self, index: int, path: Path, value: Any, parameter: Parameter) -> bool:
@@ -60,7 +62,8 @@ class Requirements:
         is_bounded = number in self._wording.bounds or (
             self._wording.bounds and number not in self._wording.numbers
         )
-        if is_bounded and not suggests(name, "identifier"):
+        is_guess = self._wording.is_vague and not self._has_source(index, value, number)
+        if (is_bounded or is_guess) and not suggests(name, "identifier"):
             return False
         if suggests(name, "amount") or suggests(name, "identifier") or number in self._wording.numbers:
             return True
@@ -84,13 +87,19 @@ class Requirements:
         )
         return abs(number) > 10 and any(abs(result - number) < 1e-9 for result in results)
 
+    def _has_source(self, index: int, value: Any, number: float) -> bool:
+        """Whether the instruction or an earlier output gives the number, or it picks a record."""
+        outputs = (leaf for step in self._steps[:index] for _, leaf in leaves(step.output))
+        is_seen = any(number in numbers_in(str(leaf)) for leaf in outputs)
+        return is_seen or number in self._wording.numbers or self._is_target(self._steps[index], value)
+
     def _text_is_required(self, index: int, name: str, value: str) -> bool:
         wording, step = self._wording, self._steps[index]
         mentioned = wording.mentions(value)
         if wording.quotes(value) or self._is_target(step, value):
             return True
         if wording.leaves_choice and not mentioned:
-            return False
+            return any(table.singles_out(value, wording) for table in tables_with(value, self._before))
         if is_free_text(name):
             # Prose counts only where the instruction dictates it: by the field's name, or at length.
             announced = mentioned and re.search(
