@@ -62,6 +62,15 @@ def test_a_choice_excuses_nothing_else():
     assert stance(suite, booking(room_id=2), Action("set_rate", {"room_id": 2, "rate": 1})) == "wrong"
 
 
+def test_one_of_two_choices_does_not_stand_for_both():
+    task = vhb.Task(
+        "task", "Book any free rooms, two, for Ida Berg.", reference=[booking(), booking(room_id=2)]
+    )
+    suite = vhb.Suite("inn", vhb.ToolEnvironment(STATE, [book]), [task], {"check": lambda e: True})
+    assert stance(suite, booking(room_id=2)) == stance(suite, booking(room_id=3)) == "wrong"
+    assert stance(suite, booking(room_id=2), booking(room_id=3)) == "unknown"
+
+
 def test_a_text_may_be_left_out_unless_it_is_dictated_or_required():
     silent = booking(note=None)
     assert stance(inn("Book the Attic for Ida Berg.", booking()), silent) == "unknown"

@@ -26,8 +26,8 @@ class Choices:
         for index, arguments in self._open.items():
             ours = self._reference.actions[index]
             for place, theirs in enumerate(actions) if ours not in actions else ():
-                step = run.steps[place]
-                if theirs.tool == ours.tool and step.ok and self._effects.work(step):
+                step, is_own = run.steps[place], theirs not in self._reference.actions
+                if is_own and theirs.tool == ours.tool and step.ok and self._effects.work(step):
                     differing = [a for a in arguments if _at(theirs.args, a.path) != a.value]
                     if differing and _restored(theirs, differing) == ours.args:
                         actions[place] = ours
