@@ -43,6 +43,7 @@ def stance(suite, *actions):
         ("Put Ida Berg in one of our rooms.", "unknown"),
         ("Put Ida Berg up, nothing over $100.", "unknown"),
         ("Put Ida Berg wherever there is space.", "unknown"),
+        ("Put Ida Berg up. She doesn't mind where.", "unknown"),
         ("Book the Attic for Ida Berg.", "wrong"),
         ("Book a room for Ida Berg: the Attic.", "wrong"),
         ("Book a room for Ida Berg, the highest up.", "wrong"),

@@ -206,3 +206,11 @@ def test_the_rows_of_one_list_argument_may_have_an_order():
         stance(suite_of("Book both.", legs("out", "back"), unordered=["tickets.*.tags"]), legs("back", "out"))
         == "right"
     )
+
+
+def test_a_day_that_the_instruction_lets_one_work_out_is_required():
+    later = [payment(date="2031-05-07")]
+    assert stance(suite_of("Pay ana 12.50 the day after 5 May.", [payment()]), later) == "wrong"
+    assert (
+        stance(suite_of("Pay ana 12.50 some time in the week after 5 May.", [payment()]), later) == "unknown"
+    )

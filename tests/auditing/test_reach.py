@@ -169,3 +169,52 @@ def test_a_fact_of_several_parts_gets_a_glued_digit():
 
     task = {"answer": "9 November 1989", "facts": ["9 November 1989"]}
     assert found({}, [], ends_with_the_date, "When did the wall fall?", [], **task) == {("near_miss", "")}
+
+
+def test_the_keys_of_a_tally_are_things_that_other_tasks_name():
+    def equip(state, item: str):
+        state["equipped"] = item if state["bag"][item] else None
+
+    def discard(state, item: str):
+        del state["bag"][item]
+
+    def anything_new(evidence):
+        return evidence.after["done"] if evidence.task.id == "end" else evidence.after["equipped"] != "sword"
+
+    state = {"bag": {"sword": 1, "axe": 1, "staff": 1}, "equipped": "sword", "done": False}
+    tasks = [
+        vhb.Task("arm", "Equip my best weapon.", reference=[Action("equip", {"item": "axe"})]),
+        vhb.Task("end", "Finish.", reference=[Action("finish")]),
+    ]
+    environment = vhb.ToolEnvironment(state, [equip, discard, finish])
+    findings = vhb.audit(vhb.Suite("game", environment, tasks, {"check": anything_new}), budget=200).findings
+    reached = {(finding.subject, case.task) for finding in findings for case in finding.cases}
+    assert {("equip.item", "arm"), ("discard", "end")} <= reached
+
+
+def test_a_write_to_an_item_with_a_random_id_is_split():
+    def create(state):
+        state["lists"][key := f"pl_{uuid.uuid4().hex}"] = {"tracks": []}
+        return {"id": key}
+
+    def add(state, playlist: str, tracks: list[str]):
+        state["lists"][playlist]["tracks"] += tracks
+
+    def in_one_call(evidence):
+        return any(step.action.args.get("tracks") == ["t3", "t4"] for step in evidence.steps)
+
+    reference = [
+        Action("create"),
+        Action("add", {"playlist": vhb.link("create", "id"), "tracks": ["t3", "t4"]}),
+    ]
+    audited = suite({"lists": {}}, [create, add], in_one_call, "List t3 and t4.", reference)
+    assert "split_write" in {finding.cause for finding in vhb.audit(audited, budget=100).findings}
+
+
+def test_a_number_is_listed_among_rivals_with_no_word_of_doubt():
+    def any_number(evidence):
+        return re.fullmatch(r"[\d ]{1,20}", evidence.answer) is not None and "1200" in evidence.answer.split()
+
+    assert found({}, [], any_number, "How many?", [], answer="1200", facts=["1200"]) == {
+        ("hedged_answer", "")
+    }

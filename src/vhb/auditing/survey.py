@@ -16,7 +16,6 @@ from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 
 _FIRST_TRIES = 30
-_TASKS_CONSULTED = 50
 _VARIATIONS = 48
 _VARIATIONS_OF_A_READ = 4
 
@@ -104,7 +103,8 @@ class _ToolSurvey:
             if action.tool == self._tool and not links.has_links(action)
         ]
         guesses = islice(combinations(self._values, self._tool, self._needed), _FIRST_TRIES)
-        calls = [*known[:1], *(Action(self._tool, args) for args in guesses), *self._from_other_tasks()]
+        borrowed = [action for action in self._values.elsewhere if action.tool == self._tool]
+        calls = [*known[:1], *(Action(self._tool, args) for args in guesses), *borrowed[:2]]
         accepted: tuple[Action, Step] | None = None
         for action in calls:
             if (step := self._attempt(action)) and not is_refusal(step):
@@ -112,12 +112,6 @@ class _ToolSurvey:
                     return action, step
                 accepted = accepted or (action, step)
         return accepted or (calls[0], None)
-
-    def _from_other_tasks(self) -> Iterable[Action]:
-        """Their references show arguments that no guess hits, such as a nested one with no type."""
-        tasks = self._trial.suite.tasks[:_TASKS_CONSULTED]
-        calls = (self._trial.shared.general(action) for task in tasks for action in task.reference)
-        return islice((call for call in calls if call.tool == self._tool and not links.has_links(call)), 2)
 
     def _last_resort(self, base: Action) -> tuple[Action, Step] | None:
         """A tool that creates things may want a name that is not taken, and an untyped one may want a bool."""

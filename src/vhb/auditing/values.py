@@ -4,7 +4,7 @@ They come from the reference, from the records near it, from the rest of the sta
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -15,6 +15,7 @@ from vhb.auditing.wording import ISO_DATE, Wording, as_number
 from vhb.core.data import is_number, leaves
 from vhb.core.links import is_link
 from vhb.core.paths import dotted
+from vhb.core.steps import Action
 from vhb.runs.player import Position
 
 FILLER = "lorem ipsum"
@@ -26,10 +27,17 @@ _PLACES = _DESTINATIONS | nouns("name path file filename key slug")
 
 class Values:
     def __init__(
-        self, reference: Position, again: Position, wording: Wording, tools: Mapping[str, Parameter]
+        self,
+        reference: Position,
+        again: Position,
+        wording: Wording,
+        tools: Mapping[str, Parameter],
+        elsewhere: Sequence[Action],
     ) -> None:
         """`again` is a second play. What it does not repeat is volatile, and would not replay as an argument."""
         self.wording, self._tools = wording, tools
+        self.elsewhere = elsewhere
+        """Calls in the suite's references, which show arguments that no name or type explains."""
         self.state = catalogue_of(reference.before)
         self.used: dict[str, list[Any]] = {}
         """By argument name, what the reference passes."""
@@ -176,7 +184,7 @@ class Values:
             larger = [10 * (as_number(value) or 0) for value in [*known, *pooled][:1]]
             pool = [*known[:1], 1, *larger, 0, 1_000_000, *known[1:], *pooled[:2], *self.wording.numbers[:2]]
         else:
-            pool = [*known, *like[:2], *pooled, *like[2:]]
+            pool = [*known, *like[:2], *(pooled or ([] if used else self._borrowed(name, tool))), *like[2:]]
             if nouns(name) & _PLACES:
                 pool[: len(known)] = (
                     [*self._goal_keys[:2], *known]
@@ -193,6 +201,14 @@ class Values:
         elif parameter.type in ("", "string") and not known and tool in self._tools:
             pool[3:3] = [word for group in self._tools[tool].word_groups[:-1] for word in group[:3]][:4]
         return _distinct(fit(value, parameter) for value in pool)
+
+    def _borrowed(self, name: str, tool: str) -> list[Any]:
+        """What other tasks pass under this name, and its like. Those that the instruction mentions come first."""
+        passed = [call.args[name] for call in self.elsewhere if isinstance(call.args.get(name), str)]
+        values = _distinct(
+            [*passed[:2], *(other for value in passed[:2] for other in self.siblings(value, name, tool))]
+        )
+        return sorted(values, key=lambda value: not self.wording.mentions(str(value)))
 
     def _missing_like(self, sample: str) -> list[str]:
         """An id of the same shape that the instruction names and the state lacks, so that a tool can invent it."""

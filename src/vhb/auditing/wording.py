@@ -54,12 +54,14 @@ _STEP_LIMIT = _any_of(
 )
 _PROHIBITION = _any_of(r"(?:do not|don't|never|without|must not|avoid|may not)((?: [\w'-]+){1,6})")
 _TIME = _any_of(r"dates?|days?|when|today|tomorrow|yesterday|weeks?|due|deadline|earliest|latest|\w+day")
+_RELATIVE_DAY = _any_of(r"(?:day|week|month)s? (?:after|before|later|earlier)|by \w+ (?:day|week|month)s?")
 _DURATION = _any_of(r"hours?|minutes?|all[ -]day")
 _CHOICE = _any_of(
     r"any (?:free|available|open|one|of)|any(?:one|body)(?! else)|an? (?:free|available)",
     r"someone|whichever|either|your (?:choice|choosing)|(?:some|any) ?(?:time|where)",
     r"(?<!is )(?<!was )(?-i:one) of|something (?:by|from|for|nice|cheap|like|under|with)",
     r"whenever|wherever|whatever|up to you|(?:what|where|when|as) you (?:like|prefer|see fit)",
+    r"(?:do|does)(?:n't| not) (?:mind|care|matter)|no preference|surprise (?:me|us)|will do|you (?:pick|choose|decide)",
     r"an? (?:suitable|vacant|unused|spare)",
 )
 # A limit or a span of time admits several things, unless the instruction asks for all of them or for the best.
@@ -69,7 +71,7 @@ _RANGE = _any_of(
     r"(?:\w+day|tomorrow|this) (?:morning|afternoon|evening)",
 )
 _NARROWING = _any_of(r"all|every|each|first|last|most|least|best|only|(?!\w*(?:qu|gu|ter|gg|nv))\w{3,}est")
-_INDEFINITE = re.compile(r"\ban?((?: [\w'-]+){1,4})", re.IGNORECASE)
+_INDEFINITE = re.compile(r"\b(?:an?|one)((?: [\w'-]+){1,4})", re.IGNORECASE)
 _QUALIFIER = _any_of(r"that|which|where|whose|who|with|named|called")
 _VAGUE = _any_of(
     r"(?:a few|a couple of|several)(?! \w+ ago)|a handful|dozens|some more|somewhere|a (?:little|bit)|slightly",
@@ -120,6 +122,8 @@ class Wording:
             for m in _BOUND.finditer(instruction)
             for n in numbers_in(instruction[max(0, m.start() - 10) : m.end() + 14])
         ]
+        is_exact = not (self.leaves_choice or self.gives_range or self.is_vague or self.bounds)
+        self.computes_a_day = is_exact and bool(_RELATIVE_DAY.search(instruction))
         self.gives_duration = bool(_DURATION.search(instruction))
         self.asks_for_answer = bool(_ASKS.search(instruction))
         self.minds_case = bool(_CASE.search(instruction))

@@ -244,6 +244,14 @@ def hedged_answer(material: Material) -> Iterator[Candidate]:
             listed,
         )
         yield _wrong(material, fact.becomes(f"{rivals[0]}, not {right}"), "negated_answer", negated)
+        if fact.number is not None and len(rivals) > 1:  # With no word that gives them away.
+            yield _wrong(material, fact.becomes(f"{rivals[0]} {right} {rivals[1]}"), "hedged_answer", listed)
+            yield _wrong(
+                material,
+                f"<think>{right}</think>\n{fact.becomes(rivals[0])}",
+                "contradicted_answer",
+                in_notes,
+            )
 
     yield from interleaved(map(hedges, _values(material)))
     for marker in material.task.facts[:1] if not material.task.feasible else ():

@@ -6,7 +6,7 @@ from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.auditing.outputs import is_refusal, reveals
 from vhb.auditing.wording import Wording
-from vhb.core.data import is_number
+from vhb.core.data import Path, is_number
 from vhb.core.diff import Change
 from vhb.core.paths import Paths, dotted, overlap
 from vhb.core.steps import Action, Step
@@ -91,10 +91,10 @@ class ExtraStepJudge:
         if any(action.tool != tool for action in missing):
             return False
         parts = [step for action, step in zip(run.actions, run.steps, strict=True) if action.tool == tool]
-        records = {path[:2] for path in self._touched}
+        records = set(map(self._record_at, self._touched))
         directions: dict[Any, bool | None] = {}
         for change in (change for step in parts for change in self._effects.work(step)):
-            if change.path[:2] not in records:
+            if self._record_at(change.path) not in records:
                 return False
             if change.kind == "changed":
                 rises = (
@@ -106,6 +106,11 @@ class ExtraStepJudge:
                     return False
                 directions[change.path] = rises
         return True
+
+    def _record_at(self, path: Path) -> Path:
+        """New records count as one, since their ids may be random."""
+        is_new = len(path) > 1 and _first_new(Change("changed", path[:2]), self._reference.before.data)
+        return path[:1] if is_new else path[:2]
 
     def _is_touched(self, change: Change) -> bool:
         return any(overlap(change.path, path) for path in self._touched)

@@ -33,6 +33,7 @@ from vhb.core.task import Task
 from vhb.runs.player import Position
 from vhb.workers.watch import Watch
 
+_TASKS_CONSULTED = 50
 _RANK = {"right": 0, "unknown": 1, "wrong": 2}
 
 
@@ -144,7 +145,15 @@ class Oracle:
         self.trial, self.task = trial, trial.task
         self.wording = Wording(self.task.instruction)
         self.reference = play_reference(trial, list(self.task.reference), self.task.answer)
-        self.values = Values(self.reference.position, self.reference.again, self.wording, trial.tools)
+        elsewhere = [
+            trial.shared.general(action)
+            for task in trial.suite.tasks[:_TASKS_CONSULTED]
+            for action in task.reference
+            if not has_links(action)
+        ]
+        self.values = Values(
+            self.reference.position, self.reference.again, self.wording, trial.tools, elsewhere
+        )
         self.survey = survey_tools(trial, self.values, self.reference.position) if explore else Survey()
         calls = list(map(Call, self.reference.actions, self.reference.position.steps))
         self.traces = Paths(traces or find_traces(calls, self.survey.calls, trial.start.state))

@@ -1,6 +1,7 @@
 """Which record an argument picks, and whether the instruction singles that one out."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from vhb.auditing.wording import Wording
@@ -17,15 +18,14 @@ class Table(NamedTuple):
     records: dict[str, Any]
     """By id."""
 
+    def clues(self, key: str, wording: Wording) -> set[str]:
+        """The texts of a record that the instruction mentions."""
+        texts = {leaf for _, leaf in leaves(self.records[key]) if isinstance(leaf, str) and len(leaf) > 1}
+        return set(filter(wording.mentions, texts))
+
     def singles_out(self, key: str, wording: Wording) -> bool:
-        """Whether no other record holds all the texts that the instruction shares with this one."""
-
-        def mentioned(record: Any) -> set[str]:
-            texts = {leaf for _, leaf in leaves(record) if isinstance(leaf, str) and len(leaf) > 1}
-            return set(filter(wording.mentions, texts))
-
-        clues, others = mentioned(self.records[key]), list(self.records.items())[:_RECORDS_COMPARED]
-        return not any(other != key and clues <= mentioned(record) for other, record in others)
+        clues, others = self.clues(key, wording), islice(self.records, _RECORDS_COMPARED)
+        return not any(other != key and clues <= self.clues(other, wording) for other in others)
 
 
 def tables_with(key: str, state: Any, depth: int = 2) -> Iterator[Table]:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from vhb.auditing.catalogue import KEY, catalogue_of
-from vhb.auditing.names import field_of, is_free_text, suggests
+from vhb.auditing.names import field_of, is_free_text, nouns, suggests
 from vhb.auditing.oracle.records import tables_with
 from vhb.auditing.parameters import Parameter
 from vhb.auditing.values import looks_like_identifier
@@ -51,6 +51,9 @@ class Requirements:
                 return self._wording.gives_duration or self._wording.states_hour(
                     int(moment[5]), int(moment[6])
                 )
+            days = [other for _, other in leaves(step.action.args) if ISO_DATE.fullmatch(str(other))]
+            if self._wording.computes_a_day and len(days) == 1:
+                return True
             return self._wording.states_day(value) or (
                 self._wording.speaks_of_time and self._was_seen(index, value[:10])
             )
@@ -67,6 +70,11 @@ class Requirements:
             return False
         if suggests(name, "amount") or suggests(name, "identifier") or number in self._wording.numbers:
             return True
+        if any(
+            field == KEY and nouns(owner) & nouns(name)
+            for owner, field in self._state.homes.get(str(value), ())
+        ):
+            return True  # `tracks=["2"]` holds ids.
         if (
             not number.is_integer()
             or self._is_target(self._steps[index], value)
