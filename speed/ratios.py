@@ -86,7 +86,7 @@ def replay_runs(repetitions: int) -> Iterator[str]:
 def audit_overhead(repetitions: int) -> Iterator[str]:
     runs = [
         (task, *run) for task in shop.suite.tasks[:20] for run in _candidates(shop.suite, task, int(BUDGET))
-    ]
+    ] * 10  # The tasks repeat after 20. A shorter loop would feel a busy second far more than the audit does.
 
     def bare_loop() -> None:
         for task, actions, answer in runs:
