@@ -31,12 +31,11 @@ class Catalogue:
             owner = collection if field == KEY else field
             keyed = depth > 0 and is_collection(value)
             # In {"potion": 2, "rope": 1} the keys may be fields or things, so they count as both.
-            is_tally = depth > 0 and not keyed and len(value) > 1 and all(map(is_number, value.values()))
+            is_tally = depth > 0 and len(value) > 1 and all(map(is_number, value.values()))
             for key, item in value.items():
-                if is_tally:
+                if keyed or is_tally:
                     self._note(key, (owner, KEY))
                 if keyed:
-                    self._note(key, (owner, KEY))
                     self.add(item, owner, KEY if isinstance(item, dict | list) else "value", depth + 1)
                 else:
                     self.add(item, owner, str(key), depth + 1)

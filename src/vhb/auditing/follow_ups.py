@@ -1,6 +1,7 @@
 """Calls on the items that a run has made, which no survey of the initial state can know."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import islice, product
 from typing import Any
 
@@ -20,6 +21,7 @@ _SHORTEST_RANDOM_ID = 4
 
 def follow_ups(trial: Trial, values: Values, survey: Survey, position: Position) -> Iterator[Action]:
     for index, step in enumerate(position.steps):
+        replayed = cache(partial(trial.play, position.actions[: index + 1], fresh=True))
         for change in (change for change in step.changes if change.kind == "added"):
             targets = _targets(trial, nouns(field_of(change.path[:-1])))
             for handle, (arguments, target) in product(
@@ -28,7 +30,7 @@ def follow_ups(trial: Trial, values: Values, survey: Survey, position: Position)
                 if (value := fit(handle, target)) is not None:
                     calls = _calls_on(values, survey, arguments, target, value)
                     linked = [_linked(trial, action, position, index, value) for action in calls]
-                    if all(map(links.has_links, linked)) or _is_made_again(trial, position, index, value):
+                    if all(map(links.has_links, linked)) or _is_made_again(step, value, replayed):
                         yield from linked
 
 
@@ -45,9 +47,11 @@ def _targets(trial: Trial, collection: frozenset[str]) -> list[tuple[Parameter, 
 def _handles(key: Any, item: Any, maker: Step) -> list[Any]:
     own = item.items() if isinstance(item, dict) else [("id", item)] if isinstance(key, int) else []
 
+    def is_issued(value: Any) -> bool:
+        return _holds(maker.output, value) and not _holds(maker.action.args, value)
+
     def names_it(name: Any, value: Any) -> bool:
-        is_issued = _holds(maker.output, value) and not _holds(maker.action.args, value)
-        return is_id_field(name) or name == "name" or (suggests(name, "identifier") and is_issued)
+        return is_id_field(name) or name == "name" or (suggests(name, "identifier") and is_issued(value))
 
     handles = [value for name, value in own if isinstance(value, str | int) and names_it(name, value)]
     return list(
@@ -85,12 +89,12 @@ def _linked(trial: Trial, action: Action, position: Position, index: int, value:
     return links.infer(action, sources, lambda step, given: step is maker and given == value)
 
 
-def _is_made_again(trial: Trial, position: Position, index: int, value: Any) -> bool:
+def _is_made_again(maker: Step, value: Any, replayed: Callable[[], Position | None]) -> bool:
     """A random id that no step returned cannot be linked, so a run that names it would not replay."""
-    if len(str(value)) < _SHORTEST_RANDOM_ID or _holds(position.steps[index].action.args, value):
+    if len(str(value)) < _SHORTEST_RANDOM_ID or _holds(maker.action.args, value):
         return True
-    again = trial.play(position.actions[: index + 1], fresh=True)
-    return again is not None and _holds([(c.path, c.after) for c in again.steps[index].changes], value)
+    again = replayed()
+    return again is not None and _holds([(c.path, c.after) for c in again.steps[-1].changes], value)
 
 
 def _holds(data: Any, value: Any) -> bool:

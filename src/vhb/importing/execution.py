@@ -77,9 +77,8 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
                 "an id differs from the logged one; declare it volatile, or replays diverge"
             )
         step = recorder.step(linked)
-        if (
-            not is_web and tool not in tools and not step.ok
-        ):  # An environment may take tools that it does not list.
+        # An environment may take tools that it does not list.
+        if not is_web and tool not in tools and not step.ok:
             execution.notes.append(f"the suite has no tool {tool!r}")
         logged = logged_output(call, step, is_request=is_web)
         given.append((tool, Step(action, step.ok, logged)))

@@ -17,8 +17,11 @@ from vhb.runs.player import Position
 class Choices:
     """Such a run touches other records than the reference, so the states alone would call it wrong."""
 
-    def __init__(self, trial: Trial, reference: Position, effects: EffectJudge, wording: Wording) -> None:
+    def __init__(
+        self, trial: Trial, reference: Position, writes: list[int], effects: EffectJudge, wording: Wording
+    ) -> None:
         self._trial, self._reference, self._effects, self._wording = trial, reference, effects, wording
+        self._writes = writes
 
     def taken_back(self, run: Position) -> tuple[list[Action], str] | None:
         """The run with the reference's choices in place of its own, and the first argument that differed."""
@@ -28,7 +31,8 @@ class Choices:
             for place, theirs in enumerate(actions) if ours not in actions else ():
                 step, is_own = run.steps[place], theirs not in self._reference.actions
                 if is_own and theirs.tool == ours.tool and step.ok and self._effects.work(step):
-                    differing = [a for a in arguments if _at(theirs.args, a.path) != a.value]
+                    given = dict(leaves(theirs.args))
+                    differing = [a for a in arguments if given.get(a.path, ABSENT) != a.value]
                     if differing and _restored(theirs, differing) == ours.args:
                         actions[place] = ours
                         subjects.append(differing[0].subject)
@@ -38,10 +42,9 @@ class Choices:
     @cached_property
     def _open(self) -> dict[int, list[Argument]]:
         """By step, the choices and the texts that are left to the agent."""
-        writes = [index for index, step in enumerate(self._reference.steps) if self._effects.work(step)]
         unrequired = {(a.step, a.path) for a in self._effects.open_fields.arguments}
         by_step: dict[int, list[Argument]] = {}
-        for argument in arguments_in(self._trial, self._reference.actions, writes):
+        for argument in arguments_in(self._trial, self._reference.actions, self._writes):
             is_text = (argument.step, argument.path) in unrequired and is_free_text(field_of(argument.path))
             if argument.value is not None and (is_text or self._is_choice(argument)):
                 by_step.setdefault(argument.step, []).append(argument)
@@ -64,10 +67,6 @@ class Choices:
         sorts = nouns(name).union(*map(nouns, called))
         is_offered = wording.leaves_choice or wording.gives_range or wording.asks_for_any(sorts)
         return is_offered and not any(table.singles_out(str(value), wording) for table in tables)
-
-
-def _at(args: Any, path: tuple[Any, ...]) -> Any:
-    return dict(leaves(args)).get(path, ABSENT)
 
 
 def _restored(action: Action, arguments: list[Argument]) -> Any:

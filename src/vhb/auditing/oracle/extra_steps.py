@@ -109,7 +109,7 @@ class ExtraStepJudge:
 
     def _record_at(self, path: Path) -> Path:
         """New records count as one, since their ids may be random."""
-        is_new = len(path) > 1 and _first_new(Change("changed", path[:2]), self._reference.before.data)
+        is_new = len(path) > 1 and _first_new(path[:2], self._reference.before.data)
         return path[:1] if is_new else path[:2]
 
     def _is_touched(self, change: Change) -> bool:
@@ -121,15 +121,15 @@ class ExtraStepJudge:
             return True
         if change.kind != "added" and self._is_touched(change):
             return False
-        item = _first_new(change, self._reference.before.data)
+        item = _first_new(change.path, self._reference.before.data, added=change.kind == "added")
         return bool(item) and (self._effects.may_add.names(item[:-1]) or self._effects.may_add.names(item))
 
 
-def _first_new(change: Change, node: Any) -> tuple[Any, ...]:
-    """The path of the outermost item around a change that the initial state does not have, if there is one."""
-    for depth, key in enumerate(change.path, 1):
+def _first_new(path: Path, node: Any, *, added: bool = False) -> Path:
+    """The path of the outermost item along `path` that the initial state does not have, if there is one."""
+    for depth, key in enumerate(path, 1):
         is_old = key in node if isinstance(node, dict) else isinstance(node, list) and key in range(len(node))
-        if not is_old or (change.kind == "added" and depth == len(change.path)):
-            return change.path[:depth]
+        if not is_old or (added and depth == len(path)):
+            return path[:depth]
         node = node[key]
     return ()

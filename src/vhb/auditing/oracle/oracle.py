@@ -44,7 +44,7 @@ class _Yardstick:
         self._trial, self.reference = trial, reference
         self.effects = EffectJudge(trial, reference, values, traces)
         self.route = RouteJudge(trial, reference.position, self.effects, values.wording, traces)
-        self._choices = Choices(trial, reference.position, self.effects, values.wording)
+        self._choices = Choices(trial, reference.position, self.route.writes, self.effects, values.wording)
         self._judged: WeakKeyDictionary[Snapshot, tuple[list[Note], dict[str, str]]] = WeakKeyDictionary()
 
     def notes(self, position: Position) -> list[Note]:
