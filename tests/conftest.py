@@ -17,6 +17,9 @@ def cli(tmp_path):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+    parser.addoption(
+        "--update-snapshots", action="store_true", help="save the audits in tests/snapshots anew"
+    )
 
 
 def pytest_sessionfinish(session):

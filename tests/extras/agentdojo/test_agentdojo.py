@@ -6,6 +6,7 @@ from agentdojo.task_suite.load_suites import get_suite
 
 import vhb
 from tests.adapter_support import assert_fast_path_agrees, cases_of, evidence_of
+from tests.snapshots import assert_matches_snapshot, audit_on_a_fixed_day
 from vhb.runs.loading import load_suite
 
 
@@ -84,6 +85,12 @@ def test_a_wrong_address_names_a_right_one(address, message):
 @pytest.fixture(scope="module")
 def banking_audit():
     return vhb.audit("agentdojo:banking")
+
+
+def test_the_banking_audit_is_as_saved(pytestconfig):
+    result = audit_on_a_fixed_day(load_suite("agentdojo:banking"))
+    # The benchmark's own texts stay out of the repository, so the snapshot holds their digests.
+    assert_matches_snapshot("agentdojo-banking", result, pytestconfig, as_digests=True)
 
 
 def payments(actions):
