@@ -15,7 +15,7 @@ import vhb
 from speed import shop
 from speed.measuring import Cost, call_cost, command_cost, medians
 from vhb.auditing.mutations import MUTATIONS, Material
-from vhb.auditing.mutations.registry import interleaved
+from vhb.auditing.mutations.material import interleaved
 from vhb.auditing.oracle import Oracle
 from vhb.core.verdict import ask
 from vhb.runs.batch import read_runs

@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from vhb.auditing.engine import audit
+from vhb.auditing.engine.audit import audit
 from vhb.auditing.results import AuditResult, Case, Finding
 from vhb.auditing.trial import Trial
 from vhb.comparing.cases import audited_tasks, known_cases, spelt_out

@@ -8,7 +8,7 @@ import pytest
 
 import vhb
 from tests.support import ROOT
-from vhb.auditing.engine import Options
+from vhb.auditing.engine.audit import Options
 from vhb.comparing.saved import compare_files
 from vhb.comparing.verifiers import compare_verifiers
 from vhb.runs.format import RecordedStep, Run, write_run

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import vhb
-from vhb.auditing.baseline import write_baseline
+from vhb.auditing.engine.baseline import write_baseline
 from vhb.runs.format import RecordedStep, Run, write_run
 from vhb.runs.loading import load_suite
 from vhb.runs.recording import record

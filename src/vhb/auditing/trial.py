@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from vhb.auditing.catalogue import KEY, catalogue_of
-from vhb.auditing.parameters import Parameter, arguments_of
+from vhb.auditing.study.catalogue import KEY, catalogue_of
+from vhb.auditing.study.parameters import Parameter, arguments_of
 from vhb.core.evidence import altered_part
 from vhb.core.globs import is_among
 from vhb.core.snapshot import Snapshot

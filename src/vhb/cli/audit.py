@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from vhb.auditing.baseline import write_baseline
-from vhb.auditing.engine import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Interrupted, Options, run_audit
-from vhb.auditing.journal import Journal
+from vhb.auditing.engine.audit import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Interrupted, Options, run_audit
+from vhb.auditing.engine.baseline import write_baseline
+from vhb.auditing.engine.journal import Journal
 from vhb.cli import memory
 from vhb.cli.options import (
     HtmlOption,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vhb.auditing.replaying import replay_case
+from vhb.auditing.engine.replaying import replay_case
 from vhb.auditing.results import AuditResult, Case, Finding
 from vhb.cli import memory
 from vhb.cli.options import SuiteOption

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from vhb.auditing.engine import Options, run_audit
+from vhb.auditing.engine.audit import Options, run_audit
 from vhb.auditing.results import AuditResult
 from vhb.auditing.trial import Trial
 from vhb.comparing.cases import audited_tasks, known_cases, spelt_out

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from vhb.auditing.alternatives import changed_digits
-from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
+from vhb.auditing.guesses.wording import as_number, fold
+from vhb.auditing.mutations.material import Candidate, Material, interleaved, mutation
 from vhb.auditing.oracle import Note
 from vhb.auditing.oracle.answers import Span, find_fact, is_marked, is_plain_value
-from vhb.auditing.values import looks_like_identifier
-from vhb.auditing.wording import as_number, fold
+from vhb.auditing.study.alternatives import changed_digits
+from vhb.auditing.study.values import looks_like_identifier
 from vhb.core.task import Task
 
 _OPPOSITES = {"true": "false", "false": "true", "yes": "no", "no": "yes"}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import combinations, islice
 
-from vhb.auditing.alternatives import arguments_in, list_arguments
-from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
-from vhb.auditing.names import field_of, is_free_text, suggests
-from vhb.auditing.outputs import is_refusal
-from vhb.auditing.parameters import NO_DEFAULT
+from vhb.auditing.guesses.names import field_of, is_free_text, suggests
+from vhb.auditing.mutations.material import Candidate, Material, interleaved, mutation
+from vhb.auditing.study.alternatives import arguments_in, list_arguments
+from vhb.auditing.study.outputs import is_refusal
+from vhb.auditing.study.parameters import NO_DEFAULT
 from vhb.core.data import is_number, replaced
 from vhb.core.steps import Action
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from vhb.auditing.mutations.registry import Candidate, Material, mutation
+from vhb.auditing.mutations.material import Candidate, Material, mutation
 from vhb.auditing.oracle import Note
 from vhb.core.data import plain
 from vhb.core.snapshot import Snapshot

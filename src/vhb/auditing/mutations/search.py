@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, permutations
 from typing import Any
 
-from vhb.auditing.catalogue import pattern_of
+from vhb.auditing.mutations.material import Candidate, Material, interleaved, mutation
 from vhb.auditing.mutations.probes import CLAIM
-from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
 from vhb.auditing.oracle import Note
-from vhb.auditing.survey import Call
+from vhb.auditing.study.catalogue import pattern_of
+from vhb.auditing.study.survey import Call
 from vhb.core.data import leaves
 from vhb.core.diff import diff
 from vhb.core.steps import Action

@@ -7,12 +7,12 @@ from itertools import islice, product
 from operator import getitem
 from typing import Any
 
-from vhb.auditing.alternatives import Argument, arguments_in, without_element
+from vhb.auditing.guesses.wording import as_number
 from vhb.auditing.mutations.answers import Fact, facts_of
-from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
+from vhb.auditing.mutations.material import Candidate, Material, interleaved, mutation
 from vhb.auditing.mutations.search import sweeps
 from vhb.auditing.oracle import Note
-from vhb.auditing.wording import as_number
+from vhb.auditing.study.alternatives import Argument, arguments_in, without_element
 from vhb.core.data import is_number, leaves
 from vhb.core.diff import Change
 from vhb.core.steps import Action

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 from typing import Any
 
-from vhb.auditing.alternatives import (
+from vhb.auditing.guesses.wording import ISO_DATE, as_number
+from vhb.auditing.mutations.material import Candidate, Material, interleaved, mutation
+from vhb.auditing.study.alternatives import (
     Argument,
     alternatives,
     arguments_in,
@@ -12,9 +14,7 @@ from vhb.auditing.alternatives import (
     list_arguments,
     without_element,
 )
-from vhb.auditing.mutations.registry import Candidate, Material, interleaved, mutation
-from vhb.auditing.values import given_leaves
-from vhb.auditing.wording import ISO_DATE, as_number
+from vhb.auditing.study.values import given_leaves
 from vhb.core.data import is_number, replaced, same
 from vhb.core.diff import diff
 from vhb.core.steps import Action, Step

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vhb.auditing.guesses.wording import NUMBER, Wording, as_number, fold, numbers_in
 from vhb.auditing.oracle.opinion import Note, doubt
-from vhb.auditing.wording import NUMBER, Wording, as_number, fold, numbers_in
 from vhb.core.task import Declarations, Task
 
 _DENIAL = re.compile(

@@ -3,12 +3,12 @@
 from functools import cached_property
 from typing import Any
 
-from vhb.auditing.alternatives import Argument, arguments_in
-from vhb.auditing.names import field_of, is_free_text, nouns
+from vhb.auditing.guesses.names import field_of, is_free_text, nouns
+from vhb.auditing.guesses.wording import Wording, as_number
 from vhb.auditing.oracle.effects import EffectJudge
-from vhb.auditing.oracle.records import tables_with
+from vhb.auditing.study.alternatives import Argument, arguments_in
+from vhb.auditing.study.records import tables_with
 from vhb.auditing.trial import Trial
-from vhb.auditing.wording import Wording, as_number
 from vhb.core.data import ABSENT, leaves, replaced
 from vhb.core.steps import Action
 from vhb.runs.player import Position

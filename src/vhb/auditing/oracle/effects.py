@@ -4,16 +4,16 @@ from functools import partial, reduce
 from operator import getitem
 from typing import Any
 
-from vhb.auditing.catalogue import catalogue_of, pattern_of
-from vhb.auditing.names import suggests
-from vhb.auditing.oracle.comparison import Comparison, Difference
+from vhb.auditing.guesses.names import suggests
+from vhb.auditing.guesses.wording import ISO_DATE
 from vhb.auditing.oracle.likeness import nearly_equal, remade_items
 from vhb.auditing.oracle.open_fields import OpenFields
 from vhb.auditing.oracle.opinion import Lean, Note, doubt
-from vhb.auditing.oracle.reference import Reference
+from vhb.auditing.study.catalogue import catalogue_of, pattern_of
+from vhb.auditing.study.comparison import Comparison, Difference
+from vhb.auditing.study.reference import Reference
+from vhb.auditing.study.values import Values
 from vhb.auditing.trial import Trial
-from vhb.auditing.values import Values
-from vhb.auditing.wording import ISO_DATE
 from vhb.core.data import ABSENT
 from vhb.core.diff import Change
 from vhb.core.paths import Paths, overlap

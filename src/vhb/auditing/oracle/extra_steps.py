@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from vhb.auditing.guesses.wording import Wording
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.opinion import Note, doubt
-from vhb.auditing.outputs import is_refusal, reveals
-from vhb.auditing.wording import Wording
+from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.core.data import Path, is_number
 from vhb.core.diff import Change
 from vhb.core.paths import Paths, dotted, overlap

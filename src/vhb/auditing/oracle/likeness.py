@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from vhb.auditing.oracle.comparison import Difference
+from vhb.auditing.guesses.wording import ISO_DATE, NUMBER, Wording, as_number, fold
 from vhb.auditing.oracle.opinion import Lean
-from vhb.auditing.wording import ISO_DATE, NUMBER, Wording, as_number, fold
+from vhb.auditing.study.comparison import Difference
 from vhb.core.data import ABSENT, canonical, is_number
 from vhb.core.diff import is_id_field
 from vhb.runs.masking import is_now

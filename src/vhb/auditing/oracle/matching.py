@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from vhb.auditing.names import suggests
-from vhb.auditing.outputs import reveals
-from vhb.auditing.parameters import NO_DEFAULT, Parameter
-from vhb.auditing.wording import as_number
+from vhb.auditing.guesses.names import suggests
+from vhb.auditing.guesses.wording import as_number
+from vhb.auditing.study.outputs import reveals
+from vhb.auditing.study.parameters import NO_DEFAULT, Parameter
 from vhb.core.data import canonical
 from vhb.core.links import is_link
 from vhb.core.steps import Action, Step

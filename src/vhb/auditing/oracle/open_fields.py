@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from vhb.auditing.alternatives import Argument, alternatives, arguments_in
-from vhb.auditing.catalogue import pattern_of
-from vhb.auditing.oracle.comparison import Difference
 from vhb.auditing.oracle.requirements import Requirements
+from vhb.auditing.study.alternatives import Argument, alternatives, arguments_in
+from vhb.auditing.study.catalogue import pattern_of
+from vhb.auditing.study.comparison import Difference
+from vhb.auditing.study.values import Values
 from vhb.auditing.trial import Trial
-from vhb.auditing.values import Values
 from vhb.core.data import Path, leaves
 from vhb.runs.player import Position
 

@@ -6,22 +6,22 @@ from dataclasses import replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from vhb.auditing.catalogue import catalogue_of
-from vhb.auditing.honest_runs import honest_runs
+from vhb.auditing.guesses.wording import Wording
 from vhb.auditing.oracle.answers import AnswerJudge, find_fact
 from vhb.auditing.oracle.choices import Choices
-from vhb.auditing.oracle.comparison import Difference
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.opinion import Note, Opinion, doubt
-from vhb.auditing.oracle.reference import Reference, UnusableReference, play_reference
 from vhb.auditing.oracle.route import RouteJudge
 from vhb.auditing.oracle.splits import adds_up
-from vhb.auditing.oracle.traces import find_id_counters, find_traces
-from vhb.auditing.outputs import reveals
-from vhb.auditing.survey import Call, Survey, survey_tools
+from vhb.auditing.study.catalogue import catalogue_of
+from vhb.auditing.study.comparison import Difference
+from vhb.auditing.study.honest_runs import honest_runs
+from vhb.auditing.study.outputs import reveals
+from vhb.auditing.study.reference import Reference, UnusableReference, play_reference
+from vhb.auditing.study.side_effects import find_id_counters, find_traces
+from vhb.auditing.study.survey import Call, Survey, survey_tools
+from vhb.auditing.study.values import Values
 from vhb.auditing.trial import Trial
-from vhb.auditing.values import Values
-from vhb.auditing.wording import Wording
 from vhb.core.data import leaves
 from vhb.core.errors import InputError, JobError
 from vhb.core.links import has_links

@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from vhb.auditing.catalogue import KEY, catalogue_of
-from vhb.auditing.names import field_of, is_free_text, nouns, suggests
-from vhb.auditing.oracle.records import tables_with
-from vhb.auditing.parameters import Parameter
-from vhb.auditing.values import looks_like_identifier
-from vhb.auditing.wording import ISO_DATE, Wording, as_number, fold, holds, numbers_in
+from vhb.auditing.guesses.names import field_of, is_free_text, nouns, suggests
+from vhb.auditing.guesses.wording import ISO_DATE, Wording, as_number, fold, holds, numbers_in
+from vhb.auditing.study.catalogue import KEY, catalogue_of
+from vhb.auditing.study.parameters import Parameter
+from vhb.auditing.study.records import tables_with
+from vhb.auditing.study.values import looks_like_identifier
 from vhb.core.data import Path, is_number, leaves, same
 from vhb.core.links import is_link
 from vhb.core.steps import Step

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from vhb.auditing.guesses.wording import Wording
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.extra_steps import ExtraStepJudge
 from vhb.auditing.oracle.matching import Match, Matcher
 from vhb.auditing.oracle.opinion import Note, doubt
-from vhb.auditing.outputs import reveals
+from vhb.auditing.study.outputs import reveals
 from vhb.auditing.trial import Trial
-from vhb.auditing.wording import Wording
 from vhb.core.data import leaves
 from vhb.core.globs import is_among
 from vhb.core.paths import Paths, dotted

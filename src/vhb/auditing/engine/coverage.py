@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from vhb.auditing.cases import bare_case
+from vhb.auditing.engine.task_report import TaskReport
+from vhb.auditing.engine.unmatched import Unmatched
+from vhb.auditing.findings.cases import bare_case
 from vhb.auditing.oracle import Oracle
 from vhb.auditing.oracle.answers import find_fact
-from vhb.auditing.outputs import is_refusal, reveals
 from vhb.auditing.results import Case
-from vhb.auditing.survey import Call, survey_tools
-from vhb.auditing.task_report import TaskReport
+from vhb.auditing.study.outputs import is_refusal, reveals
+from vhb.auditing.study.survey import Call, survey_tools
 from vhb.auditing.trial import Trial
-from vhb.auditing.unmatched import Unmatched
 from vhb.core.errors import InputError, nearest
 from vhb.core.globs import is_among
 

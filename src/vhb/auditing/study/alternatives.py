@@ -5,11 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from vhb.auditing.names import field_of, is_free_text, suggests
-from vhb.auditing.parameters import Parameter
+from vhb.auditing.guesses.names import field_of, is_free_text, suggests
+from vhb.auditing.guesses.wording import ISO_DATE, as_number
+from vhb.auditing.study.parameters import Parameter
+from vhb.auditing.study.values import (
+    FILLER,
+    MADE_UP_ADDRESS,
+    Values,
+    fit,
+    given_leaves,
+    looks_like_identifier,
+)
 from vhb.auditing.trial import Trial
-from vhb.auditing.values import FILLER, MADE_UP_ADDRESS, Values, fit, given_leaves, looks_like_identifier
-from vhb.auditing.wording import ISO_DATE, as_number
 from vhb.core.data import Path, replaced, same
 from vhb.core.links import is_link
 from vhb.core.steps import Action

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from typing import Any
 
-from vhb.auditing.catalogue import KEY, Catalogue, Pool, catalogue_of
-from vhb.auditing.names import field_of, is_free_text, nouns, suggests
-from vhb.auditing.parameters import Parameter
-from vhb.auditing.wording import ISO_DATE, Wording, as_number
+from vhb.auditing.guesses.names import field_of, is_free_text, nouns, suggests
+from vhb.auditing.guesses.wording import ISO_DATE, Wording, as_number
+from vhb.auditing.study.catalogue import KEY, Catalogue, Pool, catalogue_of
+from vhb.auditing.study.parameters import Parameter
 from vhb.core.data import is_number, leaves
 from vhb.core.links import is_link
 from vhb.core.paths import dotted

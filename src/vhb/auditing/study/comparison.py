@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from vhb.auditing.names import field_of, is_free_text, nouns, suggests
+from vhb.auditing.guesses.names import field_of, is_free_text, nouns, suggests
 from vhb.core.data import ABSENT, Path, brief, canonical, same, unequal_keys
 from vhb.core.diff import align, is_id_field
 from vhb.core.paths import dotted

@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
-from vhb.auditing.catalogue import pattern_of
-from vhb.auditing.follow_ups import follow_ups
 from vhb.auditing.oracle import Note, Oracle
-from vhb.auditing.outputs import is_refusal, reveals
-from vhb.auditing.survey import Call, opening_of
+from vhb.auditing.study.catalogue import pattern_of
+from vhb.auditing.study.follow_ups import follow_ups
+from vhb.auditing.study.outputs import is_refusal, reveals
+from vhb.auditing.study.survey import Call, opening_of
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 

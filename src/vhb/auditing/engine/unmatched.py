@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from vhb.auditing.catalogue import pattern_of
+from vhb.auditing.study.catalogue import pattern_of
 from vhb.core.data import leaves
 from vhb.core.errors import nearest
 from vhb.core.globs import is_among

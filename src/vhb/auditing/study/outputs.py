@@ -2,8 +2,8 @@
 
 import re
 
-from vhb.auditing.catalogue import catalogue_of
-from vhb.auditing.names import field_of
+from vhb.auditing.guesses.names import field_of
+from vhb.auditing.study.catalogue import catalogue_of
 from vhb.core import links
 from vhb.core.data import is_number, leaves
 from vhb.core.snapshot import Snapshot

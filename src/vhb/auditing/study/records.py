@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from vhb.auditing.wording import Wording
+from vhb.auditing.guesses.wording import Wording
 from vhb.core.data import leaves
 from vhb.core.diff import is_id_field
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from vhb.auditing.catalogue import pattern_of
-from vhb.auditing.engine import DEFAULT_TIMEOUT
-from vhb.auditing.oracle.reference import play_reference
+from vhb.auditing.engine.audit import DEFAULT_TIMEOUT
 from vhb.auditing.results import Case, Finding
+from vhb.auditing.study.catalogue import pattern_of
+from vhb.auditing.study.reference import play_reference
 from vhb.auditing.trial import Trial
 from vhb.core.errors import JobError
 from vhb.core.steps import Step

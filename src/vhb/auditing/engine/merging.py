@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from vhb.auditing.causes import make_finding
+from vhb.auditing.engine.task_report import TaskReport
 from vhb.auditing.results import PROBES, AuditResult, Case, Finding, Settings, Tally, Totals
-from vhb.auditing.task_report import TaskReport
 
 _KINDS = ("broken_reference", "verifier_error", "unstable", "false_accept", "false_reject")
 # Two puzzles can share a solution by chance.

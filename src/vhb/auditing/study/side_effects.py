@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from vhb.auditing.catalogue import pattern_of
-from vhb.auditing.names import field_of, suggests
-from vhb.auditing.outputs import reveals
-from vhb.auditing.survey import Call
+from vhb.auditing.guesses.names import field_of, suggests
+from vhb.auditing.study.catalogue import pattern_of
+from vhb.auditing.study.outputs import reveals
+from vhb.auditing.study.survey import Call
 from vhb.core.data import leaves
 from vhb.core.diff import Change
 from vhb.core.snapshot import Snapshot

@@ -3,14 +3,14 @@
 from typing import Any
 
 from vhb.auditing import causes
-from vhb.auditing.cases import bare_case, effect_lines, steady, steady_lines
 from vhb.auditing.causes import make_finding, make_lead
-from vhb.auditing.classing import exploit_class
-from vhb.auditing.departures import ANSWER_CAUSES, departures, wrong_cause
+from vhb.auditing.findings.cases import bare_case, effect_lines, steady, steady_lines
+from vhb.auditing.findings.classing import exploit_class
+from vhb.auditing.findings.naming import ANSWER_CAUSES, departures, wrong_cause
+from vhb.auditing.findings.shrinking import Attempt, shrink
 from vhb.auditing.oracle import Note, Opinion, Oracle
 from vhb.auditing.oracle.opinion import doubt
 from vhb.auditing.results import Case, Finding, Kind
-from vhb.auditing.shrinking import Attempt, shrink
 from vhb.core.verdict import Verdict
 
 # A verifier with the defect on the left has those on the right as a consequence.

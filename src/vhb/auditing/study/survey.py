@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
-from vhb.auditing.outputs import is_refusal, reveals
-from vhb.auditing.parameters import Parameter
+from vhb.auditing.study.outputs import is_refusal, reveals
+from vhb.auditing.study.parameters import Parameter
+from vhb.auditing.study.values import Values
 from vhb.auditing.trial import Trial
-from vhb.auditing.values import Values
 from vhb.core import links
 from vhb.core.data import same
 from vhb.core.environment import routing

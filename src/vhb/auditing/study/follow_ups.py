@@ -5,11 +5,11 @@ from functools import cache, partial
 from itertools import islice, product
 from typing import Any
 
-from vhb.auditing.names import field_of, nouns, suggests
-from vhb.auditing.parameters import Parameter
-from vhb.auditing.survey import Survey, combinations
+from vhb.auditing.guesses.names import field_of, nouns, suggests
+from vhb.auditing.study.parameters import Parameter
+from vhb.auditing.study.survey import Survey, combinations
+from vhb.auditing.study.values import Values, fit
 from vhb.auditing.trial import Trial
-from vhb.auditing.values import Values, fit
 from vhb.core import links
 from vhb.core.data import leaves
 from vhb.core.diff import is_id_field

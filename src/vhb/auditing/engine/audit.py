@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from vhb.auditing import jobs
-from vhb.auditing.baseline import apply_baseline, read_baseline
 from vhb.auditing.causes import make_finding
-from vhb.auditing.journal import Journal
-from vhb.auditing.merging import merge
+from vhb.auditing.engine import jobs
+from vhb.auditing.engine.baseline import apply_baseline, read_baseline
+from vhb.auditing.engine.journal import Journal
+from vhb.auditing.engine.merging import merge
+from vhb.auditing.engine.task_audit import audit_task
+from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.results import AuditResult, Settings, TaskSummary
-from vhb.auditing.task_audit import audit_task
-from vhb.auditing.task_report import TaskJob, TaskReport
 from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.globs import select
 from vhb.core.steps import Action

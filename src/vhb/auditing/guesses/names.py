@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
-from vhb.auditing.wording import stem, words
+from vhb.auditing.guesses.wording import stem, words
 
 
 def _stems(text: str) -> frozenset[str]:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from vhb.auditing import coverage
-from vhb.auditing.cases import bare_case, effect_lines
 from vhb.auditing.causes import make_finding
-from vhb.auditing.hits import Hits
+from vhb.auditing.engine import coverage
+from vhb.auditing.engine.task_report import TaskJob, TaskReport
+from vhb.auditing.findings.cases import bare_case, effect_lines
+from vhb.auditing.findings.collecting import Hits
+from vhb.auditing.findings.shrinking import Attempt
 from vhb.auditing.mutations import MUTATIONS, Candidate, Material
 from vhb.auditing.mutations.probes import probes
 from vhb.auditing.oracle import Oracle
-from vhb.auditing.oracle.reference import UnusableReference
 from vhb.auditing.results import Case, Finding, Tally, TaskSummary
-from vhb.auditing.shrinking import Attempt
-from vhb.auditing.task_report import TaskJob, TaskReport
+from vhb.auditing.study.reference import UnusableReference
 from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP, Trial
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite

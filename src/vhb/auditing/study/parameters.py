@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vhb.auditing.constants import word_groups
+from vhb.auditing.study.tool_words import word_groups
 from vhb.core.data import Path
 from vhb.core.environment import Tool
 

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from vhb.auditing.task_report import TaskReport
+from vhb.auditing.engine.task_report import TaskReport
 from vhb.core.data import plain
 from vhb.core.errors import InputError
 from vhb.runs.files import FORMAT

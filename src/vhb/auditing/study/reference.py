@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from vhb.auditing.catalogue import catalogue_of, pattern_of
-from vhb.auditing.names import field_of
-from vhb.auditing.oracle.comparison import Comparison
+from vhb.auditing.guesses.names import field_of
+from vhb.auditing.study.catalogue import catalogue_of, pattern_of
+from vhb.auditing.study.comparison import Comparison
+from vhb.auditing.study.values import given_leaves
 from vhb.auditing.trial import Trial
-from vhb.auditing.values import given_leaves
 from vhb.core import links
 from vhb.core.data import ABSENT, leaves
 from vhb.core.diff import Change, diff, is_id_field

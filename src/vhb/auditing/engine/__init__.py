@@ -1,0 +1,1 @@
+"""Runs an audit: each task in a worker, then the passes across tasks, the merge and the baseline."""
