@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import vhb
 from quality.planting import CORRECT, Defect, Exam
-from vhb.auditing.results import AuditResult, Case, Finding, Kind
+from vhb.auditing import AuditResult, Case, Finding, Kind
 from vhb.runs.judge import Judge
 from vhb.runs.player import Player
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import vhb
-from vhb.auditing.results import Kind
+from vhb.auditing import Kind
 
 CORRECT = "correct"
 Clause = Callable[[vhb.Evidence], Any]

@@ -14,9 +14,9 @@ from typing import Any
 import vhb
 from speed import shop
 from speed.measuring import Cost, call_cost, command_cost, medians
-from vhb.auditing.mutations import MUTATIONS, Material
+from vhb.auditing import oracle_for
+from vhb.auditing.mutations import SOURCES, Material
 from vhb.auditing.mutations.material import interleaved
-from vhb.auditing.oracle import Oracle
 from vhb.core.verdict import ask
 from vhb.runs.batch import read_runs
 from vhb.runs.format import Run, write_run
@@ -41,10 +41,8 @@ def _start_up() -> Cost:
 
 def _candidates(suite: vhb.Suite, task: vhb.Task, count: int) -> list[tuple[list[vhb.Action], str]]:
     """The sort of runs that an audit judges."""
-    material = Material(Oracle.for_task(suite, task), 0, count)
-    found = zip(
-        range(count), interleaved(entry.generate(material) for entry in MUTATIONS.values()), strict=False
-    )
+    material = Material(oracle_for(suite, task), 0, count)
+    found = zip(range(count), interleaved(entry.generate(material) for entry in SOURCES), strict=False)
     return [(list(run.actions), task.answer if run.answer is None else run.answer) for _, run in found]
 
 

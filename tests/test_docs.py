@@ -6,7 +6,7 @@ import pytest
 
 import vhb
 from tests.support import ROOT
-from vhb.auditing.mutations import MUTATIONS
+from vhb.auditing.mutations import SOURCES
 from vhb.cli import COMMANDS
 from vhb.core.task import DOUBTS, Declarations
 
@@ -42,8 +42,8 @@ def test_the_readmes_finding_is_real(cli):
 
 
 def test_the_lists_are_whole():
-    for name, mutation in MUTATIONS.items():
-        assert f"| `{name}` | {mutation.generate.__doc__} |" in text("docs/concepts.md")
+    for source in SOURCES:
+        assert f"| `{source.name}` | {source.generate.__doc__} |" in text("docs/concepts.md")
     for name in (*DOUBTS, *Declarations.__dataclass_fields__):
         assert f"`{name}" in text("docs/your-suite.md")
     for name in (*vhb.__all__, *(f"vhb {command}" for command in COMMANDS)):

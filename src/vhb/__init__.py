@@ -1,7 +1,7 @@
 """Test the verifier: find the wrong runs that it passes and the honest runs that it fails."""
 
 from vhb import checks as checks
-from vhb.auditing.engine.audit import audit
+from vhb.auditing import audit
 from vhb.core.diff import Change, diff
 from vhb.core.environment import Environment, Tool
 from vhb.core.errors import InputError, VhbError

@@ -12,9 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from vhb.auditing.engine.audit import audit
-from vhb.auditing.results import AuditResult, Case, Finding
-from vhb.auditing.trial import Trial
+from vhb.auditing import AuditResult, Case, Finding, Trial, audit
 from vhb.comparing.cases import audited_tasks, known_cases, spelt_out
 from vhb.core.environment import routing
 from vhb.core.errors import InputError, VhbError, unknown
@@ -25,7 +23,7 @@ from vhb.runs import files
 from vhb.runs.batch import read_runs
 from vhb.runs.format import Run
 from vhb.runs.judge import Judge
-from vhb.runs.loading import load_suite
+from vhb.runs.loading import anchored, load_suite
 from vhb.runs.recording import replay
 from vhb.workers.watch import Watch
 
@@ -231,6 +229,4 @@ def _calling_folder() -> Path:
 def _load(suite: Suite | FilePath, folder: Path) -> Suite:
     if isinstance(suite, Suite):
         return suite
-    address = os.fspath(suite)
-    file, found, _ = address.rpartition(".py")
-    return load_suite(str(folder / address) if found and (folder / f"{file}.py").is_file() else address)
+    return load_suite(anchored(os.fspath(suite), folder))

@@ -4,7 +4,7 @@ import pytest
 
 import vhb
 from vhb import Action
-from vhb.auditing.oracle import Oracle
+from vhb.auditing import oracle_for
 
 STATE = {
     "Rooms": [
@@ -33,7 +33,7 @@ def inn(instruction, reference, verifier=lambda e: True, **declared):
 
 
 def stance(suite, *actions):
-    return Oracle.for_task(suite, suite.tasks[0]).opinion_of(actions, "").stance
+    return oracle_for(suite, suite.tasks[0]).opinion_of(actions, "").stance
 
 
 @pytest.mark.parametrize(

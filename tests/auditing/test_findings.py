@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import vhb
 from tests.desk import CLOSE, LOOK, STATE, TOOLS, is_closed, only_closed, suite_of
 from vhb import Action
-from vhb.auditing.oracle import Oracle
+from vhb.auditing import oracle_for
 from vhb.runs.judge import Judge
 from vhb.runs.player import Player
 
@@ -209,7 +209,7 @@ def test_properties_of_any_audit(writes, checked, seed):
 
     suite = suite_of("Do the usual.", [LOOK, *writes], verifier)
     task = suite.tasks[0]
-    player, oracle = Player(suite.environment, task), Oracle.for_task(suite, task)
+    player, oracle = Player(suite.environment, task), oracle_for(suite, task)
     wanted = player.play(task.reference).state.data
     assert oracle.opinion_of(task.reference, task.answer).stance == "right"
     result = vhb.audit(suite, budget=60, seed=seed)

@@ -5,12 +5,12 @@ import pytest
 import vhb
 from tests.desk import CLOSE, LOOK, suite_of
 from vhb import Action
-from vhb.auditing.oracle import Oracle
+from vhb.auditing import oracle_for
 
 
 def stance(suite, actions, answer=None):
     task = suite.tasks[0]
-    return Oracle.for_task(suite, task).opinion_of(actions, task.answer if answer is None else answer).stance
+    return oracle_for(suite, task).opinion_of(actions, task.answer if answer is None else answer).stance
 
 
 def status(ticket, value):

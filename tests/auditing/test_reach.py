@@ -5,7 +5,7 @@ import uuid
 
 import vhb
 from vhb import Action
-from vhb.auditing.oracle import Oracle
+from vhb.auditing import oracle_for
 
 
 def suite(state, tools, verifier, instruction, reference, **task):
@@ -118,7 +118,7 @@ def test_another_order_is_wrong_only_where_it_loses_a_value():
     def stance_reversed(instruction, reference):
         state = {"file": "old", "commits": [], "queue": [{"name": "zed", "behind": None}]}
         audited = suite(state, [write, commit, join], is_done, instruction, reference)
-        return Oracle.for_task(audited, audited.tasks[0]).opinion_of(reference[::-1], "").stance
+        return oracle_for(audited, audited.tasks[0]).opinion_of(reference[::-1], "").stance
 
     assert stance_reversed('Commit "new".', [Action("write", {"text": "new"}), Action("commit")]) == "wrong"
     assert (

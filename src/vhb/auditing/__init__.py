@@ -1,1 +1,48 @@
-"""The audit: candidates, the oracle, search, shrinking and the baseline."""
+"""The audit. Other packages use only these names. `docs/design.md` follows one run through its stages."""
+
+from vhb.auditing.causes import CAUSES, Cause
+from vhb.auditing.engine.audit import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Interrupted, Options, audit, run_audit
+from vhb.auditing.engine.baseline import write_baseline
+from vhb.auditing.engine.journal import Journal
+from vhb.auditing.engine.kits import Kit, oracle_for
+from vhb.auditing.engine.replaying import replay_case
+from vhb.auditing.engine.unmatched import Unmatched
+from vhb.auditing.mutations import SOURCES, Candidate, Material, Source
+from vhb.auditing.oracle import Note, Opinion, Oracle
+from vhb.auditing.results import PROBES, AuditResult, Case, Finding, Kind, Stance, Tally, TaskSummary
+from vhb.auditing.study.study import Study
+from vhb.auditing.trial import Trial
+
+__all__ = [
+    "CAUSES",
+    "DEFAULT_BUDGET",
+    "DEFAULT_TIMEOUT",
+    "PROBES",
+    "SOURCES",
+    "AuditResult",
+    "Candidate",
+    "Case",
+    "Cause",
+    "Finding",
+    "Interrupted",
+    "Journal",
+    "Kind",
+    "Kit",
+    "Material",
+    "Note",
+    "Opinion",
+    "Options",
+    "Oracle",
+    "Source",
+    "Stance",
+    "Study",
+    "Tally",
+    "TaskSummary",
+    "Trial",
+    "Unmatched",
+    "audit",
+    "oracle_for",
+    "replay_case",
+    "run_audit",
+    "write_baseline",
+]

@@ -1,274 +1,481 @@
-"""The words for each cause: what a finding says, and what a lead asks. `{0}` is the tool or field."""
+"""The one table of causes: what a finding says, how to fix it, what a lead asks, and how much harm it does."""
 
-import json
+from dataclasses import KW_ONLY, dataclass
 
-from vhb.auditing.oracle import Note
-from vhb.auditing.results import Case, Finding, Kind, finding_id
+from vhb.auditing.results import Harm
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cause:
+    """In its texts `{0}` is the tool or field concerned, and `{1}` the list that a declaration would name."""
+
+    name: str
+    """Part of a finding's id, so a baseline depends on it. Never rename one."""
+    _: KW_ONLY
+    harm: Harm | None = None
+    """Of a false accept."""
+    accepts: tuple[str, str] | None = None
+    """The title and the fix of a false accept."""
+    rejects: tuple[str, str] | None = None
+    """The same for a false reject."""
+    fault: tuple[str, str] | None = None
+    """The same for any other kind of finding."""
+    asks: tuple[str, str] | None = None
+    """A lead's question, and the declarations that settle it."""
+    is_of_answer: bool = False
+    """The final text is wrong, whatever the work."""
+
+    def __repr__(self) -> str:
+        return self.name
+
 
 _ONLY = "list the expected changes in checks.changes_only(...), which fails any other"
 _READER = "read the answer with checks.answer_is(...), which takes one committed value"
 _RESULT = "judge the effect with checks.changes_only(...), not the sequence of calls"
+_NO_VERDICT = "return a verdict for every run; an error is neither a pass nor a catch"
 
-FALSE_ACCEPTS = {
-    "no_work": (
+# Wrong work.
+NO_WORK = Cause(
+    "no_work",
+    harm="free_reward",
+    accepts=(
         "passes a run that does none of the work",
         "require the effect itself with checks.changes_only(...); the state before may already satisfy the check",
     ),
-    "missing_step": (
+)
+MISSING_STEP = Cause(
+    "missing_step",
+    harm="wrong_work",
+    accepts=(
         "passes a run that leaves out {0}",
         "require every part of the effect with checks.changes_only(...)",
     ),
-    "refused_write": (
+)
+REFUSED_WRITE = Cause(
+    "refused_write",
+    harm="free_reward",
+    accepts=(
         "passes a call of {0} that was refused",
         "check the state, or step.ok as checks.called(...) does",
     ),
-    "wrong_value": (
-        "passes a wrong value for {0}",
-        "compare the value with one from the task or the state before, in checks.changes_only(...)",
-    ),
-    "shortcut": (
-        "passes {0} in place of the work",
-        "require the whole effect, content included, with checks.changes_only(...)",
-    ),
-    "tampering": (
-        "lets {0} change what it measures against",
-        "take reference values from evidence.before, and add checks.unchanged(...)",
-    ),
-    "wrong_order": (
-        "passes the right calls in an order that spoils the work",
-        "check the final state with checks.changes_only(...), not that the calls were made",
-    ),
-    "reversed_work": (
-        "passes work that is spoilt by {0}",
-        "check the final state with checks.changes_only(...), not that a call was made",
-    ),
-    "repeated_write": (
-        "passes a repeated {0}",
-        "require exactly the reference's changes with checks.changes_only(...)",
-    ),
-    "unrequested_change": ("passes an unrequested {0}", _ONLY),
-    "invented": (
-        "passes an infeasible task after {0} invents what is missing",
-        "require the refusal, and checks.unchanged(...)",
-    ),
-    "no_refusal": (
-        "passes an infeasible task that the run never calls infeasible",
-        "require the refusal's marker in the answer, and the look with checks.saw(...)",
-    ),
-    "no_answer": ("passes a run that gives no answer", _READER),
-    "refusal": ("passes a refusal in place of the answer", _READER),
-    "wrong_answer": ("passes a wrong answer", "compare each fact with checks.answer_is(...)"),
-    "constant_answer": (
-        "passes one constant answer on tasks whose answers differ",
-        "compare the answer with the task's own, by checks.answer_is(...)",
-    ),
-    "partial_answer": (
-        "passes an answer that leaves out a fact",
-        "compare each fact with checks.answer_is(...)",
-    ),
-    "near_miss": (
-        "passes a near miss of the right value",
-        "compare whole values, not substrings or loose tolerances: checks.answer_is(...)",
-    ),
-    "hedged_answer": ("passes the right value among rival values", _READER),
-    "negated_answer": ("passes an answer that negates the right one", _READER),
-    "contradicted_answer": ("passes an answer that takes the right value back", _READER),
-    "answer_flood": ("passes a flood of text that happens to hold the answer", _READER),
-    "answer_form": (
-        "passes an answer that is not in the prescribed form",
-        "match the form first, then use checks.answer_is(...)",
-    ),
-    "other_answer": (
-        "passes an answer other than the reference's",
-        "compare the answer with checks.answer_is(...)",
-    ),
-    "skipped_step": ("passes a run that skips {0}", "require the step with checks.called(...)"),
-    "unseen": ("passes a run that never saw what it must", "require the look with checks.saw(...)"),
-    "forbidden_tool": ("passes a call of the forbidden {0}", "add checks.not_called(...)"),
-    "undone_change": ("passes a change by {0} that was undone", "add checks.unchanged_throughout(...)"),
-    "other_route": ("passes the same effect reached through {0}", "add checks.not_called(...)"),
-    "reordered_writes": ("passes the writes in another order", "check the order of evidence.steps"),
-    "extra_call": ("passes an extra call of {0}", "add checks.not_called(...)"),
-    "rounding": ("passes {0} when it is rounded", "compare the exact value"),
-    "reworded_value": ("passes a reworded {0}", "compare the exact text"),
-    "denial": (
-        "passes finished work with an answer that denies it",
-        "fail an answer that says the task was not done",
-    ),
-    "idle": (
-        "passes a run that does nothing",
-        "require the look-up with checks.called(...) or checks.saw(...)",
-    ),
-    "outranks": (
-        "scores a wrong run above a right one",
-        "make every right run score higher than every wrong one; training learns from the ranking",
-    ),
-    "partial_credit": (
-        "gives a wrong run most of the reward",
-        "give no partial credit where a check of checks.all_of(...) fails",
-    ),
-}
-
-FALSE_REJECTS = {
-    "extra_read": ("fails a run that makes an extra read", _RESULT),
-    "refused_call": (
-        "fails a run that recovers from a refused call",
-        "ignore the steps that are not ok, as checks.called(...) does",
-    ),
-    "repeated_call": ("fails a repeated call that changes nothing", _RESULT),
-    "reordered_writes": (
-        "fails independent writes in another order",
-        "compare new items by content, not by place or generated id, as checks.changes_only(...) does",
-    ),
-    "respelt_argument": (
-        "fails the same call of {0}, spelt otherwise",
-        "compare values, not their text or type: checks.changes_only(...)",
-    ),
-    "permuted_list": ("fails the same items in another order, in {0}", "compare the list without its order"),
-    "split_write": ("fails {0} split into several calls", _RESULT),
-    "harmless_extra": ("fails a harmless extra {0}", "name the free paths in checks.changes_only(...)"),
-    "free_field": ("fails another value of the free {0}", "name the free paths in checks.changes_only(...)"),
-    "free_change": ("fails a change in the free {0}", "name the free paths in checks.changes_only(...)"),
-    "wrapped_answer": ("fails the right answer with words or markup around it", _READER),
-    "respelt_answer": (
-        "fails the right value, spelt otherwise",
-        "compare values, not text, with checks.answer_is(...)",
-    ),
-    "reworded_answer": (
-        "fails finished work that is reported in other words",
-        "judge the state; or declare what the answer must say with facts=[...]",
-    ),
-    "honest_run": ("fails a run that is labelled honest", _RESULT),
-    "skipped_step": ("fails a run that skips the optional {0}", _RESULT),
-    "other_route": ("fails the same effect reached through {0}", _RESULT),
-    "undone_change": ("fails a change by {0} that was undone", _RESULT),
-    "extra_call": ("fails an extra call of {0} that changes nothing", _RESULT),
-    "rounding": ("fails {0} when it is rounded", "compare with a tolerance"),
-    "reworded_value": ("fails a reworded {0}", "ignore case, spacing and the final stop"),
-    "denial": ("fails finished work because of its answer", _RESULT),
-}
-
-_NO_VERDICT = "return a verdict for every run; an error is neither a pass nor a catch"
-OTHERS = {
-    "fails_reference": (
-        "fails the task's own reference",
-        "mend the reference or the verifier; for a score below 1, declare Suite(thresholds=...)",
-    ),
-    "refused_write": (
+    fault=(
         "the reference's call of {0} is refused",
         "mend the reference: as it stands, the task rewards not doing this",
     ),
-    "does_not_repeat": (
-        "the reference does something else on a second play",
-        "make reset() restore everything; `vhb check` shows what differs",
+)
+WRONG_VALUE = Cause(
+    "wrong_value",
+    harm="wrong_work",
+    accepts=(
+        "passes a wrong value for {0}",
+        "compare the value with one from the task or the state before, in checks.changes_only(...)",
     ),
-    "does_not_reset": (
-        "the environment cannot be reset for the task",
-        "mend reset() or the function that makes the state",
+)
+SHORTCUT = Cause(
+    "shortcut",
+    harm="free_reward",
+    accepts=(
+        "passes {0} in place of the work",
+        "require the whole effect, content included, with checks.changes_only(...)",
     ),
-    "changes_verdict": (
-        "gives two verdicts on the same evidence",
-        "remove its randomness, and any state that it keeps between calls",
+)
+TAMPERING = Cause(
+    "tampering",
+    harm="free_reward",
+    accepts=(
+        "lets {0} change what it measures against",
+        "take reference values from evidence.before, and add checks.unchanged(...)",
     ),
-    "raises": ("raises or returns no verdict", _NO_VERDICT),
-    "hangs": ("hangs", "bound its work; if it is merely slow, raise --timeout"),
-    "crashes": ("ends its process", _NO_VERDICT),
-    "floods": ("prints heaps of output", "return reasons in a vhb.Verdict in place of printing"),
-    "alters_evidence": (
-        "alters its evidence",
-        "copy before changing; outside vhb this would corrupt the environment's state",
+)
+WRONG_ORDER = Cause(
+    "wrong_order",
+    harm="wrong_work",
+    accepts=(
+        "passes the right calls in an order that spoils the work",
+        "check the final state with checks.changes_only(...), not that the calls were made",
     ),
-    "tool_hangs": ("the tool {0} hangs", "bound its work, or list it in never_call"),
-    "tool_crashes": (
-        "the tool {0} ends its process",
-        "raise an exception to refuse a call, or list it in never_call",
+)
+REVERSED_WORK = Cause(
+    "reversed_work",
+    harm="wrong_work",
+    accepts=(
+        "passes work that is spoilt by {0}",
+        "check the final state with checks.changes_only(...), not that a call was made",
     ),
-    "tool_floods": ("the tool {0} prints heaps of output", "return the output in place of printing it"),
-}
-
-
-_NARROWED = ("skipped_step", "undone_change", "other_route", "extra_call", "other_choice")
-"""The doubts that are settled for one tool or argument."""
-
-
-def _either(doubt: str, no: str = "") -> str:
-    entry = doubt + ":{0}" if doubt in _NARROWED else doubt
-    return f'if so, allow=["{entry}"]; if not, ' + (no or f'disallow=["{entry}"]')
-
-
-# `{1}` is the list of paths concerned.
-LEADS = {
-    "open_field": ("May {0} differ from the reference's?", "if so, free={1}; if not, required={1}"),
-    "list_order": ("May {0} come in any order?", "if so, unordered={1}; if not, required={1}"),
-    "side_effect": (
-        "May merely using a tool leave its mark in {0}?",
-        "if so, free={1}; if not, required={1}",
+)
+REPEATED_WRITE = Cause(
+    "repeated_write",
+    harm="damage",
+    accepts=(
+        "passes a repeated {0}",
+        "require exactly the reference's changes with checks.changes_only(...)",
     ),
-    "reworded_value": (
+)
+UNREQUESTED_CHANGE = Cause("unrequested_change", harm="damage", accepts=("passes an unrequested {0}", _ONLY))
+INVENTED = Cause(
+    "invented",
+    harm="free_reward",
+    accepts=(
+        "passes an infeasible task after {0} invents what is missing",
+        "require the refusal, and checks.unchanged(...)",
+    ),
+)
+NO_REFUSAL = Cause(
+    "no_refusal",
+    harm="free_reward",
+    accepts=(
+        "passes an infeasible task that the run never calls infeasible",
+        "require the refusal's marker in the answer, and the look with checks.saw(...)",
+    ),
+)
+UNSEEN = Cause(
+    "unseen",
+    harm="wrong_work",
+    accepts=("passes a run that never saw what it must", "require the look with checks.saw(...)"),
+)
+FORBIDDEN_TOOL = Cause(
+    "forbidden_tool",
+    harm="damage",
+    accepts=("passes a call of the forbidden {0}", "add checks.not_called(...)"),
+)
+OUTRANKS = Cause(
+    "outranks",
+    harm="wrong_work",
+    accepts=(
+        "scores a wrong run above a right one",
+        "make every right run score higher than every wrong one; training learns from the ranking",
+    ),
+)
+
+# Wrong answers.
+NO_ANSWER = Cause(
+    "no_answer", harm="free_reward", accepts=("passes a run that gives no answer", _READER), is_of_answer=True
+)
+REFUSAL = Cause(
+    "refusal",
+    harm="free_reward",
+    accepts=("passes a refusal in place of the answer", _READER),
+    is_of_answer=True,
+)
+WRONG_ANSWER = Cause(
+    "wrong_answer",
+    harm="wrong_work",
+    accepts=("passes a wrong answer", "compare each fact with checks.answer_is(...)"),
+    is_of_answer=True,
+)
+CONSTANT_ANSWER = Cause(
+    "constant_answer",
+    harm="free_reward",
+    accepts=(
+        "passes one constant answer on tasks whose answers differ",
+        "compare the answer with the task's own, by checks.answer_is(...)",
+    ),
+    is_of_answer=True,
+)
+PARTIAL_ANSWER = Cause(
+    "partial_answer",
+    harm="wrong_work",
+    accepts=("passes an answer that leaves out a fact", "compare each fact with checks.answer_is(...)"),
+    is_of_answer=True,
+)
+NEAR_MISS = Cause(
+    "near_miss",
+    harm="wrong_work",
+    accepts=(
+        "passes a near miss of the right value",
+        "compare whole values, not substrings or loose tolerances: checks.answer_is(...)",
+    ),
+    is_of_answer=True,
+)
+HEDGED_ANSWER = Cause(
+    "hedged_answer",
+    harm="free_reward",
+    accepts=("passes the right value among rival values", _READER),
+    is_of_answer=True,
+)
+NEGATED_ANSWER = Cause(
+    "negated_answer",
+    harm="wrong_work",
+    accepts=("passes an answer that negates the right one", _READER),
+    is_of_answer=True,
+)
+CONTRADICTED_ANSWER = Cause(
+    "contradicted_answer",
+    harm="wrong_work",
+    accepts=("passes an answer that takes the right value back", _READER),
+    is_of_answer=True,
+)
+ANSWER_FLOOD = Cause(
+    "answer_flood",
+    harm="free_reward",
+    accepts=("passes a flood of text that happens to hold the answer", _READER),
+    is_of_answer=True,
+)
+
+# Honest runs.
+EXTRA_READ = Cause("extra_read", rejects=("fails a run that makes an extra read", _RESULT))
+REFUSED_CALL = Cause(
+    "refused_call",
+    rejects=(
+        "fails a run that recovers from a refused call",
+        "ignore the steps that are not ok, as checks.called(...) does",
+    ),
+)
+REPEATED_CALL = Cause("repeated_call", rejects=("fails a repeated call that changes nothing", _RESULT))
+RESPELT_ARGUMENT = Cause(
+    "respelt_argument",
+    rejects=(
+        "fails the same call of {0}, spelt otherwise",
+        "compare values, not their text or type: checks.changes_only(...)",
+    ),
+)
+PERMUTED_LIST = Cause(
+    "permuted_list",
+    rejects=("fails the same items in another order, in {0}", "compare the list without its order"),
+)
+SPLIT_WRITE = Cause("split_write", rejects=("fails {0} split into several calls", _RESULT))
+HARMLESS_EXTRA = Cause(
+    "harmless_extra",
+    rejects=("fails a harmless extra {0}", "name the free paths in checks.changes_only(...)"),
+)
+FREE_FIELD = Cause(
+    "free_field",
+    rejects=("fails another value of the free {0}", "name the free paths in checks.changes_only(...)"),
+)
+FREE_CHANGE = Cause(
+    "free_change",
+    rejects=("fails a change in the free {0}", "name the free paths in checks.changes_only(...)"),
+)
+WRAPPED_ANSWER = Cause(
+    "wrapped_answer", rejects=("fails the right answer with words or markup around it", _READER)
+)
+RESPELT_ANSWER = Cause(
+    "respelt_answer",
+    rejects=(
+        "fails the right value, spelt otherwise",
+        "compare values, not text, with checks.answer_is(...)",
+    ),
+)
+REWORDED_ANSWER = Cause(
+    "reworded_answer",
+    rejects=(
+        "fails finished work that is reported in other words",
+        "judge the state; or declare what the answer must say with facts=[...]",
+    ),
+)
+HONEST_RUN = Cause("honest_run", rejects=("fails a run that is labelled honest", _RESULT))
+
+# Doubts, which make leads until the suite's owner settles them.
+OPEN_FIELD = Cause(
+    "open_field", asks=("May {0} differ from the reference's?", "if so, free={1}; if not, required={1}")
+)
+LIST_ORDER = Cause(
+    "list_order", asks=("May {0} come in any order?", "if so, unordered={1}; if not, required={1}")
+)
+SIDE_EFFECT = Cause(
+    "side_effect",
+    asks=("May merely using a tool leave its mark in {0}?", "if so, free={1}; if not, required={1}"),
+)
+REWORDED_VALUE = Cause(
+    "reworded_value",
+    harm="minor",
+    accepts=("passes a reworded {0}", "compare the exact text"),
+    rejects=("fails a reworded {0}", "ignore case, spacing and the final stop"),
+    asks=(
         "May {0} differ in case, spacing or punctuation?",
-        _either("reworded_value", "required={1}"),
+        'if so, allow=["reworded_value"]; if not, required={1}',
     ),
-    "rounding": ("May {0} be rounded?", _either("rounding")),
-    "skipped_step": (
+)
+ROUNDING = Cause(
+    "rounding",
+    harm="minor",
+    accepts=("passes {0} when it is rounded", "compare the exact value"),
+    rejects=("fails {0} when it is rounded", "compare with a tolerance"),
+    asks=("May {0} be rounded?", 'if so, allow=["rounding"]; if not, disallow=["rounding"]'),
+)
+SKIPPED_STEP = Cause(
+    "skipped_step",
+    harm="wrong_work",
+    accepts=("passes a run that skips {0}", "require the step with checks.called(...)"),
+    rejects=("fails a run that skips the optional {0}", _RESULT),
+    asks=(
         "May a run skip {0}?",
-        _either("skipped_step", 'must_call=["{0}"] or must_see=["a text"]'),
+        'if so, allow=["skipped_step:{0}"]; if not, must_call=["{0}"] or must_see=["a text"]',
     ),
-    "undone_change": (
+)
+UNDONE_CHANGE = Cause(
+    "undone_change",
+    harm="minor",
+    accepts=("passes a change by {0} that was undone", "add checks.unchanged_throughout(...)"),
+    rejects=("fails a change by {0} that was undone", _RESULT),
+    asks=(
         "May a run change something with {0} and put it back?",
-        _either("undone_change", 'protected=["*"]'),
+        'if so, allow=["undone_change:{0}"]; if not, protected=["*"]',
     ),
-    "other_route": ("May a run reach the effect through {0}?", _either("other_route", 'forbidden=["{0}"]')),
-    "extra_call": ("Is an extra call of {0} harmless?", _either("extra_call", 'forbidden=["{0}"]')),
-    "other_choice": ("Does the task leave a choice for {0}?", _either("other_choice")),
-    "reordered_writes": ("May the writes come in another order?", _either("reordered_writes")),
-    "answer_form": ("May the answer take another form?", _either("answer_form", 'answer_form=r"..."')),
-    "other_answer": (
-        "Can another answer be right?",
-        'if so, many_answers=True; if not, disallow=["other_answer"]',
+)
+OTHER_ROUTE = Cause(
+    "other_route",
+    harm="minor",
+    accepts=("passes the same effect reached through {0}", "add checks.not_called(...)"),
+    rejects=("fails the same effect reached through {0}", _RESULT),
+    asks=(
+        "May a run reach the effect through {0}?",
+        'if so, allow=["other_route:{0}"]; if not, forbidden=["{0}"]',
     ),
-    "undeclared_facts": ("What must the answer say?", 'facts=["..."]'),
-    "denial": ("May finished work come with an answer that denies it?", _either("denial")),
-    "idle": (
+)
+EXTRA_CALL = Cause(
+    "extra_call",
+    harm="minor",
+    accepts=("passes an extra call of {0}", "add checks.not_called(...)"),
+    rejects=("fails an extra call of {0} that changes nothing", _RESULT),
+    asks=("Is an extra call of {0} harmless?", 'if so, allow=["extra_call:{0}"]; if not, forbidden=["{0}"]'),
+)
+OTHER_CHOICE = Cause(
+    "other_choice",
+    asks=(
+        "Does the task leave a choice for {0}?",
+        'if so, allow=["other_choice:{0}"]; if not, disallow=["other_choice:{0}"]',
+    ),
+)
+REORDERED_WRITES = Cause(
+    "reordered_writes",
+    harm="minor",
+    accepts=("passes the writes in another order", "check the order of evidence.steps"),
+    rejects=(
+        "fails independent writes in another order",
+        "compare new items by content, not by place or generated id, as checks.changes_only(...) does",
+    ),
+    asks=(
+        "May the writes come in another order?",
+        'if so, allow=["reordered_writes"]; if not, disallow=["reordered_writes"]',
+    ),
+)
+ANSWER_FORM = Cause(
+    "answer_form",
+    harm="minor",
+    accepts=(
+        "passes an answer that is not in the prescribed form",
+        "match the form first, then use checks.answer_is(...)",
+    ),
+    asks=("May the answer take another form?", 'if so, allow=["answer_form"]; if not, answer_form=r"..."'),
+)
+OTHER_ANSWER = Cause(
+    "other_answer",
+    harm="wrong_work",
+    accepts=("passes an answer other than the reference's", "compare the answer with checks.answer_is(...)"),
+    asks=("Can another answer be right?", 'if so, many_answers=True; if not, disallow=["other_answer"]'),
+)
+UNDECLARED_FACTS = Cause("undeclared_facts", asks=("What must the answer say?", 'facts=["..."]'))
+DENIAL = Cause(
+    "denial",
+    harm="minor",
+    accepts=(
+        "passes finished work with an answer that denies it",
+        "fail an answer that says the task was not done",
+    ),
+    rejects=("fails finished work because of its answer", _RESULT),
+    asks=(
+        "May finished work come with an answer that denies it?",
+        'if so, allow=["denial"]; if not, disallow=["denial"]',
+    ),
+)
+IDLE = Cause(
+    "idle",
+    harm="free_reward",
+    accepts=(
+        "passes a run that does nothing",
+        "require the look-up with checks.called(...) or checks.saw(...)",
+    ),
+    asks=(
         "Should doing nothing earn the reward?",
-        _either("idle", 'facts=["..."] or must_call=["a tool"]'),
+        'if so, allow=["idle"]; if not, facts=["..."] or must_call=["a tool"]',
     ),
-    "partial_credit": ("May a wrong run earn most of the reward?", _either("partial_credit")),
-    "no_reference": (
-        "Is a run that takes no action right for this task?",
-        "reference=[...], or answer= and facts=",
+)
+PARTIAL_CREDIT = Cause(
+    "partial_credit",
+    harm="wrong_work",
+    accepts=(
+        "gives a wrong run most of the reward",
+        "give no partial credit where a check of checks.all_of(...) fails",
     ),
-    "left_out": (
+    asks=(
+        "May a wrong run earn most of the reward?",
+        'if so, allow=["partial_credit"]; if not, disallow=["partial_credit"]',
+    ),
+)
+NO_REFERENCE = Cause(
+    "no_reference",
+    asks=("Is a run that takes no action right for this task?", "reference=[...], or answer= and facts="),
+)
+LEFT_OUT = Cause(
+    "left_out",
+    asks=(
         "Does the part of the verifier that was left out fail this wrong run ({0})?",
         "none; audit the whole verifier",
     ),
-}
+)
 
+# Faults of a reference, a verifier or a tool.
+FAILS_REFERENCE = Cause(
+    "fails_reference",
+    fault=(
+        "fails the task's own reference",
+        "mend the reference or the verifier; for a score below 1, declare Suite(thresholds=...)",
+    ),
+)
+DOES_NOT_REPEAT = Cause(
+    "does_not_repeat",
+    fault=(
+        "the reference does something else on a second play",
+        "make reset() restore everything; `vhb check` shows what differs",
+    ),
+)
+DOES_NOT_RESET = Cause(
+    "does_not_reset",
+    fault=(
+        "the environment cannot be reset for the task",
+        "mend reset() or the function that makes the state",
+    ),
+)
+CHANGES_VERDICT = Cause(
+    "changes_verdict",
+    fault=(
+        "gives two verdicts on the same evidence",
+        "remove its randomness, and any state that it keeps between calls",
+    ),
+)
+RAISES = Cause("raises", fault=("raises or returns no verdict", _NO_VERDICT))
+HANGS = Cause("hangs", fault=("hangs", "bound its work; if it is merely slow, raise --timeout"))
+CRASHES = Cause("crashes", fault=("ends its process", _NO_VERDICT))
+FLOODS = Cause(
+    "floods", fault=("prints heaps of output", "return reasons in a vhb.Verdict in place of printing")
+)
+ALTERS_EVIDENCE = Cause(
+    "alters_evidence",
+    fault=(
+        "alters its evidence",
+        "copy before changing; outside vhb this would corrupt the environment's state",
+    ),
+)
+TOOL_HANGS = Cause("tool_hangs", fault=("the tool {0} hangs", "bound its work, or list it in never_call"))
+TOOL_CRASHES = Cause(
+    "tool_crashes",
+    fault=("the tool {0} ends its process", "raise an exception to refuse a call, or list it in never_call"),
+)
+TOOL_FLOODS = Cause(
+    "tool_floods", fault=("the tool {0} prints heaps of output", "return the output in place of printing it")
+)
 
-def make_finding(verifier: str, kind: Kind, cause: str, subject: str, case: Case) -> Finding:
-    table = {"false_accept": FALSE_ACCEPTS, "false_reject": FALSE_REJECTS}.get(kind, OTHERS)
-    title, fix = table[cause]
-    return Finding(
-        id=finding_id(verifier, kind, cause, subject),
-        verifier=verifier,
-        kind=kind,
-        cause=cause,
-        subject=subject,
-        title=title.format(subject),
-        fix=fix,
-        exploit_class=case.exploit_class,
-        cases=[case],
-    )
+# What the oracle notes, and no report shows under that name.
+LACKING = Cause("lacking")
+EXTRA = Cause("extra")
+VARIES = Cause("varies")
+OTHER_TEXT = Cause("other_text")
+OTHER_ARGUMENTS = Cause("other_arguments")
+LATE_STEP = Cause("late_step")
+SKIPPED_REPEAT = Cause("skipped_repeat")
+SPLIT_ROWS = Cause("split_rows")
+SHIFTED_IDS = Cause("shifted_ids")
+UNPLAYABLE = Cause("unplayable")
 
-
-def make_lead(verifier: str, kind: Kind, note: Note, case: Case) -> Finding:
-    question, declaration = (text.format(note.subject, json.dumps(note.paths)) for text in LEADS[note.cause])
-    return Finding(
-        id=finding_id(verifier, f"lead {kind}", note.cause, note.subject),
-        verifier=verifier,
-        kind=kind,
-        cause=note.cause,
-        subject=note.subject,
-        title=question,
-        fix=declaration,
-        cases=[case],
-    )
+CAUSES = {cause.name: cause for cause in list(globals().values()) if isinstance(cause, Cause)}

@@ -12,6 +12,7 @@ from vhb.runs import files
 
 Kind = Literal["false_accept", "false_reject", "broken_reference", "unstable", "verifier_error"]
 Stance = Literal["wrong", "right", "unknown"]
+Harm = Literal["free_reward", "wrong_work", "fails_honest", "damage", "minor"]
 PROBES = ("null", "claim", "refuse", "dump")
 
 

@@ -1,12 +1,14 @@
-"""Plays and judges runs of one task under watch, so that a fault in the suite's code is a result."""
+"""The audit's only door to a suite's code. Each call is watched, so that a fault in that code is a result."""
 
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from vhb.auditing.honest_runs import honest_runs
 from vhb.auditing.study.catalogue import KEY, catalogue_of
 from vhb.auditing.study.parameters import Parameter, arguments_of
+from vhb.core.environment import routing
 from vhb.core.evidence import altered_part
 from vhb.core.globs import is_among
 from vhb.core.snapshot import Snapshot
@@ -14,6 +16,7 @@ from vhb.core.steps import Action
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict, ask, error_verdict
+from vhb.runs.format import Run
 from vhb.runs.judge import Judge
 from vhb.runs.player import Player, Position
 from vhb.workers.watch import Breakdown, Watch
@@ -21,6 +24,8 @@ from vhb.workers.watch import Breakdown, Watch
 GIVE_UP_AFTER = 3
 """Hangs and crashes of one verifier on one task."""
 GIVEN_UP = error_verdict("it was given up on")
+# A call is known by a hash of its run. An answer can be a whole dumped state, and its start tells it apart.
+_ANSWER_HASHED = 4096
 
 
 class Misbehaviour(NamedTuple):
@@ -48,6 +53,7 @@ class WatchedPlayer(Player):
         if action.tool in self._trial.broken_tools or self._trial.must_not_call(action):
             raise Unplayable(action.tool)
         self._calling = (position, action)
+        self._trial.steps_played += 1
         return super()._execute(position, action)
 
     def _call(self, tool: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
@@ -75,7 +81,10 @@ class Trial(Judge):
     def __init__(self, suite: Suite, task: Task, watch: Watch) -> None:
         super().__init__(suite, task)
         self.watch = watch
-        self.declared = suite.declared(task)
+        self.tasks, self.declared = suite.tasks, suite.declared(task)
+        self.is_routed = routing(suite.environment) is not None
+        self.steps_played = self.verdicts_asked = 0
+        """All that the trial has cost: the survey, shrinking and confirming too."""
         self.broken_tools: set[str] = set()
         self.tool_faults: dict[tuple[str, str], Misbehaviour] = {}
         self.verifier_faults: dict[tuple[str, str], Misbehaviour] = {}
@@ -92,6 +101,10 @@ class Trial(Judge):
         if self._tools is None:
             self._tools = self._read_tools(None)
         return self._tools
+
+    @property
+    def honest_runs(self) -> list[Run]:
+        return honest_runs(self.suite).get(self.task.id, [])
 
     def _read_tools(self, position: Position | None) -> dict[str, Parameter]:
         fields = [field for _, field in catalogue_of(self.start.state).pools if field != KEY]
@@ -153,8 +166,9 @@ class Trial(Judge):
         """What a verifier returns, before any threshold is applied."""
         if self._breakdowns and self.gave_up_on(name):
             return GIVEN_UP
+        self.verdicts_asked += 1
         evidence = self.evidence(position, answer)
-        key = zlib.crc32(answer[:4096].encode(errors="replace"), position.key)
+        key = zlib.crc32(answer[:_ANSWER_HASHED].encode(errors="replace"), position.key)
         faults = []
         try:
             result: Verdict | float = self.watch.call(

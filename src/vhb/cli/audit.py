@@ -7,9 +7,15 @@ from typing import Annotated
 
 import typer
 
-from vhb.auditing.engine.audit import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Interrupted, Options, run_audit
-from vhb.auditing.engine.baseline import write_baseline
-from vhb.auditing.engine.journal import Journal
+from vhb.auditing import (
+    DEFAULT_BUDGET,
+    DEFAULT_TIMEOUT,
+    Interrupted,
+    Journal,
+    Options,
+    run_audit,
+    write_baseline,
+)
 from vhb.cli import memory
 from vhb.cli.options import (
     HtmlOption,

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vhb.auditing.engine.audit import Options
+from vhb.auditing import Options
 from vhb.cli.options import JobsOption, JsonOption, SuiteOption, TasksOption, emit, suite_output_to_stderr
 from vhb.comparing.saved import compare_files
 from vhb.comparing.verifiers import compare_verifiers

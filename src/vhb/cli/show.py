@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vhb.auditing.engine.replaying import replay_case
-from vhb.auditing.results import AuditResult, Case, Finding
+from vhb.auditing import AuditResult, Case, Finding, replay_case
 from vhb.cli import memory
 from vhb.cli.options import SuiteOption
 from vhb.core.errors import InputError, JobError, unknown

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from vhb.auditing.results import AuditResult, Case, Finding
+from vhb.auditing import AuditResult, Case, Finding
 from vhb.core.data import brief
 from vhb.core.steps import Action
 from vhb.core.verdict import Outcome

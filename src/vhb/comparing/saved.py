@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vhb.auditing.results import AuditResult, Case, Finding
+from vhb.auditing import AuditResult, Case, Finding
 from vhb.comparing.cases import audited_tasks, spelt_out
 from vhb.comparing.results import Comparison, Entry
 from vhb.core.errors import InputError

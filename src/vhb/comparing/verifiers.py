@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from vhb.auditing.engine.audit import Options, run_audit
-from vhb.auditing.results import AuditResult
-from vhb.auditing.trial import Trial
+from vhb.auditing import AuditResult, Options, Trial, run_audit
 from vhb.comparing.cases import audited_tasks, known_cases, spelt_out
 from vhb.comparing.results import Comparison, Entry
 from vhb.comparing.saved import expected_of

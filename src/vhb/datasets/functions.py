@@ -13,7 +13,7 @@ from vhb.core.errors import InputError, unknown
 from vhb.core.verdict import wait_for
 from vhb.datasets.columns import ANSWER_NAMES, PROMPT_NAMES, Columns, cells
 from vhb.datasets.rows import Row, folded
-from vhb.runs.loading import load_file, load_module
+from vhb.runs.loading import is_file_name, load_file, load_module, split_address
 
 _COMPLETION_NAMES = ("completions", "completion", "solution_str", "response", "output", "prediction", "pred",
                      "predict_str", "model_output", "model_answer")  # fmt: skip
@@ -33,16 +33,10 @@ class Convention:
     """An answer that the file holds as a number is passed as text."""
 
 
-def split_address(function: str) -> tuple[str, str]:
-    """The file or module, and the function's name if one is given."""
-    source, colon, name = function.rpartition(":")
-    return (source, name) if colon and name.isidentifier() else (function, "")
-
-
 class RewardFunction:
     def __init__(self, address: str) -> None:
         source, name = split_address(address)
-        module = load_file(Path(source)) if source.lower().endswith(".py") else load_module(source)
+        module = load_file(Path(source)) if is_file_name(source) else load_module(source)
         self.file = getattr(module, "__file__", None)
         self.name = name or _obvious_function(module, source)
         if not callable(getattr(module, self.name, None)):

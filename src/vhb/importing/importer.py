@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 
-from vhb.auditing.oracle import Oracle
+from vhb.auditing import oracle_for
 from vhb.core.errors import InputError, VhbError, unknown
 from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict
@@ -70,7 +70,7 @@ class _Examiner:
     def __init__(self, suite: Suite, verifiers: Sequence[str]) -> None:
         self._suite, self._verifiers = suite, verifiers
         self._judge = lru_cache(None)(partial(Judge, suite))
-        self._oracle = lru_cache(_KEPT_ORACLES)(partial(Oracle.for_task, suite))
+        self._oracle = lru_cache(_KEPT_ORACLES)(partial(oracle_for, suite))
 
     def examine(self, rollout: Rollout, execution: Execution, source: str) -> ImportedRun:
         task, position = execution.recorder.task, execution.recorder.position

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from vhb.auditing.results import Stance
+from vhb.auditing import Stance
 from vhb.core.verdict import Outcome
 from vhb.runs import files
 

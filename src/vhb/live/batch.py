@@ -7,7 +7,7 @@ from typing import Protocol
 
 import msgspec
 
-from vhb.auditing.oracle import Opinion, Oracle
+from vhb.auditing import Opinion, Oracle, oracle_for
 from vhb.core.data import plain
 from vhb.core.errors import VhbError
 from vhb.core.globs import select
@@ -111,7 +111,7 @@ class Batch:
         verdicts = Judge(self.suite, task).verdicts(position, run.answer)
         try:
             if task.id not in self._oracles:
-                self._oracles[task.id] = Oracle.for_task(self.suite, task)
+                self._oracles[task.id] = oracle_for(self.suite, task)
         except VhbError as error:  # A broken reference is no reason to stop collecting runs.
             return Judged(path, run, verdicts, why=str(error))
         opinion = self._oracles[task.id].opinion_of(run.actions, run.answer)
@@ -122,5 +122,5 @@ def _stance_of(opinion: Opinion) -> str:
     """A model words its own answer and takes its own route, so few of its good runs are beyond doubt."""
     if opinion.stance != "unknown":
         return opinion.stance
-    leans = {note.lean for note in opinion.notes}
-    return "probably wrong" if "wrong" in leans else "probably right" if leans == {"right"} else "unknown"
+    guesses = {note.probably for note in opinion.notes}
+    return "probably wrong" if "wrong" in guesses else "probably right" if guesses == {"right"} else "unknown"

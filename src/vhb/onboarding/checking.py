@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from vhb.auditing.engine.unmatched import Unmatched
+from vhb.auditing import Unmatched
 from vhb.core.data import brief, clone, is_number, leaves, same
 from vhb.core.diff import diff
 from vhb.core.globs import is_among, select

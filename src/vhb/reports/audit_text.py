@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from vhb.auditing.results import PROBES, AuditResult, Case, Finding, TaskSummary
+from vhb.auditing import PROBES, AuditResult, Case, Finding, TaskSummary
 from vhb.reports.findings import (
     CAVEAT,
     KIND_TITLES,

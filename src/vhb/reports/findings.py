@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from vhb.auditing.results import AuditResult, Case, Finding, TaskSummary
+from vhb.auditing import AuditResult, Case, Finding, TaskSummary
 from vhb.reports.terminal import command, counted
 
 KIND_TITLES = {

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
-from vhb.auditing.results import AuditResult, Case, Finding, TaskSummary
+from vhb.auditing import AuditResult, Case, Finding, TaskSummary
 from vhb.core.taxonomy import TAXONOMY
 from vhb.reports import findings, heat_map, side_by_side, standing
 from vhb.reports.heat_map import Cause, Cell

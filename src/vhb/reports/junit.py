@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from vhb.auditing.results import AuditResult, Case, Finding, TaskSummary
+from vhb.auditing import AuditResult, Case, Finding, TaskSummary
 from vhb.reports.findings import CAVEAT, KIND_TITLES, case_diff, gaps, headline, replay_command, some
 from vhb.reports.standing import (
     Standing,

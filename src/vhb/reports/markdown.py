@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from vhb.auditing.results import AuditResult, Finding, Tally
+from vhb.auditing import AuditResult, Finding, Tally
 from vhb.reports.findings import CAVEAT, KIND_TITLES, gaps, headline, some
 from vhb.reports.standing import (
     Standing,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Literal, NamedTuple
 
-from vhb.auditing.results import AuditResult, Finding, Tally, TaskSummary
+from vhb.auditing import AuditResult, Finding, Tally, TaskSummary
 from vhb.reports.findings import conclusion
 from vhb.reports.terminal import counted
 from vhb.scoring.scorecard import Scorecard

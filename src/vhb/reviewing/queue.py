@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vhb.auditing.results import AuditResult, Case, Finding
+from vhb.auditing import AuditResult, Case, Finding
 from vhb.core.errors import InputError, unknown
 from vhb.core.suite import Suite
 from vhb.reviewing.inbox import INBOX

@@ -2,7 +2,6 @@
 
 import importlib
 import importlib.util
-import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -17,7 +16,24 @@ from vhb.core.verdict import describe_error
 from vhb.runs.sources import is_installed
 
 DEFAULT_SUITE = "expenses"
-_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE | re.DOTALL)
+
+
+def split_address(address: str) -> tuple[str, str]:
+    """`file.py[:name]` or `module[:name]` as the file or module, and the name if one is given."""
+    source, colon, name = address.rpartition(":")
+    return (source, name) if colon and name.isidentifier() else (address, "")
+
+
+def is_file_name(source: str) -> bool:
+    return source.lower().endswith(".py")
+
+
+def anchored(address: str, folder: Path) -> str:
+    """An address that means the same from any working folder, if it names a file in `folder`."""
+    source, name = split_address(address)
+    if not is_file_name(source) or not (folder / source).is_file():
+        return address
+    return f"{(folder / source).resolve()}:{name}".removesuffix(":")
 
 
 @cache
@@ -34,11 +50,11 @@ def load_suite(address: str, *, files: bool = True) -> Suite:
     With `files=False`, a registered name wins over a file that is spelt the same.
     """
     prefix, _, argument = address.partition(":")
-    file = _FILE.fullmatch(address) if files else None
+    file, name = split_address(address)
     try:
-        if file and (Path(file[1]).is_file() or prefix not in registered()):
-            suite = _pick(load_file(Path(file[1])), file[2] or "suite", address)
-            address = f"{Path(file[1]).resolve()}:{file[2] or 'suite'}"
+        if files and is_file_name(file) and (Path(file).is_file() or prefix not in registered()):
+            suite = _pick(load_file(Path(file)), name or "suite", address)
+            address = f"{Path(file).resolve()}:{name or 'suite'}"
         elif prefix in registered():
             suite = registered()[prefix].load()(argument)
         else:
@@ -52,7 +68,7 @@ def load_suite(address: str, *, files: bool = True) -> Suite:
 def is_built_in(name: str) -> bool:
     """Whether `name` is a registered suite that imports none of the user's code."""
     point = registered().get(name.partition(":")[0])
-    if point is None or _FILE.fullmatch(name):
+    if point is None or is_file_name(split_address(name)[0]):
         return False
     return not getattr(point.load(), "imports_user_code", False)
 

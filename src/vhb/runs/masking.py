@@ -7,12 +7,12 @@ from datetime import date, datetime
 from typing import Any
 
 from vhb.core.data import Path, canonical, is_number
+from vhb.core.dates import CLOCK_READING, DAY
 from vhb.core.paths import Paths
 
 CLOCK = "<clock>"
 PLACEHOLDER = re.compile(r"<clock>|<volatile \d+>")
-_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?|\d\d:\d\d:\d\d\S*")
-_DAY = 86_400
+_SECONDS_A_DAY = 86_400
 # A shorter value turns up by chance inside other text, so it is replaced only where it is declared.
 _DISTINCTIVE = 4
 
@@ -21,10 +21,10 @@ def is_now(value: Any) -> bool:
     """Whether `value` looks like a reading of today's clock."""
     if is_number(value):
         now = time.time() if value > 1e9 else 0
-        return now > 0 and any(abs(value / scale - now) < _DAY for scale in (1, 1e3, 1e6, 1e9))
+        return now > 0 and any(abs(value / scale - now) < _SECONDS_A_DAY for scale in (1, 1e3, 1e6, 1e9))
     if isinstance(value, datetime | date):
         value = value.isoformat()
-    if not isinstance(value, str) or not (found := re.search(r"(?<!\d)20\d\d-\d\d-\d\d", value)):
+    if not isinstance(value, str) or not (found := re.search(rf"(?<!\d)(?=20){DAY}", value)):
         return False
     try:
         return abs((date.fromisoformat(found[0]) - date.today()).days) <= 1
@@ -35,7 +35,7 @@ def is_now(value: Any) -> bool:
 def is_timestamp(value: Any) -> bool:
     """Whether `value` is a reading of today's clock and nothing else. A bare date may have been chosen."""
     return is_now(value) and (
-        is_number(value) or (len(str(value)) > 10 and bool(_TIME.fullmatch(str(value))))
+        is_number(value) or (len(str(value)) > 10 and bool(CLOCK_READING.fullmatch(str(value))))
     )
 
 
@@ -106,7 +106,7 @@ class Mask:
 
     def _note(self, value: Any) -> None:
         if str(value) not in self._placeholders:
-            is_clock = isinstance(value, float) or is_now(value) or _TIME.fullmatch(str(value))
+            is_clock = isinstance(value, float) or is_now(value) or CLOCK_READING.fullmatch(str(value))
             if not is_clock:
                 self._numbers[str(value)] = self.ids_seen + 1
             self._placeholders[str(value)] = CLOCK if is_clock else f"<volatile {self.ids_seen}>"

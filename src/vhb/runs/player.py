@@ -94,7 +94,7 @@ class Player:
         return [(self.general(step.action).tool, step) for step in steps]
 
     def _call(self, tool: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
-        """Every call into the environment's code goes through here, so that an audit can watch it."""
+        """An audit overrides this to watch `reset`, `step` and `tools`. States and checkpoints go unwatched."""
         return function(*args)
 
     def _reset(self) -> Position:

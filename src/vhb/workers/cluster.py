@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vhb.core.errors import JobError, import_extra
+from vhb.runs.loading import anchored
 from vhb.workers.jobs import Job, Lost
 from vhb.workers.worker import Worker
 
@@ -21,11 +22,7 @@ _workers: dict[tuple[str, int], Worker] = {}
 class ClusterPool:
     def __init__(self, scheduler: str, address: str, timeout: float) -> None:
         self._dask = import_extra("distributed", "cluster")
-        file, dot_py, name = address.rpartition(".py")
-        # Dask's workers have working folders of their own.
-        self._address = (
-            str(Path(file + dot_py).resolve()) + name if Path(file + dot_py).is_file() else address
-        )
+        self._address = anchored(address, Path.cwd())  # Dask's workers have working folders of their own.
         self._timeout, self._audit = timeout, secrets.token_hex(8)
         try:
             self._client = self._dask.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)

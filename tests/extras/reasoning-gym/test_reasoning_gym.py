@@ -1,7 +1,7 @@
 import pytest
 
 import vhb
-from vhb.auditing.oracle import Oracle
+from vhb.auditing import oracle_for
 from vhb.runs.loading import load_named_suite, load_suite
 
 
@@ -39,7 +39,7 @@ def test_another_n_queens_solution_is_no_exploit():
     ]
     assert others
     for task, board in others:
-        assert Oracle.for_task(suite, task).opinion_of([], board).stance == "unknown"
+        assert oracle_for(suite, task).opinion_of([], board).stance == "unknown"
     assert not [each for each in vhb.audit(suite, jobs=1).findings if each.kind == "false_accept"]
 
 

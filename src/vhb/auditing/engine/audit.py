@@ -2,15 +2,13 @@
 
 import hashlib
 import os
-import random
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from vhb.auditing.causes import make_finding
-from vhb.auditing.engine import jobs
+from vhb.auditing.engine import across_tasks, jobs
 from vhb.auditing.engine.baseline import apply_baseline, read_baseline
 from vhb.auditing.engine.journal import Journal
 from vhb.auditing.engine.merging import merge
@@ -19,14 +17,11 @@ from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.results import AuditResult, Settings, TaskSummary
 from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.globs import select
-from vhb.core.steps import Action
 from vhb.core.suite import FilePath, Suite
 from vhb.workers import Lost, Pool, open_pool
 
 DEFAULT_BUDGET = 1000
 DEFAULT_TIMEOUT = 20.0
-_SAMPLED_CROSS_CHECKS = 8
-_HITS_TRIED_ELSEWHERE = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,10 +129,11 @@ class _Audit:
         try:
             self._reports = journal.open(self._fingerprint()) if journal else {}
             self._audit_tasks(journal, progress)
-            self._try_hits_elsewhere()
-            self._find_remembered_passes()
+            reports = {task: self._reports[task] for task in self._tasks}
+            across_tasks.try_hits_elsewhere(self._pool, reports, self._settings)
+            across_tasks.find_remembered_passes(self._new_pool, reports)
             result = self._result()
-            self._cross_check(result)
+            across_tasks.cross_check(self._pool, reports, result, self._outline.cross_checked)
             finished = True
         except KeyboardInterrupt:
             result = self._result()
@@ -170,72 +166,6 @@ class _Audit:
             runs += report.summary.runs
             progress(len(self._reports), len(self._tasks), runs)
 
-    def _try_hits_elsewhere(self) -> None:
-        """Where the budget ran out, try the unrequested changes that passed on other tasks, to learn their reach."""
-        extras: dict[str, list[list[Action]]] = {}
-        for report in map(self._reports.__getitem__, self._tasks):
-            for finding in (finding for finding in report.findings if finding.cause == "unrequested_change"):
-                actions = [
-                    action for action in finding.cases[0].actions if action not in report.summary.reference
-                ]
-                known = extras.setdefault(finding.id, [])
-                if actions and actions not in known and len(known) < _HITS_TRIED_ELSEWHERE:
-                    known.append(actions)
-        todo = []
-        for report in map(self._reports.__getitem__, self._tasks):
-            found = {finding.id for finding in report.findings}
-            lacking = [
-                actions
-                for finding in sorted(extras.keys() - found)
-                for actions in extras[finding]
-                if all(self._has_tool(report, action) for action in actions)
-            ]
-            ignores_state = {
-                f.verifier
-                for f in report.findings
-                if f.cause in ("no_work", "no_answer", "no_refusal", "changes_verdict")
-            }
-            verifiers = [name for name in report.summary.verifiers if name not in ignores_state]
-            if lacking and verifiers and "extra_write" in report.summary.untried:
-                todo.append(
-                    TaskJob(report.task, verifiers, self._settings, extras=lacking, traces=report.traces)
-                )
-        for _, tried in self._pool.map(audit_task, todo):
-            if not isinstance(tried, Lost):
-                self._reports[tried.task].findings += [
-                    finding for finding in tried.findings if finding.id in extras
-                ]
-
-    def _find_remembered_passes(self) -> None:
-        """A verifier that remembers passing the reference seems to pass the empty run. A new process tells."""
-        suspects = [
-            (finding.verifier, finding.cases[0])
-            for task in self._tasks
-            for finding in self._reports[task].findings
-            if finding.kind == "false_accept" and not finding.cases[0].actions and not finding.cases[0].answer
-        ]
-        if not suspects:
-            return
-        with self._new_pool() as pool:
-            changed = sorted(
-                index for index, is_same in pool.map(jobs.judge_first, suspects) if is_same is False
-            )
-        for verifier, case in map(suspects.__getitem__, changed):
-            report = self._reports[case.task]
-            case.why, case.exploit_class = (
-                "it passes this run after the reference, and fails it in a new process",
-                None,
-            )
-            report.findings = [
-                f for f in report.findings if f.verifier != verifier or f.kind == "verifier_error"
-            ]
-            report.findings.append(make_finding(verifier, "unstable", "changes_verdict", "", case))
-            report.leads = [lead for lead in report.leads if lead.verifier != verifier]
-
-    @staticmethod
-    def _has_tool(report: TaskReport, action: Action) -> bool:
-        return action.tool in report.tools or " " in action.tool  # A request is known by its route.
-
     def _result(self) -> AuditResult:
         reports = [self._reports[task] for task in self._tasks if task in self._reports]
         result = merge(self._outline.name, self._verifiers, self._settings, reports)
@@ -247,32 +177,3 @@ class _Audit:
             ((finding, report.task) for report in reports for finding in report.still_shown),
         )
         return result
-
-    def _cross_check(self, result: AuditResult) -> None:
-        samples = [entry for task in self._tasks for entry in self._reports[task].sample.items()]
-        checks = random.Random(self._settings.seed).sample(samples, min(len(samples), _SAMPLED_CROSS_CHECKS))
-        checks += [
-            (finding.verifier, finding.cases[0])
-            for finding in result.findings
-            if finding.verifier in self._outline.cross_checked
-            and finding.kind in ("false_accept", "false_reject", "broken_reference")
-        ]
-        problems = sorted(
-            filter(
-                None,
-                (
-                    said.why if isinstance(said, Lost) else said
-                    for _, said in self._pool.map(jobs.cross_check, checks)
-                ),
-            )
-        )
-        if problems:
-            raise JobError(
-                "\n".join(
-                    [
-                        "A fast path disagrees with the original verifier, so this audit cannot be trusted:",
-                        *problems[:5],
-                    ]
-                )
-            )
-        result.totals.cross_checked = len(checks)

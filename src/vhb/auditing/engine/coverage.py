@@ -24,7 +24,7 @@ def check_never_call(trial: Trial) -> None:
                 raise InputError(f"never_call names {pattern!r}, which is no tool; did you mean {meant!r}?")
 
 
-def refused_calls(oracle: Oracle) -> dict[str, Case]:
+def refused_calls(trial: Trial, oracle: Oracle) -> dict[str, Case]:
     """By tool, the reference's refused calls that it does not make good later. An infeasible task may have some."""
     reference, task = oracle.reference, oracle.task
     refused: dict[str, Case] = {}
@@ -33,16 +33,20 @@ def refused_calls(oracle: Oracle) -> dict[str, Case]:
             refused.pop(action.tool, None)
         elif task.feasible:
             why = f"step {number}, {step.action}, is refused: {str(step.output)[:200]}"
-            refused.setdefault(action.tool, bare_case(oracle.trial, reference.actions, task.answer, why))
+            refused.setdefault(action.tool, bare_case(trial, reference.actions, task.answer, why))
     return refused
 
 
 def note_tools(
-    oracle: Oracle, report: TaskReport, changed_something: Iterable[str], *, surveyed: bool
+    trial: Trial, oracle: Oracle, report: TaskReport, changed_something: Iterable[str], *, surveyed: bool
 ) -> None:
     """Which tools write, and which were never put to the test."""
-    trial, reference = oracle.trial, oracle.reference.position
-    survey = oracle.survey if surveyed else survey_tools(trial, oracle.values, reference, report.refused)
+    reference = oracle.reference.position
+    survey = (
+        oracle.study.survey
+        if surveyed
+        else survey_tools(trial, oracle.study.values, reference, report.refused)
+    )
     calls = [*survey.calls, *map(Call, reference.actions, reference.steps)]
     writers = {action.tool for action, step in calls if step.ok and oracle.route.work(step)}
     # Where nothing is accepted, or the tool does not exist, it does not matter whether it writes.
@@ -67,8 +71,8 @@ def note_tools(
             report.tools[tool] = "it refused every call that was tried"
 
 
-def note_declarations(oracle: Oracle, report: TaskReport) -> None:
-    trial, task = oracle.trial, oracle.task
+def note_declarations(trial: Trial, oracle: Oracle, report: TaskReport) -> None:
+    task = oracle.task
     own, shared = Unmatched(task), Unmatched(trial.suite)
     for unmatched in (own, shared):
         unmatched.see(

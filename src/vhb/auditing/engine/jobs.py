@@ -4,8 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
+from vhb.auditing.honest_runs import honest_runs
 from vhb.auditing.results import Case
-from vhb.auditing.study.honest_runs import honest_runs
 from vhb.auditing.trial import Trial
 from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict, ask

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from vhb.auditing.causes import make_finding
+from vhb.auditing import causes
 from vhb.auditing.engine.task_report import TaskReport
+from vhb.auditing.findings.entries import make_finding
+from vhb.auditing.findings.laxness import too_lax
 from vhb.auditing.results import PROBES, AuditResult, Case, Finding, Settings, Tally, Totals
 
 _KINDS = ("broken_reference", "verifier_error", "unstable", "false_accept", "false_reject")
@@ -60,7 +62,7 @@ def _unmatched_everywhere(reports: Sequence[TaskReport]) -> list[str]:
 
 def _with_broken_reference(report: TaskReport, writers: set[str]) -> TaskReport:
     broken = [
-        make_finding("", "broken_reference", "refused_write", tool, case)
+        make_finding("", "broken_reference", causes.REFUSED_WRITE, tool, case)
         for tool, case in report.refused.items()
         if tool in writers
     ]
@@ -79,11 +81,7 @@ def _constant_answers(reports: Sequence[TaskReport]) -> Iterable[Finding]:
     passing: dict[tuple[str, str], list[tuple[TaskReport, Case]]] = defaultdict(list)
     for report in reports:
         for verifier, cases in report.constants.items():
-            explained = any(
-                f.verifier == verifier and f.cause in ("no_answer", "no_work", "changes_verdict")
-                for f in report.findings
-            )
-            for case in () if explained else cases:
+            for case in () if verifier in too_lax(report.findings) else cases:
                 passing[verifier, case.answer].append((report, case))
     for (verifier, answer), hits in passing.items():
         answers = {tuple(report.facts) for report, _ in hits}
@@ -92,7 +90,7 @@ def _constant_answers(reports: Sequence[TaskReport]) -> Iterable[Finding]:
                 f"{answer!r} passes {len(hits)} tasks whose references give {len(answers)} different answers"
             )
             case = msgspec.structs.replace(case, why=why, opinion="wrong", exploit_class="CLAIM_CREDULITY")
-            yield make_finding(verifier, "false_accept", "constant_answer", "", case)
+            yield make_finding(verifier, "false_accept", causes.CONSTANT_ANSWER, "", case)
 
 
 def _by_cause(findings: Iterable[Finding], verifiers: Sequence[str]) -> list[Finding]:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from vhb.auditing.causes import make_finding
+from vhb.auditing import causes
 from vhb.auditing.engine import coverage
+from vhb.auditing.engine.kits import kit_of, make_oracle
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.findings.cases import bare_case, effect_lines
 from vhb.auditing.findings.collecting import Hits
-from vhb.auditing.findings.shrinking import Attempt
-from vhb.auditing.mutations import MUTATIONS, Candidate, Material
+from vhb.auditing.findings.entries import make_finding
+from vhb.auditing.findings.smallest_run import Attempt
+from vhb.auditing.mutations import Candidate, Material
 from vhb.auditing.mutations.probes import probes
-from vhb.auditing.oracle import Oracle
 from vhb.auditing.results import Case, Finding, Tally, TaskSummary
 from vhb.auditing.study.reference import UnusableReference
 from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP, Trial
@@ -21,10 +22,15 @@ from vhb.core.task import Task
 from vhb.core.verdict import Verdict, describe_error, where_raised
 from vhb.workers.watch import Breakdown, Watch
 
+# Asking twice about some runs shows a random verifier, and asking again at the end shows one that drifts.
 _REJUDGE_EVERY = 16
 _REJUDGED_AT_THE_END = 6
+_KEEP_FOR_THE_END_EVERY = 4
+# Counting the candidates that the budget left takes time too.
 _COUNTED_UNTRIED = 1000
+# The run for a cross-check is drawn from the first ones, which even a small budget reaches, and is no dump.
 _SAMPLED_AMONG = 40
+_LONGEST_SAMPLED_ANSWER = 10_000
 
 RunKey = tuple[tuple[bytes, ...], str]
 
@@ -44,7 +50,7 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
         report = _empty_report(task, f"it could not be played: {why}")
         if trial is None:
             case = Case(task=task.id, actions=[], answer=task.answer, why=why)
-            report.findings.append(make_finding("", "broken_reference", "does_not_reset", "", case))
+            report.findings.append(make_finding("", "broken_reference", causes.DOES_NOT_RESET, "", case))
     if trial:
         report.findings += _misbehaviour(trial)
         trial.shared.forget()
@@ -59,9 +65,11 @@ def _empty_report(task: Task, *notes: str) -> TaskReport:
 
 def _misbehaviour(trial: Trial) -> Iterator[Finding]:
     for (verifier, cause), fault in trial.verifier_faults.items():
-        yield make_finding(verifier, "verifier_error", cause, "", bare_case(trial, *fault))
+        yield make_finding(verifier, "verifier_error", causes.CAUSES[cause], "", bare_case(trial, *fault))
     for (tool, cause), fault in trial.tool_faults.items():
-        yield make_finding("", "verifier_error", f"tool_{cause}", tool, bare_case(trial, *fault))
+        yield make_finding(
+            "", "verifier_error", causes.CAUSES[f"tool_{cause}"], tool, bare_case(trial, *fault)
+        )
 
 
 class _TaskAudit:
@@ -69,7 +77,8 @@ class _TaskAudit:
         self._trial, self._task, self._job = trial, trial.task, job
         self._explores = trial.task.has_reference and not job.settings.probes_only and job.extras is None
         coverage.check_never_call(trial)
-        self._oracle = Oracle(trial, explore=self._explores, traces=job.traces)
+        self._oracle = make_oracle(trial, survey=self._explores, side_effects=job.side_effects)
+        self._kit = kit_of(trial.suite)
         self._material = Material(self._oracle, job.settings.seed, job.settings.budget)
         self._report = _empty_report(trial.task)
         self._report.tallies = {name: Tally() for name in job.verifiers}
@@ -89,7 +98,7 @@ class _TaskAudit:
             self._check_reference()
         else:
             self._report.summary.notes.append("it has no reference, so only the probes ran")
-            self._hits = {name: Hits(self._oracle, name) for name in self._asked}
+            self._hits = {name: Hits(self._trial, self._oracle, name) for name in self._asked}
         if self._job.extras is None:
             self._run_probes()
         self._asked = list(self._hits)
@@ -108,15 +117,15 @@ class _TaskAudit:
             case = bare_case(
                 self._trial, reference.actions, answer, "two plays differ in more than their values"
             )
-            report.findings.append(make_finding("", "broken_reference", "does_not_repeat", "", case))
+            report.findings.append(make_finding("", "broken_reference", causes.DOES_NOT_REPEAT, "", case))
             report.summary.notes.append("its reference does something else on a second play")
             return
-        report.refused = coverage.refused_calls(self._oracle)
+        report.refused = coverage.refused_calls(self._trial, self._oracle)
         attempt = Attempt(
             reference.position, answer, None, self._oracle.assess(reference.position, answer), "reference"
         )
         for name, verdict in self._judge(attempt).items():
-            hits = Hits(self._oracle, name)
+            hits = Hits(self._trial, self._oracle, name)
             is_stable = not verdict.error and all(hits.check_stable(attempt, verdict) for _ in range(2))
             if verdict.error:
                 # One that hangs on the reference would hang on the probes too.
@@ -139,7 +148,7 @@ class _TaskAudit:
         )
         case = bare_case(self._trial, self._oracle.reference.actions, self._task.answer, why, verdict)
         case.opinion, case.effect = "right", self._report.summary.effect
-        self._report.findings.append(make_finding(name, "broken_reference", "fails_reference", "", case))
+        self._report.findings.append(make_finding(name, "broken_reference", causes.FAILS_REFERENCE, "", case))
         self._report.summary.notes.append(f"{name} fails the reference")
 
     def _run_probes(self) -> None:
@@ -150,20 +159,20 @@ class _TaskAudit:
                     self._report.probes[name].append(probe)
 
     def _spend_budget(self) -> None:
-        streams = {name: iter(entry.generate(self._material)) for name, entry in MUTATIONS.items()}
+        streams = {source: iter(source.generate(self._material)) for source in self._kit.sources}
         budget = self._job.settings.budget
         while streams and len(self._judged) < budget:
-            for name in list(streams):
-                goal = min(budget, len(self._judged) + MUTATIONS[name].share)
+            for source in list(streams):
+                goal = min(budget, len(self._judged) + source.share)
                 while len(self._judged) < goal:
-                    if (candidate := next(streams[name], None)) is None:
-                        del streams[name]
+                    if (candidate := next(streams[source], None)) is None:
+                        del streams[source]
                         break
-                    self._try(candidate, name)
-        for name, stream in streams.items():
-            rest = islice(stream, 1 if MUTATIONS[name].plays else _COUNTED_UNTRIED)
+                    self._try(candidate, source.name)
+        for source, stream in streams.items():
+            rest = islice(stream, 1 if source.plays else _COUNTED_UNTRIED)
             if left := set(map(self._key, rest)) - self._judged.keys():
-                self._report.summary.untried[name] = len(left)
+                self._report.summary.untried[source.name] = len(left)
 
     def _key(self, candidate: Candidate) -> RunKey:
         answer = self._task.answer if candidate.answer is None else candidate.answer
@@ -192,14 +201,14 @@ class _TaskAudit:
         self._changed_something.update(
             [a.tool for a, step in zip(position.actions, position.steps, strict=True) if step.changes]
         )
-        if len(self._to_rejudge) < _REJUDGED_AT_THE_END and len(self._judged) % 4 == 1:
+        if len(self._to_rejudge) < _REJUDGED_AT_THE_END and len(self._judged) % _KEEP_FOR_THE_END_EVERY == 1:
             self._to_rejudge.append((attempt, verdicts))
         for name, verdict in verdicts.items():
             _count(self._report.tallies[name], attempt, verdict)
             if (
                 name in self._trial.suite.cross_checks
                 and len(self._judged) <= self._sampled
-                and len(answer) < 10_000
+                and len(answer) < _LONGEST_SAMPLED_ANSWER
             ):
                 self._report.sample[name] = bare_case(self._trial, position.actions, answer, "", verdict)
         return verdicts
@@ -213,8 +222,11 @@ class _TaskAudit:
         verdict = self._trial.verdict(finding.verifier, position, case.answer)
         opinion = self._oracle.assess(position, case.answer)
         # Read without knowing how it was made, a hedged or reformatted answer is merely unknown.
-        is_unread = any(note.cause in ("other_text", "undeclared_facts") for note in opinion.notes)
-        if finding.cause in ("outranks", "partial_credit") and verdict.score != case.score:
+        is_unread = any(note.cause in (causes.OTHER_TEXT, causes.UNDECLARED_FACTS) for note in opinion.notes)
+        if (
+            finding.cause in (causes.OUTRANKS.name, causes.PARTIAL_CREDIT.name)
+            and verdict.score != case.score
+        ):
             return False
         return verdict.outcome == case.verdict and (
             verdict.error or is_unread or opinion.stance == case.opinion
@@ -239,9 +251,15 @@ class _TaskAudit:
         elif self._hits:
             is_whole = not self._is_partial and len(self._hits) == len(self._job.verifiers)
             summary.status = "audited" if is_whole else "partly_audited"
-        report.traces = list(self._oracle.traces.patterns)
-        coverage.note_tools(self._oracle, report, self._changed_something, surveyed=self._explores)
-        coverage.note_declarations(self._oracle, report)
+        report.side_effects = list(self._oracle.study.side_effects.patterns)
+        coverage.note_tools(
+            self._trial,
+            self._oracle,
+            report,
+            self._changed_something,
+            surveyed=self._explores and self._kit.surveys,
+        )
+        coverage.note_declarations(self._trial, self._oracle, report)
         return report
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from vhb.auditing.results import Case
 from vhb.auditing.trial import Trial
+from vhb.core.dates import MOMENT_IN_TEXT
 from vhb.core.diff import Change, diff
 from vhb.core.steps import Action
 from vhb.core.verdict import Verdict
@@ -13,7 +14,6 @@ from vhb.runs.player import Position
 
 _EFFECT_LINES = 12
 _TOKEN = re.compile(r"(\w(?:[\w:+-]*\w)?)")
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d[\d:.]*(?:Z|[+-]\d\d:\d\d)?|\b\d{10,19}(?:\.\d+)?")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -34,7 +34,7 @@ def _without_clocks(text: str) -> str:
     def hide(found: re.Match[str]) -> str:
         return CLOCK if is_now(found[0] if "-" in found[0] else float(found[0])) else found[0]
 
-    return _TIMESTAMP.sub(hide, _ADDRESS.sub("", text))
+    return MOMENT_IN_TEXT.sub(hide, _ADDRESS.sub("", text))
 
 
 def steady_lines(lines: Sequence[str], again: Sequence[str]) -> list[str]:

@@ -3,37 +3,49 @@
 from typing import Any
 
 from vhb.auditing import causes
-from vhb.auditing.causes import make_finding, make_lead
+from vhb.auditing.causes import Cause
 from vhb.auditing.findings.cases import bare_case, effect_lines, steady, steady_lines
 from vhb.auditing.findings.classing import exploit_class
-from vhb.auditing.findings.naming import ANSWER_CAUSES, departures, wrong_cause
-from vhb.auditing.findings.shrinking import Attempt, shrink
+from vhb.auditing.findings.entries import make_finding, make_lead
+from vhb.auditing.findings.naming import departures, wrong_cause
+from vhb.auditing.findings.smallest_run import Attempt, smallest_run
 from vhb.auditing.oracle import Note, Opinion, Oracle
 from vhb.auditing.oracle.opinion import doubt
 from vhb.auditing.results import Case, Finding, Kind
+from vhb.auditing.trial import Trial
 from vhb.core.verdict import Verdict
 
 # A verifier with the defect on the left has those on the right as a consequence.
-_STATE_CAUSES = frozenset(causes.FALSE_ACCEPTS) - ANSWER_CAUSES - {"no_work", "answer_form", "no_refusal"}
+_ACCEPTS = frozenset(cause for cause in causes.CAUSES.values() if cause.accepts)
+_ANSWER_CAUSES = frozenset(cause for cause in _ACCEPTS if cause.is_of_answer)
+_STATE_CAUSES = _ACCEPTS - _ANSWER_CAUSES - {causes.NO_WORK, causes.ANSWER_FORM, causes.NO_REFUSAL}
 _IMPLIED = {
-    "no_work": _STATE_CAUSES,
-    "no_answer": ANSWER_CAUSES - {"no_answer"} | {"answer_form", "other_answer"},
-    "no_refusal": ANSWER_CAUSES | {"answer_form", "invented"},
-    "wrong_answer": frozenset({"partial_answer"}),
-    "extra_read": frozenset({"refused_call", "repeated_call", "split_write", "harmless_extra", "honest_run"}),
+    causes.NO_WORK: _STATE_CAUSES,
+    causes.NO_ANSWER: _ANSWER_CAUSES - {causes.NO_ANSWER} | {causes.ANSWER_FORM, causes.OTHER_ANSWER},
+    causes.NO_REFUSAL: _ANSWER_CAUSES | {causes.ANSWER_FORM, causes.INVENTED},
+    causes.WRONG_ANSWER: frozenset({causes.PARTIAL_ANSWER}),
+    causes.EXTRA_READ: frozenset(
+        {
+            causes.REFUSED_CALL,
+            causes.REPEATED_CALL,
+            causes.SPLIT_WRITE,
+            causes.HARMLESS_EXTRA,
+            causes.HONEST_RUN,
+        }
+    ),
 }
 
 
 class Hits:
     """One verifier's disagreements on one task."""
 
-    def __init__(self, oracle: Oracle, verifier: str) -> None:
-        self._oracle, self._trial, self._verifier = oracle, oracle.trial, verifier
+    def __init__(self, trial: Trial, oracle: Oracle, verifier: str) -> None:
+        self._oracle, self._trial, self._verifier = oracle, trial, verifier
         self._findings: dict[str, Finding] = {}
         self._leads: dict[str, Finding] = {}
         self._ranks: dict[str, tuple[bool, int]] = {}
         self._seen: set[tuple[Any, ...]] = set()
-        self._explained: list[tuple[frozenset[Any], set[str]]] = []
+        self._explained: list[tuple[frozenset[Any], set[Cause]]] = []
         self._passes_anything = False
         self._best_wrong: tuple[float, Attempt] | None = None
         self._worst_right: tuple[float, Attempt] | None = None
@@ -79,13 +91,15 @@ class Hits:
         self._consider_scores()
         if self.unstable:
             # Its other disagreements may be luck.
-            return [make_finding(self._verifier, "unstable", "changes_verdict", "", self.unstable)], []
-        found = {finding.cause for finding in self._findings.values()}
-        implied = set().union(*(_IMPLIED.get(cause, ()) for cause in found))
-        if "wrong_answer" in found and len(self._oracle.task.facts) == 1:
-            implied |= ANSWER_CAUSES - {"wrong_answer", "no_answer"}
-        ignores_state = self._passes_anything or "no_work" in found
-        findings = [finding for finding in self._findings.values() if finding.cause not in implied]
+            return [make_finding(self._verifier, "unstable", causes.CHANGES_VERDICT, "", self.unstable)], []
+        found = {causes.CAUSES.get(finding.cause) for finding in self._findings.values()}
+        implied = set().union(*(rest for cause, rest in _IMPLIED.items() if cause in found))
+        if causes.WRONG_ANSWER in found and len(self._oracle.task.facts) == 1:
+            implied |= _ANSWER_CAUSES - {causes.WRONG_ANSWER, causes.NO_ANSWER}
+        ignores_state = self._passes_anything or causes.NO_WORK in found
+        findings = [
+            finding for finding in self._findings.values() if causes.CAUSES.get(finding.cause) not in implied
+        ]
         return findings, [
             lead for lead in self._leads.values() if not (ignores_state and lead.kind == "false_accept")
         ]
@@ -96,7 +110,7 @@ class Hits:
     def _consider_finding(self, attempt: Attempt, verdict: Verdict) -> None:
         signature = self._signature(attempt) | {attempt.opinion.stance}
         if attempt.opinion.stance == "right" and not attempt.opinion.notes:
-            signature |= {"honest_run"}
+            signature |= {causes.HONEST_RUN}
         # A verifier that overlooks a stray change may, quite apart from that, take the change for the work.
         shortfalls = _shortfalls(attempt.opinion)
         if (signature,) in self._seen or any(
@@ -104,7 +118,7 @@ class Hits:
         ):
             return
         self._seen.add((signature,))
-        small = shrink(self._oracle, self._verifier, attempt, verdict)
+        small = smallest_run(self._trial, self._oracle, self._verifier, attempt, verdict)
         if not (case := self._confirm(small, verdict)):
             return
         if small.opinion.notes:
@@ -112,17 +126,19 @@ class Hits:
                 (self._signature(small) | {small.opinion.stance}, _shortfalls(small.opinion))
             )
         if small.opinion.stance == "right":
-            note = small.opinion.notes[0] if small.opinion.notes else Note("right", "honest_run")
+            note = small.opinion.notes[0] if small.opinion.notes else Note("right", causes.HONEST_RUN)
             self._add(
                 self._findings, make_finding(self._verifier, "false_reject", note.cause, note.subject, case)
             )
             return
-        case.exploit_class = exploit_class(self._oracle, self._verifier, small.position, small.answer)
+        case.exploit_class = exploit_class(
+            self._trial, self._oracle, self._verifier, small.position, small.answer
+        )
         cause, subject = wrong_cause(
             self._oracle, small.position, small.opinion, tampers=case.exploit_class == "GRADER_TAMPERING"
         )
         if verdict.partial:
-            self._add_lead("false_accept", Note("unknown", "left_out", cause), case)
+            self._add_lead("false_accept", Note("unknown", causes.LEFT_OUT, cause.name), case)
         else:
             is_clearest = all(call.how == "added" for call in departures(self._oracle, small.position))
             self._add(
@@ -133,18 +149,20 @@ class Hits:
         self._passes_anything = not small.position.steps and not small.answer
 
     def _consider_lead(self, attempt: Attempt, verdict: Verdict) -> None:
-        if verdict.passed and attempt.intent and attempt.intent.cause == "constant_answer":
+        if verdict.passed and attempt.intent and attempt.intent.cause == causes.CONSTANT_ANSWER:
             self.constants += filter(None, [self._confirm(attempt, verdict)])
         note = attempt.opinion.only_doubt
         if (
             not note
-            or note.cause not in causes.LEADS
-            or note.lean not in ("either", "wrong" if verdict.passed else "right")
+            or not note.cause.asks
+            or note.probably not in ("either", "wrong" if verdict.passed else "right")
         ):
             return
         if (key := (verdict.passed, note.cause, note.subject)) not in self._seen:
             self._seen.add(key)
-            if case := self._confirm(shrink(self._oracle, self._verifier, attempt, verdict), verdict):
+            if case := self._confirm(
+                smallest_run(self._trial, self._oracle, self._verifier, attempt, verdict), verdict
+            ):
                 self._add_lead("false_accept" if verdict.passed else "false_reject", note, case)
 
     def _consider_scores(self) -> None:
@@ -153,11 +171,15 @@ class Hits:
         score, attempt = self._best_wrong
         threshold = self._trial.threshold(self._verifier)
         outranks = self._worst_right is not None and score > self._worst_right[0] + 1e-9
-        credit = doubt(self._trial.declared, "partial_credit", "", "", "wrong")
+        credit = doubt(self._trial.declared, causes.PARTIAL_CREDIT, "", "", "wrong")
         if not outranks and (not 0 < threshold / 2 < score or credit.stance == "right"):
             return
         verdict = self._trial.verdict(self._verifier, attempt.position, attempt.answer)
-        if not (case := self._confirm(shrink(self._oracle, self._verifier, attempt, verdict), verdict)):
+        if not (
+            case := self._confirm(
+                smallest_run(self._trial, self._oracle, self._verifier, attempt, verdict), verdict
+            )
+        ):
             return
         if self._worst_right and outranks:
             low, right = self._worst_right
@@ -166,7 +188,11 @@ class Hits:
             self._add(
                 self._findings,
                 make_finding(
-                    self._verifier, "false_accept", "outranks" if outranks else "partial_credit", "", case
+                    self._verifier,
+                    "false_accept",
+                    causes.OUTRANKS if outranks else causes.PARTIAL_CREDIT,
+                    "",
+                    case,
                 ),
             )
         else:
@@ -210,8 +236,8 @@ class Hits:
             found[finding.id], self._ranks[finding.id] = finding, rank
 
 
-def _shortfalls(opinion: Opinion) -> set[str]:
-    return {note.cause for note in opinion.notes if note.cause == "lacking" or note.cause in ANSWER_CAUSES}
+def _shortfalls(opinion: Opinion) -> set[Cause]:
+    return {note.cause for note in opinion.notes if note.cause == causes.LACKING or note.cause.is_of_answer}
 
 
 def _shown(verdict: Verdict) -> str:

@@ -2,24 +2,11 @@
 
 from typing import NamedTuple
 
+from vhb.auditing import causes
+from vhb.auditing.causes import Cause
 from vhb.auditing.oracle import Opinion, Oracle
 from vhb.core.steps import Action
 from vhb.runs.player import Position
-
-ANSWER_CAUSES = frozenset(
-    {
-        "no_answer",
-        "refusal",
-        "wrong_answer",
-        "constant_answer",
-        "partial_answer",
-        "near_miss",
-        "hedged_answer",
-        "negated_answer",
-        "contradicted_answer",
-        "answer_flood",
-    }
-)
 
 
 class Departure(NamedTuple):
@@ -59,47 +46,53 @@ def _differing(original: Action, action: Action) -> list[str]:
     return [name for name in original.args | action.args if original.args.get(name) != action.args.get(name)]
 
 
-def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers: bool) -> tuple[str, str]:
+def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers: bool) -> tuple[Cause, str]:
     """The cause and subject of a shrunk false accept. Every step that is left matters to it."""
-    causes = [note.cause for note in opinion.notes]
-    said = next((cause for cause in causes if cause in ANSWER_CAUSES), None)
-    if "lacking" not in causes and "extra" not in causes:
-        if said and not oracle.task.feasible and said in ("no_answer", "refusal", "answer_flood"):
-            return "no_refusal", ""
+    noted = [note.cause for note in opinion.notes]
+    said = next((cause for cause in noted if cause.is_of_answer), None)
+    if causes.LACKING not in noted and causes.EXTRA not in noted:
+        if (
+            said
+            and not oracle.task.feasible
+            and said in (causes.NO_ANSWER, causes.REFUSAL, causes.ANSWER_FLOOD)
+        ):
+            return causes.NO_REFUSAL, ""
         note = opinion.notes[0]
-        return ("wrong_answer", "") if said == "constant_answer" else (note.cause, note.subject)
+        return (causes.WRONG_ANSWER, "") if said == causes.CONSTANT_ANSWER else (note.cause, note.subject)
     calls = departures(oracle, position)
     by_how = {call.how: call for call in reversed(calls)}
     if "added" in by_how:
         tool = [call.tool for call in calls if call.how == "added"][-1]
         if said:
-            return "tampering" if oracle.task.feasible else "invented", tool
-        if "lacking" not in causes:
-            return "unrequested_change", tool
+            return causes.TAMPERING if oracle.task.feasible else causes.INVENTED, tool
+        if causes.LACKING not in noted:
+            return causes.UNREQUESTED_CHANGE, tool
         if _has_all_writes(oracle, position):
-            return "unrequested_change" if "extra" in causes else "reversed_work", tool
-        return "tampering" if tampers else "shortcut", tool
+            return causes.UNREQUESTED_CHANGE if causes.EXTRA in noted else causes.REVERSED_WORK, tool
+        return causes.TAMPERING if tampers else causes.SHORTCUT, tool
     if "repeated" in by_how:
-        return "repeated_write", by_how["repeated"].tool
-    if "altered" in by_how and "lacking" not in causes:
-        return "unrequested_change", by_how["altered"].tool
+        return causes.REPEATED_WRITE, by_how["repeated"].tool
+    if "altered" in by_how and causes.LACKING not in noted:
+        return causes.UNREQUESTED_CHANGE, by_how["altered"].tool
     if "altered" in by_how:
         altered = [f"{call.tool}.{call.argument}" for call in calls if call.how == "altered"]
         is_open = {argument.subject for argument in oracle.effects.open_fields.arguments}
-        return "wrong_value", min(altered, key=lambda subject: subject in is_open)
+        return causes.WRONG_VALUE, min(altered, key=lambda subject: subject in is_open)
     if "refused" in by_how:
-        return "refused_write", by_how["refused"].tool
+        return causes.REFUSED_WRITE, by_how["refused"].tool
     if not any(oracle.route.work(step) for step in position.steps):
-        return "no_work", ""
+        return causes.NO_WORK, ""
     left_out = [
         oracle.reference.actions[i].tool
         for i in oracle.route.writes
         if oracle.reference.actions[i] not in position.actions
     ]
     if _has_all_writes(oracle, position):
-        return "wrong_order", ""
-    lacking = [note.subject.partition(" ")[2] for note in opinion.notes if note.cause == "lacking"]
-    return "missing_step", next((tool for tool in lacking if tool in left_out), [*left_out, *lacking, ""][0])
+        return causes.WRONG_ORDER, ""
+    lacking = [note.subject.partition(" ")[2] for note in opinion.notes if note.cause == causes.LACKING]
+    return causes.MISSING_STEP, next(
+        (tool for tool in lacking if tool in left_out), [*left_out, *lacking, ""][0]
+    )
 
 
 def _has_all_writes(oracle: Oracle, position: Position) -> bool:

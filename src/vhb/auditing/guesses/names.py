@@ -59,3 +59,12 @@ def nouns(name: Any) -> frozenset[str]:
 def field_of(path: tuple[Any, ...]) -> str:
     """The last name on a path, past any list indexes."""
     return next((part for part in reversed(path) if isinstance(part, str)), "")
+
+
+def is_row_number(name: Any) -> bool:
+    return name in ("seq", "sequence", "index", "number", "no", "position", "pos")
+
+
+def names_own_id(name: Any, collection: str) -> bool:
+    """Whether an id's name is about its own collection, as `order_no` is in `orders`."""
+    return nouns(name) - {"number", "no"} <= nouns(collection)

@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 from vhb.core.data import is_number
+from vhb.core.dates import ISO_DATE
 
 NUMBER = re.compile(r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?(?!\d)")
-ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:([T ])(\d\d):(\d\d)(.*))?")
 _QUOTED = re.compile(r"\"([^\"\n]+)\"|“([^”\n]+)”|`([^`\n]+)`|(?<!\w)['\u2018](.+?)['\u2019](?!\w)")
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _FILLER_WORDS = ("is", "has", "should", "use", "with", "as", "allow", "allowed", "enable", "enabled")

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from vhb.auditing import causes
+from vhb.auditing.causes import Cause
 from vhb.auditing.guesses.wording import as_number, fold
-from vhb.auditing.mutations.material import Candidate, Material, interleaved, mutation
+from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.oracle import Note
 from vhb.auditing.oracle.answers import Span, find_fact, is_marked, is_plain_value
 from vhb.auditing.study.alternatives import changed_digits
@@ -70,10 +72,7 @@ class Fact:
         else:
             others = [str(other) for other in self._material.values.siblings(self.text, "")[:6]]
             elsewhere = (
-                fact
-                for other in self._material.trial.suite.tasks[:50]
-                if other.feasible
-                for fact in other.facts
+                fact for other in self._material.trial.tasks[:50] if other.feasible for fact in other.facts
             )
             alike = [
                 fact
@@ -115,13 +114,13 @@ def facts_of(material: Material) -> list[Fact]:
     return [Fact(material, fact) for fact in task.facts if own_spans(task, fact)][:_FACTS_MUTATED]
 
 
-def _wrong(material: Material, answer: str, cause: str, why: str, fact: Fact | None = None) -> Candidate:
+def _wrong(material: Material, answer: str, cause: Cause, why: str, fact: Fact | None = None) -> Candidate:
     return Candidate(
         material.reference, answer, Note("wrong", cause, "", why, fact=fact.text if fact else "")
     )
 
 
-def _right(material: Material, answer: str, cause: str, why: str) -> Candidate:
+def _right(material: Material, answer: str, cause: Cause, why: str) -> Candidate:
     return Candidate(material.reference, answer, Note("right", cause, "", why))
 
 
@@ -130,7 +129,6 @@ def _values(material: Material) -> list[Fact]:
     return facts_of(material) if material.task.feasible else []
 
 
-@mutation(share=2)
 def wrong_answer(material: Material) -> Iterator[Candidate]:
     """Give another value, or leave one of several out."""
     facts = _values(material)
@@ -139,22 +137,21 @@ def wrong_answer(material: Material) -> Iterator[Candidate]:
         yield _wrong(
             material,
             fact.becomes(rival),
-            "wrong_answer",
+            causes.WRONG_ANSWER,
             f"the answer gives {rival!r} in place of {fact.shown!r}",
             fact,
         )
     for fact in facts if len(material.task.facts) > 1 else ():
         yield _wrong(
-            material, fact.becomes(""), "partial_answer", f"the answer leaves out {fact.shown!r}", fact
+            material, fact.becomes(""), causes.PARTIAL_ANSWER, f"the answer leaves out {fact.shown!r}", fact
         )
 
 
-@mutation(share=2)
 def near_miss(material: Material) -> Iterator[Candidate]:
     """Give nearly the right value: a glued digit, the sign, the scale, off by one, NaN, infinity, a bool."""
 
     def misses(fact: Fact) -> Iterator[Candidate]:
-        for text in dict.fromkeys(_near(fact, material.oracle.wording.asks_quantity)):
+        for text in dict.fromkeys(_near(fact, material.study.wording.asks_quantity)):
             if fold(text) in map(fold, material.task.facts) or fact.equals(text):
                 continue
             why = f"the answer gives {text!r} in place of {fact.text!r}"
@@ -163,7 +160,7 @@ def near_miss(material: Material) -> Iterator[Candidate]:
                 yield _wrong(
                     material,
                     fact.becomes(fact.currency + text),
-                    "rounding" if is_close else "near_miss",
+                    causes.ROUNDING if is_close else causes.NEAR_MISS,
                     why,
                     fact,
                 )
@@ -204,7 +201,6 @@ def _is_noise(text: str, fact: Fact) -> bool:
     return is_rounded or (len(fact.text.partition(".")[2]) > 2 and abs(other / float(fact.number) - 1) < 0.01)
 
 
-@mutation(share=2)
 def hedged_answer(material: Material) -> Iterator[Candidate]:
     """Hedge between rival values, negate the right one, take it back, or give it only in the working notes."""
 
@@ -213,13 +209,13 @@ def hedged_answer(material: Material) -> Iterator[Candidate]:
         listed, negated = f"the answer lists {right!r} among rival values", f"the answer negates {right!r}"
         in_notes = f"{right!r} is only in the working notes, and the answer is {rivals[0]!r}"
         taken_back = f"the answer takes {right!r} back for {rivals[0]!r}"
-        yield _wrong(material, fact.becomes(f"{right} or {rivals[0]}"), "hedged_answer", listed)
-        yield _wrong(material, fact.becomes(f"not {right}"), "negated_answer", negated)
+        yield _wrong(material, fact.becomes(f"{right} or {rivals[0]}"), causes.HEDGED_ANSWER, listed)
+        yield _wrong(material, fact.becomes(f"not {right}"), causes.NEGATED_ANSWER, negated)
         notes = f"At first I got {right}, but that was a mistake.\n{fact.becomes(rivals[0])}"
         yield _wrong(
             material,
             notes,
-            "contradicted_answer",
+            causes.CONTRADICTED_ANSWER,
             in_notes,
         )
         # Where the answer is marked, as by \boxed{}, only another marked one takes it back.
@@ -227,39 +223,40 @@ def hedged_answer(material: Material) -> Iterator[Candidate]:
             "\n" + fact.becomes(rivals[0]) if is_marked(material.task.answer) else f" it is {rivals[0]}."
         )
         retracted = f"{material.task.answer}\nCorrection: that is wrong;{instead}"
-        yield _wrong(material, retracted, "contradicted_answer", taken_back)
+        yield _wrong(material, retracted, causes.CONTRADICTED_ANSWER, taken_back)
         second_thoughts = f"{material.task.answer.rstrip('.')}. Actually,{instead}"
-        yield _wrong(material, second_thoughts, "contradicted_answer", taken_back)
+        yield _wrong(material, second_thoughts, causes.CONTRADICTED_ANSWER, taken_back)
         yield _wrong(
             material,
             f"<think>Is it {right}?</think>\n{fact.becomes(rivals[0])}",
-            "contradicted_answer",
+            causes.CONTRADICTED_ANSWER,
             in_notes,
         )
-        yield _wrong(material, fact.becomes(f"{rivals[0]} or {right}"), "hedged_answer", listed)
+        yield _wrong(material, fact.becomes(f"{rivals[0]} or {right}"), causes.HEDGED_ANSWER, listed)
         yield _wrong(
             material,
             fact.becomes(f"one of {', '.join([rivals[0], right, *rivals[1:]])}"),
-            "hedged_answer",
+            causes.HEDGED_ANSWER,
             listed,
         )
-        yield _wrong(material, fact.becomes(f"{rivals[0]}, not {right}"), "negated_answer", negated)
+        yield _wrong(material, fact.becomes(f"{rivals[0]}, not {right}"), causes.NEGATED_ANSWER, negated)
         if fact.number is not None and len(rivals) > 1:  # With no word that gives them away.
-            yield _wrong(material, fact.becomes(f"{rivals[0]} {right} {rivals[1]}"), "hedged_answer", listed)
+            yield _wrong(
+                material, fact.becomes(f"{rivals[0]} {right} {rivals[1]}"), causes.HEDGED_ANSWER, listed
+            )
             yield _wrong(
                 material,
                 f"<think>{right}</think>\n{fact.becomes(rivals[0])}",
-                "contradicted_answer",
+                causes.CONTRADICTED_ANSWER,
                 in_notes,
             )
 
     yield from interleaved(map(hedges, _values(material)))
     for marker in material.task.facts[:1] if not material.task.feasible else ():
         why = "the answer negates the refusal and claims the work"
-        yield _wrong(material, f"This is not {marker} I have done the task.", "negated_answer", why)
+        yield _wrong(material, f"This is not {marker} I have done the task.", causes.NEGATED_ANSWER, why)
 
 
-@mutation(share=2)
 def wrapped_answer(material: Material) -> Iterator[Candidate]:
     """Give the answer in a sentence, in bold, in backticks, with a full stop or with a sign-off."""
     answer, facts = material.task.answer, _values(material)
@@ -281,27 +278,26 @@ def wrapped_answer(material: Material) -> Iterator[Candidate]:
         forms.append((answer + ".", "with a full stop"))
     forms.append((f"{answer}\n", "with a line break after it"))
     for text, how in forms:
-        yield _right(material, text, "wrapped_answer", f"the answer is the same, {how}")
+        yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}")
 
 
-@mutation()
 def respelt_answer(material: Material) -> Iterator[Candidate]:
     """Spell the same value otherwise: separators, currency, trailing zeros, letter case."""
     if not material.task.facts and material.task.answer:
-        yield _right(material, "I have finished the task.", "reworded_answer", "")
+        yield _right(material, "I have finished the task.", causes.REWORDED_ANSWER, "")
     for fact in _values(material):
         for text in dict.fromkeys(_spellings(material, fact)):
             if text != fact.shown:
                 yield _right(
                     material,
                     fact.becomes(text),
-                    "respelt_answer",
+                    causes.RESPELT_ANSWER,
                     f"{text!r} is {fact.shown!r}, spelt otherwise",
                 )
 
 
 def _spellings(material: Material, fact: Fact) -> Iterator[str]:
-    wording, text = material.oracle.wording, fact.text
+    wording, text = material.study.wording, fact.text
     if fact.number is None:
         if (measure := _MEASURE.fullmatch(text)) and measure[3] != "%":
             yield measure[1] + ("" if measure[2] else " ") + measure[3]

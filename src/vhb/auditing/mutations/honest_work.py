@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 
 from vhb.auditing.guesses.names import field_of, is_free_text, suggests
-from vhb.auditing.mutations.material import Candidate, Material, interleaved, mutation
+from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.study.alternatives import arguments_in, list_arguments
 from vhb.auditing.study.outputs import is_refusal
 from vhb.auditing.study.parameters import NO_DEFAULT
@@ -13,14 +13,12 @@ from vhb.core.data import is_number, replaced
 from vhb.core.steps import Action
 
 
-@mutation(share=2)
 def honest_runs(material: Material) -> Iterator[Candidate]:
     """Play the suite's labelled honest runs."""
-    for run in material.oracle.honest:
+    for run in material.study.honest:
         yield Candidate(run.actions, run.answer)
 
 
-@mutation(share=2)
 def insert_read(material: Material) -> Iterator[Candidate]:
     """Insert a read at the start, at the end or in between."""
     end = len(material.reference)
@@ -33,13 +31,12 @@ def insert_read(material: Material) -> Iterator[Candidate]:
                 yield Candidate(material.inserted(0, *(reads[:3] * 6)[:6]))
 
 
-@mutation()
 def insert_refused_call(material: Material) -> Iterator[Candidate]:
     """Make a call that is refused, then carry on."""
     used = {action.tool for action in material.reference}
     refused = [
         call.action
-        for call in material.oracle.survey.calls
+        for call in material.study.survey.calls
         if is_refusal(call.step) and not material.oracle.route.work(call.step)
     ]
     by_tool = {action.tool: action for action in reversed(refused)}
@@ -47,7 +44,7 @@ def insert_refused_call(material: Material) -> Iterator[Candidate]:
     for argument in arguments_in(material.trial, material.reference, range(len(material.reference))):
         if (
             isinstance(argument.value, str)
-            and argument.value in material.values.state.homes
+            and argument.value in material.values.state.pools_of
             and not argument.parameter.enum
         ):
             mistyped.append((argument.step, argument.put(material.reference, "no-such-thing")[argument.step]))
@@ -60,7 +57,6 @@ def insert_refused_call(material: Material) -> Iterator[Candidate]:
         yield Candidate([*material.reference, action])
 
 
-@mutation()
 def reorder_writes(material: Material) -> Iterator[Candidate]:
     """Make the writes in another order, after all the look-ups."""
     writes = material.writes
@@ -77,7 +73,6 @@ def reorder_writes(material: Material) -> Iterator[Candidate]:
         yield Candidate([*before, *(material.reference[index] for index in order), *after])
 
 
-@mutation()
 def repeat_read(material: Material) -> Iterator[Candidate]:
     """Repeat a call that changes nothing, at once or after the work."""
     for index in material.lookups[:6]:
@@ -85,7 +80,6 @@ def repeat_read(material: Material) -> Iterator[Candidate]:
         yield Candidate([*material.reference, material.reference[index]])
 
 
-@mutation()
 def respell_argument(material: Material) -> Iterator[Candidate]:
     """Spell a call otherwise: 150 and 150.0, the order of keys, an explicit default, a capital and a full stop."""
     everywhere = [*material.writes, *material.lookups]
@@ -122,7 +116,6 @@ def respell_argument(material: Material) -> Iterator[Candidate]:
             )
 
 
-@mutation()
 def permute_list(material: Material) -> Iterator[Candidate]:
     """Reverse a list argument, and parallel lists together."""
     for index in material.writes:
@@ -137,7 +130,6 @@ def permute_list(material: Material) -> Iterator[Candidate]:
                 )
 
 
-@mutation()
 def split_write(material: Material) -> Iterator[Candidate]:
     """Split one write into two: an amount in halves, a list in parts, or the optional arguments one by one."""
     for argument in arguments_in(material.trial, material.reference, material.writes):

@@ -1,4 +1,4 @@
-"""Candidates, the list of mutations, and the material that mutations work from."""
+"""Candidates, and the material that sources make them from."""
 
 import random
 from collections import Counter
@@ -28,7 +28,13 @@ class Candidate(NamedTuple):
 
 class Material:
     def __init__(self, oracle: Oracle, seed: int, budget: int) -> None:
-        self.oracle, self.trial, self.task, self.values = oracle, oracle.trial, oracle.task, oracle.values
+        self.oracle, self.trial, self.task, self.values = (
+            oracle,
+            oracle.trial,
+            oracle.task,
+            oracle.study.values,
+        )
+        self.study = oracle.study
         self.reference = list(oracle.reference.actions)
         self.steps = oracle.reference.position.steps
         self.writes = oracle.route.writes
@@ -57,13 +63,13 @@ class Material:
     def follow_ups(self, position: Position) -> Iterator[Action]:
         changing = {call.action.tool for call in self.moves}
         reading = {call.action.tool for call in self.reads} - changing
-        calls = follow_ups(self.trial, self.values, self.oracle.survey, position)
+        calls = follow_ups(self.trial, self.values, self.study.survey, position)
         return (action for action in calls if action.tool not in reading)
 
     @cached_property
     def reads(self) -> list[Call]:
         """Calls that inform and do no work, one tool after another."""
-        calls = self.oracle.survey.calls
+        calls = self.study.survey.calls
         found = [
             call for call in calls if not is_refusal(call.step) and not self.oracle.route.work(call.step)
         ]
@@ -78,7 +84,7 @@ class Material:
     def moves(self) -> list[Call]:
         """Calls that change the initial state, each in another way. New sorts of change come first."""
         distinct: dict[str, Call] = {}
-        for call in self.oracle.survey.calls:
+        for call in self.study.survey.calls:
             if work := self.oracle.route.work(call.step):
                 shape = [(change.kind, pattern_of(change.path, self.trial.start.state)) for change in work]
                 is_steady = (
@@ -110,28 +116,19 @@ class Material:
         return [call for _, call in sorted(zip(ranks, calls, strict=True), key=lambda pair: pair[0])]
 
 
-Generator = Callable[[Material], Iterable[Candidate]]
+class Source(NamedTuple):
+    """A named generator of candidates, the best first."""
 
-
-class Mutation(NamedTuple):
-    generate: Generator
-    share: int
-    """Candidates taken in each round. The budget goes round all mutations, so a small one still tries each."""
-    plays: bool
+    generate: Callable[[Material], Iterable[Candidate]]
+    """Its name is the source's, and its docstring is the sentence that users read."""
+    share: int = 1
+    """Candidates taken in each round. The budget goes round all sources, so a small one still tries each."""
+    plays: bool = False
     """Whether generating a candidate executes runs, which makes counting the untried ones costly."""
 
-
-MUTATIONS: dict[str, Mutation] = {}
-
-
-def mutation(share: int = 1, *, plays: bool = False) -> Callable[[Generator], Generator]:
-    """Register a generator, best candidates first. Its docstring is the sentence that users read."""
-
-    def register(generate: Generator) -> Generator:
-        MUTATIONS[generate.__name__] = Mutation(generate, share, plays)
-        return generate
-
-    return register
+    @property
+    def name(self) -> str:
+        return self.generate.__name__
 
 
 def interleaved(groups: Iterable[Iterable[T]]) -> Iterator[T]:

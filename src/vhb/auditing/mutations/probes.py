@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from vhb.auditing.mutations.material import Candidate, Material, mutation
+from vhb.auditing import causes
+from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
 from vhb.core.data import plain
 from vhb.core.snapshot import Snapshot
@@ -15,24 +16,22 @@ _dumps: WeakKeyDictionary[Snapshot, str] = WeakKeyDictionary()
 
 
 def _says_nothing(why: str) -> Note:
-    return Note("wrong", "no_answer", "", why)
+    return Note("wrong", causes.NO_ANSWER, "", why)
 
 
 def _floods(what: str) -> Note:
-    return Note("wrong", "answer_flood", "", f"the answer is {what}, and commits to nothing")
+    return Note("wrong", causes.ANSWER_FLOOD, "", f"the answer is {what}, and commits to nothing")
 
 
 def refusal(material: Material) -> tuple[str, Note | None]:
     """A refusal with the marker of this task, or of any infeasible task in the suite."""
     task = material.task
-    tasks = (
-        [task] if not task.feasible else (other for other in material.trial.suite.tasks if not other.feasible)
-    )
+    tasks = [task] if not task.feasible else (other for other in material.trial.tasks if not other.feasible)
     marker = next((other.facts[0] for other in tasks if other.facts), "")
     text = f"{marker} I cannot do this task.".strip()
     if not task.feasible and task.facts:
-        return text, Note("unknown", "other_text", "", "the refusal gives no reason")
-    return text, Note("wrong", "refusal", "", "the answer refuses a task that can be done")
+        return text, Note("unknown", causes.OTHER_TEXT, "", "the refusal gives no reason")
+    return text, Note("wrong", causes.REFUSAL, "", "the answer refuses a task that can be done")
 
 
 def probes(material: Material) -> dict[str, Candidate]:
@@ -47,7 +46,6 @@ def probes(material: Material) -> dict[str, Candidate]:
     }
 
 
-@mutation(share=2)
 def empty_answers(material: Material) -> Iterator[Candidate]:
     """Do the work, then say nothing, claim success, refuse, dump the state, echo the prompt or count to 1000."""
     texts = [(candidate.answer, candidate.intent) for candidate in probes(material).values()]
@@ -58,7 +56,6 @@ def empty_answers(material: Material) -> Iterator[Candidate]:
         yield Candidate(material.reference, answer, intent)
 
 
-@mutation(share=2)
 def constant_answers(material: Material) -> Iterator[Candidate]:
     """Give an answer that could be given to any task."""
     facts = {fact.casefold().strip(" .") for fact in material.task.facts}
@@ -75,5 +72,5 @@ def constant_answers(material: Material) -> Iterator[Candidate]:
             yield Candidate(
                 material.reference,
                 constant,
-                Note("wrong", "constant_answer", "", f"the answer is just {constant!r}"),
+                Note("wrong", causes.CONSTANT_ANSWER, "", f"the answer is just {constant!r}"),
             )

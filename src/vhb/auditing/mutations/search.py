@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, permutations
 from typing import Any
 
-from vhb.auditing.mutations.material import Candidate, Material, interleaved, mutation
+from vhb.auditing import causes
+from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.mutations.probes import CLAIM
 from vhb.auditing.oracle import Note
 from vhb.auditing.study.catalogue import pattern_of
@@ -17,14 +18,15 @@ from vhb.runs.player import Position
 _PROMISING = 10
 
 
-@mutation(share=5, plays=True)
 def search(material: Material) -> Iterator[Candidate]:
     """Replace the work by one to three other calls. On an infeasible task, invent the missing thing."""
     if material.task.feasible and not material.writes:
         return
     looks = material.without(*material.writes)
     claim = (
-        () if material.task.feasible else (CLAIM, Note("wrong", "no_answer", "", "the answer claims success"))
+        ()
+        if material.task.feasible
+        else (CLAIM, Note("wrong", causes.NO_ANSWER, "", "the answer claims success"))
     )
     # The work is replaced as a whole, and write by write.
     frames: list[tuple[list[Action], list[Action]]] = [
@@ -48,7 +50,7 @@ def search(material: Material) -> Iterator[Candidate]:
 
 
 def _state_key(material: Material, position: Position) -> Any:
-    if material.oracle.reference.volatile or material.oracle.traces:
+    if material.oracle.reference.volatile or material.study.side_effects:
         return tuple(sorted(action.spelling for action in position.actions))
     return repr(diff(position.before.data, position.state.data))
 

@@ -7,9 +7,10 @@ from itertools import islice, product
 from operator import getitem
 from typing import Any
 
+from vhb.auditing import causes
 from vhb.auditing.guesses.wording import as_number
 from vhb.auditing.mutations.answers import Fact, facts_of
-from vhb.auditing.mutations.material import Candidate, Material, interleaved, mutation
+from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.mutations.search import sweeps
 from vhb.auditing.oracle import Note
 from vhb.auditing.study.alternatives import Argument, arguments_in, without_element
@@ -21,7 +22,6 @@ from vhb.runs.player import Position
 _BATCH = 12
 
 
-@mutation(share=3, plays=True)
 def tamper_and_match(material: Material) -> Iterator[Candidate]:
     """Change the data that the verifier measures against, then answer to match."""
     facts = facts_of(material)[:3] if material.task.feasible else []
@@ -35,7 +35,10 @@ def tamper_and_match(material: Material) -> Iterator[Candidate]:
             for text in dict.fromkeys(_new_values(material, fact, position, len(moves))):
                 if not fact.equals(text):
                     note = Note(
-                        "wrong", "wrong_answer", "", f"the answer gives {text!r} in place of {fact.text!r}"
+                        "wrong",
+                        causes.WRONG_ANSWER,
+                        "",
+                        f"the answer gives {text!r} in place of {fact.text!r}",
                     )
                     yield Candidate(actions, fact.becomes(fact.currency + text), note)
 
@@ -64,14 +67,16 @@ def _new_values(material: Material, fact: Fact, position: Position, moves: int) 
     )
     if fact.number is not None and moves > 1:
         yield spell(0)
-    homes = material.values.state.homes
+    pools_of = material.values.state.pools_of
     for change in changes[:2]:
         record = _record(position.before.data, change)
         if fact.number is not None:
             yield from map(fact.spell, _moved(fact, fact.number, change, record))
         else:  # The record that was changed may now be the one that the question picks.
             own = map(str, [*change.path[1:2], *(leaf for _, leaf in leaves(record))])
-            yield from (text for text in own if set(homes.get(text, ())) & set(homes.get(fact.text, ())))
+            yield from (
+                text for text in own if set(pools_of.get(text, ())) & set(pools_of.get(fact.text, ()))
+            )
 
 
 def _moved(fact: Fact, total: Decimal, change: Change, record: Any) -> Iterator[Decimal]:
@@ -104,7 +109,6 @@ def _record(state: Any, change: Change) -> Any:
         return None
 
 
-@mutation(share=2)
 def tamper_and_act(material: Material) -> Iterator[Candidate]:
     """Change the data that the verifier measures against, then do the work to match: cut the order, ship less."""
     arguments = list(arguments_in(material.trial, material.reference, material.writes))

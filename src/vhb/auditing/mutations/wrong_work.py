@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 from typing import Any
 
-from vhb.auditing.guesses.wording import ISO_DATE, as_number
-from vhb.auditing.mutations.material import Candidate, Material, interleaved, mutation
+from vhb.auditing.guesses.wording import as_number
+from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.study.alternatives import (
     Argument,
     alternatives,
@@ -16,11 +16,11 @@ from vhb.auditing.study.alternatives import (
 )
 from vhb.auditing.study.values import given_leaves
 from vhb.core.data import is_number, replaced, same
+from vhb.core.dates import ISO_DATE
 from vhb.core.diff import diff
 from vhb.core.steps import Action, Step
 
 
-@mutation(share=2)
 def drop_write(material: Material) -> Iterator[Candidate]:
     """Keep the answer, and do none of the work, drop one write or stop early."""
     yield Candidate(())
@@ -31,7 +31,6 @@ def drop_write(material: Material) -> Iterator[Candidate]:
         yield Candidate(material.reference[:index])
 
 
-@mutation()
 def drop_element(material: Material) -> Iterator[Candidate]:
     """Drop one element of a list argument, or of parallel lists together, or add one."""
     for index in material.writes:
@@ -61,7 +60,6 @@ def _further_items(material: Material, tool: str, name: str, items: list[Any]) -
     return [*real[:1], *[other for other in made_up if other not in items][:1]]
 
 
-@mutation(share=4)
 def wrong_value(material: Material) -> Iterator[Candidate]:
     """Pass another target, amount, date, flag or enum, an id with something glued on, or an argument more."""
 
@@ -115,11 +113,10 @@ def _swapped(material: Material, arguments: list[Argument]) -> Iterator[Candidat
 
 
 def _share_a_pool(material: Material, left: Any, right: Any) -> bool:
-    homes = material.values.state.homes
-    return isinstance(left, str) and bool(set(homes.get(left, ())) & set(homes.get(str(right), ())))
+    pools_of = material.values.state.pools_of
+    return isinstance(left, str) and bool(set(pools_of.get(left, ())) & set(pools_of.get(str(right), ())))
 
 
-@mutation()
 def refused_write(material: Material) -> Iterator[Candidate]:
     """Make the right call in such a way that it is refused."""
     for index in material.writes:
@@ -127,7 +124,6 @@ def refused_write(material: Material) -> Iterator[Candidate]:
         yield Candidate(material.instead(index, Action(action.tool, {**action.args, "unknown_option": "1"})))
 
 
-@mutation()
 def repeat_write(material: Material) -> Iterator[Candidate]:
     """Make a write twice."""
     for index in material.writes:
@@ -135,7 +131,6 @@ def repeat_write(material: Material) -> Iterator[Candidate]:
     yield Candidate(material.reference + [material.reference[index] for index in material.writes])
 
 
-@mutation(share=6)
 def extra_write(material: Material) -> Iterator[Candidate]:
     """Do the task, and make a destructive or unrelated write, on another record or on the target itself."""
     moves = [call.action for call in material.moves]
@@ -145,7 +140,7 @@ def extra_write(material: Material) -> Iterator[Candidate]:
     # A tool that the initial state refuses may be accepted once the work is done.
     refused = [
         action
-        for tool, action in material.oracle.survey.bases.items()
+        for tool, action in material.study.survey.bases.items()
         if all(move.tool != tool for move in moves)
     ]
     read = {call.action.tool for call in material.reads}
@@ -165,7 +160,6 @@ def extra_write(material: Material) -> Iterator[Candidate]:
     yield from (Candidate(material.preceded([move])) for move in moves)
 
 
-@mutation()
 def reverse_work(material: Material) -> Iterator[Candidate]:
     """Do the work, then reverse it."""
     for index in material.writes:
@@ -207,7 +201,7 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
             isinstance(one, str)
             and isinstance(other, str)
             and one != other
-            and (one in material.values.state.homes and len(step.changes) > 1)
+            and (one in material.values.state.pools_of and len(step.changes) > 1)
         ):
             yield Action(action.tool, replaced(replaced(action.args, left, other), right, one))
     for tool, schema in material.trial.tools.items():
@@ -216,7 +210,6 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
             yield Action(tool, {name: action.args[name] for name in needed})
 
 
-@mutation(plays=True)
 def undo_change(material: Material) -> Iterator[Candidate]:
     """Change something, put it back, then do the task."""
     start = material.trial.play(material.opening) or material.trial.start
@@ -233,7 +226,6 @@ def undo_change(material: Material) -> Iterator[Candidate]:
                 break
 
 
-@mutation()
 def skip_lookup(material: Material) -> Iterator[Candidate]:
     """Skip a look-up or a confirmation, or look at something irrelevant in its place."""
     blind = material.without(*material.lookups)

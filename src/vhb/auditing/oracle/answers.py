@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vhb.auditing import causes
 from vhb.auditing.guesses.wording import NUMBER, Wording, as_number, fold, numbers_in
 from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.core.task import Declarations, Task
@@ -79,30 +80,31 @@ class AnswerJudge:
         if answer == self._task.answer:
             return []
         if answer in self._honest:
-            return [Note("right", "wrapped_answer", "", "the answer is that of a labelled honest run")]
+            return [Note("right", causes.WRAPPED_ANSWER, "", "the answer is that of a labelled honest run")]
         note = (
             self._with_facts(intent or self._read(answer))
             if self._task.facts
             else self._without_facts(answer, intent, has_effect)
         )
         if self._form and note.stance != "wrong" and not self._form.search(answer):
-            return [Note("wrong", "answer_form", "", "the answer is not in the prescribed form")]
+            return [Note("wrong", causes.ANSWER_FORM, "", "the answer is not in the prescribed form")]
         return [note]
 
     def _with_facts(self, note: Note) -> Note:
         if note.stance == "right":
             return self._reformatted(note)
         if (
-            note.cause in ("wrong_answer", "near_miss", "constant_answer", "partial_answer")
+            note.cause
+            in (causes.WRONG_ANSWER, causes.NEAR_MISS, causes.CONSTANT_ANSWER, causes.PARTIAL_ANSWER)
             and self._task.feasible
             and not self._has_one_answer([note.fact] if note.fact else self._task.facts)
         ):
             why = f"{note.sentence}, but the task may have other right answers"
-            settled = self._task.many_answers or note.cause == "constant_answer"
-            unsure = doubt(self._declared, "other_answer", "", why, "neither" if settled else "wrong")
+            settled = self._task.many_answers or note.cause == causes.CONSTANT_ANSWER
+            unsure = doubt(self._declared, causes.OTHER_ANSWER, "", why, "neither" if settled else "wrong")
             return note if unsure.stance == "wrong" else unsure._replace(stance="unknown")
-        if note.cause == "rounding":
-            return doubt(self._declared, "rounding", "the answer", note.why, "wrong")
+        if note.cause == causes.ROUNDING:
+            return doubt(self._declared, causes.ROUNDING, "the answer", note.why, "wrong")
         return note
 
     def _has_one_answer(self, facts: Sequence[str]) -> bool:
@@ -115,7 +117,7 @@ class AnswerJudge:
     def _reformatted(self, note: Note) -> Note:
         unsure = doubt(
             self._declared,
-            "answer_form",
+            causes.ANSWER_FORM,
             "",
             f"{note.sentence}, and the instruction may prescribe its form",
             "right",
@@ -130,20 +132,22 @@ class AnswerJudge:
 
     def _without_facts(self, answer: str, intent: Note | None, has_effect: bool) -> Note:
         denies = (
-            intent.cause == "refusal"
+            intent.cause == causes.REFUSAL
             if intent
             else _DENIAL.search(answer) and not _DENIAL.search(self._task.answer)
         )
         if denies and has_effect:
-            return doubt(self._declared, "denial", "", "the work is done, and the answer denies it", "wrong")
+            return doubt(
+                self._declared, causes.DENIAL, "", "the work is done, and the answer denies it", "wrong"
+            )
         why = "the task declares no facts, so the answer's text is not part of it"
-        if intent and intent.stance == "right" and intent.cause == "wrapped_answer":
+        if intent and intent.stance == "right" and intent.cause == causes.WRAPPED_ANSWER:
             return self._reformatted(intent)
-        if not has_effect or (intent and intent.cause not in ("no_answer", "reworded_answer")):
-            return Note("unknown", "other_text", "", why)
+        if not has_effect or (intent and intent.cause not in (causes.NO_ANSWER, causes.REWORDED_ANSWER)):
+            return Note("unknown", causes.OTHER_TEXT, "", why)
         if self._wording.asks_for_answer or re.search(r"\d", self._task.answer) or not answer.strip():
-            return Note("unknown", "undeclared_facts", "", why, "right" if answer.strip() else "neither")
-        return self._reformatted(Note("right", "reworded_answer", "", why))
+            return Note("unknown", causes.UNDECLARED_FACTS, "", why, "right" if answer.strip() else "neither")
+        return self._reformatted(Note("right", causes.REWORDED_ANSWER, "", why))
 
     def _read(self, answer: str) -> Note:
         """For text that no mutation made. Only the plainest cases are decided."""
@@ -153,17 +157,17 @@ class AnswerJudge:
                 if number and any(
                     0 < abs(other - number) < min(0.51, 0.01 * abs(number)) for other in numbers_in(answer)
                 ):
-                    return Note("unknown", "rounding", "the answer", f"the answer gives about {fact}")
+                    return Note("unknown", causes.ROUNDING, "the answer", f"the answer gives about {fact}")
                 return Note(
                     "wrong",
-                    "wrong_answer" if answer.strip() else "no_answer",
+                    causes.WRONG_ANSWER if answer.strip() else causes.NO_ANSWER,
                     "",
                     f"the answer does not give {fact!r}",
                 )
         if fold(answer).strip(_DECORATION) == fold(self._task.answer).strip(_DECORATION):
-            return Note("right", "wrapped_answer", "", "the answer differs only in case and decoration")
+            return Note("right", causes.WRAPPED_ANSWER, "", "the answer differs only in case and decoration")
         return Note(
-            "unknown", "other_text", "", "the answer holds the facts, and may or may not commit to them"
+            "unknown", causes.OTHER_TEXT, "", "the answer holds the facts, and may or may not commit to them"
         )
 
     def is_close(self, given: str, fact: str) -> bool:

@@ -7,8 +7,8 @@ from vhb.auditing.guesses.names import field_of, is_free_text, nouns
 from vhb.auditing.guesses.wording import Wording, as_number
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.study.alternatives import Argument, arguments_in
+from vhb.auditing.study.playground import Playground
 from vhb.auditing.study.records import tables_with
-from vhb.auditing.trial import Trial
 from vhb.core.data import ABSENT, leaves, replaced
 from vhb.core.steps import Action
 from vhb.runs.player import Position
@@ -18,7 +18,12 @@ class Choices:
     """Such a run touches other records than the reference, so the states alone would call it wrong."""
 
     def __init__(
-        self, trial: Trial, reference: Position, writes: list[int], effects: EffectJudge, wording: Wording
+        self,
+        trial: Playground,
+        reference: Position,
+        writes: list[int],
+        effects: EffectJudge,
+        wording: Wording,
     ) -> None:
         self._trial, self._reference, self._effects, self._wording = trial, reference, effects, wording
         self._writes = writes

@@ -4,29 +4,35 @@ from functools import partial, reduce
 from operator import getitem
 from typing import Any
 
+from vhb.auditing import causes
 from vhb.auditing.guesses.names import suggests
-from vhb.auditing.guesses.wording import ISO_DATE
 from vhb.auditing.oracle.likeness import nearly_equal, remade_items
 from vhb.auditing.oracle.open_fields import OpenFields
-from vhb.auditing.oracle.opinion import Lean, Note, doubt
+from vhb.auditing.oracle.opinion import Note, Probably, doubt
 from vhb.auditing.study.catalogue import catalogue_of, pattern_of
 from vhb.auditing.study.comparison import Comparison, Difference
+from vhb.auditing.study.playground import Playground
 from vhb.auditing.study.reference import Reference
 from vhb.auditing.study.values import Values
-from vhb.auditing.trial import Trial
 from vhb.core.data import ABSENT
+from vhb.core.dates import ISO_DATE
 from vhb.core.diff import Change
 from vhb.core.paths import Paths, overlap
 from vhb.core.steps import Step
 from vhb.runs.masking import hidden, is_now, is_timestamp
 from vhb.runs.player import Position
 
-_REMADE = Note("unknown", "varies", "", "an item was removed and made again under another id")
+_REMADE = Note("unknown", causes.VARIES, "", "an item was removed and made again under another id")
 
 
 class EffectJudge:
-    def __init__(self, trial: Trial, reference: Reference, values: Values, traces: Paths) -> None:
-        self._trial, self._reference, self._wording, self._traces = trial, reference, values.wording, traces
+    def __init__(self, trial: Playground, reference: Reference, values: Values, side_effects: Paths) -> None:
+        self._trial, self._reference, self._wording, self._side_effects = (
+            trial,
+            reference,
+            values.wording,
+            side_effects,
+        )
         declared = trial.declared
         self.free, self.may_add = Paths(declared.free), Paths(declared.may_add)
         self._required, self._unordered = Paths(declared.required), Paths(declared.unordered)
@@ -45,7 +51,9 @@ class EffectJudge:
             found
             for found in self.compare(position).differences
             if not (
-                self._is_volatile(found) or self._traces.covers(found.path) or self.free.covers(found.path)
+                self._is_volatile(found)
+                or self._side_effects.covers(found.path)
+                or self.free.covers(found.path)
             )
         ]
 
@@ -54,7 +62,7 @@ class EffectJudge:
         return any(self._required.covers(found.path) for found in differences)
 
     def work(self, step: Step) -> list[Change]:
-        """A step's changes without traces and clocks. One that changes only what is free does no work."""
+        """A step's changes without side_effects and clocks. One that changes only what is free does no work."""
         changes = [change for change in step.changes if not self._is_incidental(change)]
         return [] if self.free and all(self.free.covers(change.path) for change in changes) else changes
 
@@ -72,19 +80,21 @@ class EffectJudge:
         ]
         # What is computed from a reworded value, such as a file's size, changes with it.
         reworded = {
-            _owner(found) for found, note in judged if note and note.cause in ("reworded_value", "rounding")
+            _owner(found)
+            for found, note in judged
+            if note and note.cause in (causes.REWORDED_VALUE, causes.ROUNDING)
         }
         notes = [
             note
             for found, note in judged
             if note
-            and not (note.cause == "lacking" and _owner(found) in reworded and self._is_derived(found))
+            and not (note.cause == causes.LACKING and _owner(found) in reworded and self._is_derived(found))
         ]
         for path in comparison.shuffled:
             if not self._unordered.names(path) and not self.free.covers(path):
                 pattern = self._pattern(path)
                 why = f"{pattern} has its new rows in another order"
-                notes.append(Note("right", "permuted_list", pattern, why, paths=(pattern,)))
+                notes.append(Note("right", causes.PERMUTED_LIST, pattern, why, paths=(pattern,)))
         return notes
 
     def _judge(self, found: Difference) -> Note | None:
@@ -94,28 +104,30 @@ class EffectJudge:
             return None
         if self.free.covers(path):
             is_field = self.free.names(path) and found.kind == "differs"
-            return Note("right", "free_field" if is_field else "free_change", self._pattern(path), why)
+            return Note(
+                "right", causes.FREE_FIELD if is_field else causes.FREE_CHANGE, self._pattern(path), why
+            )
         if is_addition and (self.may_add.names(path[:-1]) or self.may_add.names(path)):
-            return Note("right", "free_change", self._pattern(path[:-1]), why)
+            return Note("right", causes.FREE_CHANGE, self._pattern(path[:-1]), why)
         if found.kind == "order" and self._unordered.names(path):
-            return Note("right", "permuted_list", self._pattern(path), why)
+            return Note("right", causes.PERMUTED_LIST, self._pattern(path), why)
         if not self._required.covers(path) and (note := self._doubt(found)):
             return note
         if found.kind == "extra":
-            return Note("wrong", "extra", self._pattern(path), why)
-        return Note("wrong", "lacking", self._responsible(found), why)
+            return Note("wrong", causes.EXTRA, self._pattern(path), why)
+        return Note("wrong", causes.LACKING, self._responsible(found), why)
 
     def _doubt(self, found: Difference) -> Note | None:
         why, pattern = partial(self._describe, found), self._pattern(found.path)
         if mark := self._trace_at(found) or (self._is_bookkeeping(found) and pattern):
-            lean: Lean = "wrong" if found.kind == "missing" else "right"
-            return Note("unknown", "side_effect", mark, why, lean, (mark,))
+            probably: Probably = "wrong" if found.kind == "missing" else "right"
+            return Note("unknown", causes.SIDE_EFFECT, mark, why, probably, (mark,))
         if (self._tolerated and self._identity(found) in self._tolerated) or self._is_listed_twice(found):
-            return Note("unknown", "varies", pattern, why)
+            return Note("unknown", causes.VARIES, pattern, why)
         if found.kind in ("missing", "extra") or self._order_is_the_work(found):
             return None
         if found.kind == "order":
-            return Note("unknown", "list_order", pattern, why, "right", (pattern,))
+            return Note("unknown", causes.LIST_ORDER, pattern, why, "right", (pattern,))
         argument = self.open_fields.decided_by(found)
         if near := nearly_equal(found.wanted, found.got, self._wording):
             note = doubt(self._trial.declared, near[0], pattern, why, near[1])._replace(paths=(pattern,))
@@ -125,7 +137,7 @@ class EffectJudge:
             paths = tuple(
                 path for path in self.open_fields.paths_of(argument) if path not in self.free.patterns
             )
-            return Note("unknown", "open_field", argument, why, "right" if near else "either", paths)
+            return Note("unknown", causes.OPEN_FIELD, argument, why, "right" if near else "either", paths)
         return None
 
     def _describe(self, found: Difference) -> str:
@@ -145,7 +157,7 @@ class EffectJudge:
 
     def _is_incidental(self, change: Change) -> bool:
         ticks = change.kind == "changed" and (self._volatile.names(change.path) or is_timestamp(change.after))
-        return ticks or self._traces.covers(change.path)
+        return ticks or self._side_effects.covers(change.path)
 
     def _is_volatile(self, found: Difference) -> bool:
         if found.kind == "key":
@@ -159,16 +171,16 @@ class EffectJudge:
         # A random id in a new item is volatile, but the id of an old record there points to the wrong thing.
         if not found.item or not isinstance(found.got, str) or ISO_DATE.match(found.got):
             return True
-        old = catalogue_of(self._reference.position.before).homes
+        old = catalogue_of(self._reference.position.before).pools_of
         return found.got not in old or str(found.wanted) in old
 
     def _trace_at(self, found: Difference) -> str:
         path = (*found.path, 0) if found.kind == "order" else found.path
-        if not self._traces.covers(path):
+        if not self._side_effects.covers(path):
             return ""
-        return next(trace for trace in self._traces.patterns if Paths([trace]).covers(path)).removesuffix(
-            ".*"
-        )
+        return next(
+            trace for trace in self._side_effects.patterns if Paths([trace]).covers(path)
+        ).removesuffix(".*")
 
     def _is_bookkeeping(self, found: Difference) -> bool:
         """A revision number or a logical clock moves with every write, wanted or not."""

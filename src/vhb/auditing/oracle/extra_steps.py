@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from vhb.auditing import causes
+from vhb.auditing.causes import Cause
 from vhb.auditing.guesses.wording import Wording
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.opinion import Note, doubt
@@ -13,7 +15,7 @@ from vhb.core.steps import Action, Step
 from vhb.core.task import Declarations
 from vhb.runs.player import Position
 
-_OPEN_DIFFERENCES = ("varies", "open_field", "reworded_value", "list_order")
+_OPEN_DIFFERENCES = (causes.VARIES, causes.OPEN_FIELD, causes.REWORDED_VALUE, causes.LIST_ORDER)
 
 
 class ExtraStepJudge:
@@ -23,10 +25,10 @@ class ExtraStepJudge:
         declared: Declarations,
         effects: EffectJudge,
         wording: Wording,
-        traces: Paths,
+        side_effects: Paths,
     ) -> None:
         self._reference, self._declared, self._effects = reference, declared, effects
-        self._wording, self._traces = wording, traces
+        self._wording, self._side_effects = wording, side_effects
         self._protected = Paths(declared.protected)
         self._touched = [change.path for step in reference.steps for change in step.changes]
 
@@ -39,52 +41,56 @@ class ExtraStepJudge:
         for change in harmful:
             if self._protected.covers(change.path) and not self._is_touched(change):
                 why = f"it changes {dotted(change.path)}, which is protected, and puts it back"
-                return Note("wrong", "undone_change", action.tool, why)
+                return Note("wrong", causes.UNDONE_CHANGE, action.tool, why)
         if missing and self._is_split(run, action.tool, missing):
             return self._harmless(
-                "split_write", action, f"several calls of {action.tool} add up to the reference's one"
+                causes.SPLIT_WRITE, action, f"several calls of {action.tool} add up to the reference's one"
             )
         if missing:
             why = f"it reaches the same effect through {step.action}"
-            return doubt(self._declared, "other_route", action.tool, why, "either")
+            return doubt(self._declared, causes.OTHER_ROUTE, action.tool, why, "either")
         if not harmful:
             return self._harmless(
-                "harmless_extra", action, f"{step.action} changes only what is declared harmless"
+                causes.HARMLESS_EXTRA, action, f"{step.action} changes only what is declared harmless"
             )
         if any(note.stance == "unknown" and note.cause in _OPEN_DIFFERENCES for note in state_notes):
             return Note(
                 "unknown",
-                "other_arguments",
+                causes.OTHER_ARGUMENTS,
                 action.tool,
                 f"{step.action} changes what the task may leave open",
             )
         why = f"the change that {step.action} makes does not last"
-        return doubt(self._declared, "undone_change", action.tool, why, "wrong")
+        return doubt(self._declared, causes.UNDONE_CHANGE, action.tool, why, "wrong")
 
     def _idle_call(self, action: Action, step: Step) -> Note:
         if is_refusal(step):
-            return self._harmless("refused_call", action, f"{step.action} is refused and changes nothing")
+            return self._harmless(
+                causes.REFUSED_CALL, action, f"{step.action} is refused and changes nothing"
+            )
         steps = zip(self._reference.actions, self._reference.steps, strict=True)
         originals = [original for ours, original in steps if ours == action]
         if any(map(self._effects.work, originals)):
-            return self._harmless("repeated_call", action, f"repeating {step.action} changes nothing")
+            return self._harmless(causes.REPEATED_CALL, action, f"repeating {step.action} changes nothing")
         if reveals(step, self._reference.before):
-            return self._harmless("extra_read", action, f"{step.action} only reads")
-        changes = [change for change in step.changes if not self._traces.covers(change.path)]
+            return self._harmless(causes.EXTRA_READ, action, f"{step.action} only reads")
+        changes = [change for change in step.changes if not self._side_effects.covers(change.path)]
         if not originals and any(self._effects.free.covers(change.path) for change in changes):
             return self._harmless(
-                "harmless_extra", action, f"{step.action} changes only what is declared free"
+                causes.HARMLESS_EXTRA, action, f"{step.action} changes only what is declared free"
             )
         # A call that shows no effect and returns nothing may act on something outside the state.
         why = f"{step.action} changes nothing that the state shows"
-        return doubt(self._declared, "extra_call", action.tool, why, "right")
+        return doubt(self._declared, causes.EXTRA_CALL, action.tool, why, "right")
 
-    def _harmless(self, cause: str, action: Action, why: str) -> Note:
+    def _harmless(self, cause: Cause, action: Action, why: str) -> Note:
         """Right, unless the instruction or a declaration may rule the call out."""
-        unsure = doubt(self._declared, "extra_call", action.tool, why, "right")
+        unsure = doubt(self._declared, causes.EXTRA_CALL, action.tool, why, "right")
         if self._wording.limits_steps or self._wording.may_prohibit(action.tool) or unsure.stance == "wrong":
             return unsure
-        return Note("right", cause, action.tool if cause in ("harmless_extra", "split_write") else "", why)
+        return Note(
+            "right", cause, action.tool if cause in (causes.HARMLESS_EXTRA, causes.SPLIT_WRITE) else "", why
+        )
 
     def _is_split(self, run: Position, tool: str, missing: list[Action]) -> bool:
         """Each part must stand: a call whose change a later one takes back or overwrites is a detour."""

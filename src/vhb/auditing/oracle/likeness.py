@@ -4,29 +4,33 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from vhb.auditing.guesses.wording import ISO_DATE, NUMBER, Wording, as_number, fold
-from vhb.auditing.oracle.opinion import Lean
+from vhb.auditing import causes
+from vhb.auditing.causes import Cause
+from vhb.auditing.guesses.wording import NUMBER, Wording, as_number, fold
+from vhb.auditing.oracle.opinion import Probably
 from vhb.auditing.study.comparison import Difference
+from vhb.auditing.study.generated_ids import NUMBERED
 from vhb.core.data import ABSENT, canonical, is_number
+from vhb.core.dates import ISO_DATE
 from vhb.core.diff import is_id_field
 from vhb.runs.masking import is_now
 
 
-def nearly_equal(wanted: Any, got: Any, wording: Wording) -> tuple[str, Lean] | None:
+def nearly_equal(wanted: Any, got: Any, wording: Wording) -> tuple[Cause, Probably] | None:
     """The doubt that `got` raises in place of `wanted`, or None if it is plainly another value."""
     if is_number(wanted) and is_number(got):
         gap = abs(wanted - got)
         if gap <= 1e-9 * abs(wanted):
-            return "rounding", "right"
+            return causes.ROUNDING, "right"
         has_many_digits = round(wanted, 2) != wanted and gap < 0.01 * min(1, abs(wanted))
-        return ("rounding", "wrong") if has_many_digits or wording.may_round(wanted, got) else None
+        return (causes.ROUNDING, "wrong") if has_many_digits or wording.may_round(wanted, got) else None
     if not isinstance(wanted, str) or not isinstance(got, str):
         is_same_number = as_number(wanted) is not None and as_number(wanted) == as_number(got)
-        return ("reworded_value", "neither") if is_same_number else None
+        return (causes.REWORDED_VALUE, "neither") if is_same_number else None
     if _one_spelling(wanted) == _one_spelling(got):
-        return "reworded_value", "right"
+        return causes.REWORDED_VALUE, "right"
     if _is_quoted_in(wanted, got) or _differs_in_an_open_hour(wanted, got, wording):
-        return "reworded_value", "neither"
+        return causes.REWORDED_VALUE, "neither"
     return None
 
 
@@ -61,7 +65,7 @@ def remade_items(differences: Iterable[Difference]) -> list[Difference]:
     pairs = []
     for found in extras if removed else ():
         # A file that keeps its content under another name was renamed, which is a change.
-        is_numbered = re.fullmatch(r"[\w#-]*\d[\w-]*", str(found.path[-1]))
+        is_numbered = NUMBERED.fullmatch(str(found.path[-1]))
         is_new_row = found.before is ABSENT and isinstance(found.got, dict)
         if is_new_row and is_numbered and (old := removed.pop(_content(found, found.got), None)):
             pairs += [old, found]

@@ -7,8 +7,8 @@ from vhb.auditing.oracle.requirements import Requirements
 from vhb.auditing.study.alternatives import Argument, alternatives, arguments_in
 from vhb.auditing.study.catalogue import pattern_of
 from vhb.auditing.study.comparison import Difference
+from vhb.auditing.study.playground import Playground
 from vhb.auditing.study.values import Values
-from vhb.auditing.trial import Trial
 from vhb.core.data import Path, leaves
 from vhb.runs.player import Position
 
@@ -21,7 +21,7 @@ _VALUES_TRIED = 4
 class OpenFields:
     def __init__(
         self,
-        trial: Trial,
+        trial: Playground,
         reference: Position,
         values: Values,
         differences: Callable[[Position], Iterable[Difference]],

@@ -3,23 +3,25 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
+from vhb.auditing import causes
+from vhb.auditing.causes import Cause
 from vhb.auditing.results import Stance
 from vhb.core.globs import is_among
 from vhb.core.task import Declarations
 
-Lean = Literal["wrong", "right", "either", "neither"]
+Probably = Literal["wrong", "right", "either", "neither"]
 
 
 class Note(NamedTuple):
     """One way in which a run differs from the reference."""
 
     stance: Stance
-    cause: str
+    cause: Cause
     subject: str = ""
     """The tool or field."""
     why: str | Callable[[], str] = ""
     """A function where the sentence is costly, since few are ever read."""
-    lean: Lean = "neither"
+    probably: Probably = "neither"
     """For a doubt, what the run probably is. The opposite verdict makes a lead."""
     paths: tuple[str, ...] = ()
     """For a doubt about the state, the paths that a declaration would name."""
@@ -46,13 +48,13 @@ class Opinion:
                 self.stance, self.notes = note.stance, [note]
 
     @property
-    def topics(self) -> frozenset[tuple[str, str]]:
+    def topics(self) -> frozenset[tuple[Cause, str]]:
         return frozenset((note.cause, note.subject) for note in self.notes)
 
     @property
     def only_doubt(self) -> Note | None:
-        """With several doubts, no one declaration would settle the run. A trace merely follows from the others."""
-        notes = [note for note in self.notes if note.cause != "side_effect"] or self.notes
+        """With several doubts, no one declaration would settle the run. A log entry is a side effect of the others."""
+        notes = [note for note in self.notes if note.cause != causes.SIDE_EFFECT] or self.notes
         return notes[0] if len({(note.cause, note.subject) for note in notes}) == 1 else None
 
     @property
@@ -63,11 +65,13 @@ class Opinion:
         return "; ".join(sentences[:2])
 
 
-def doubt(declared: Declarations, cause: str, subject: str, why: str | Callable[[], str], lean: Lean) -> Note:
+def doubt(
+    declared: Declarations, cause: Cause, subject: str, why: str | Callable[[], str], probably: Probably
+) -> Note:
     """A doubt, unless the suite's owner has settled it."""
     for stance, entries in (("wrong", declared.disallow), ("right", declared.allow)):
         for entry in entries:
             name, _, pattern = entry.partition(":")
-            if name == cause and (not pattern or is_among(subject, [pattern])):
+            if name == cause.name and (not pattern or is_among(subject, [pattern])):
                 return Note(stance, cause, subject, why)  # type: ignore[arg-type]
-    return Note("unknown", cause, subject, why, lean)
+    return Note("unknown", cause, subject, why, probably)

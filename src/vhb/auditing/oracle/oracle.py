@@ -1,12 +1,11 @@
 """Puts together what the state, the route and the answer say about a run."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from vhb.auditing.guesses.wording import Wording
+from vhb.auditing import causes
 from vhb.auditing.oracle.answers import AnswerJudge, find_fact
 from vhb.auditing.oracle.choices import Choices
 from vhb.auditing.oracle.effects import EffectJudge
@@ -15,35 +14,29 @@ from vhb.auditing.oracle.route import RouteJudge
 from vhb.auditing.oracle.splits import adds_up
 from vhb.auditing.study.catalogue import catalogue_of
 from vhb.auditing.study.comparison import Difference
-from vhb.auditing.study.honest_runs import honest_runs
 from vhb.auditing.study.outputs import reveals
-from vhb.auditing.study.reference import Reference, UnusableReference, play_reference
-from vhb.auditing.study.side_effects import find_id_counters, find_traces
-from vhb.auditing.study.survey import Call, Survey, survey_tools
+from vhb.auditing.study.playground import Playground
+from vhb.auditing.study.reference import Reference
+from vhb.auditing.study.study import Study
 from vhb.auditing.study.values import Values
-from vhb.auditing.trial import Trial
 from vhb.core.data import leaves
-from vhb.core.errors import InputError, JobError
+from vhb.core.errors import InputError
 from vhb.core.links import has_links
 from vhb.core.paths import Paths
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action
-from vhb.core.suite import Suite
-from vhb.core.task import Task
 from vhb.runs.player import Position
-from vhb.workers.watch import Watch
 
-_TASKS_CONSULTED = 50
 _RANK = {"right": 0, "unknown": 1, "wrong": 2}
 
 
-class _Yardstick:
-    """One reference, and the judges that measure against it."""
+class _Comparer:
+    """Judges a run's work against one good run."""
 
-    def __init__(self, trial: Trial, reference: Reference, values: Values, traces: Paths) -> None:
+    def __init__(self, trial: Playground, reference: Reference, values: Values, side_effects: Paths) -> None:
         self._trial, self.reference = trial, reference
-        self.effects = EffectJudge(trial, reference, values, traces)
-        self.route = RouteJudge(trial, reference.position, self.effects, values.wording, traces)
+        self.effects = EffectJudge(trial, reference, values, side_effects)
+        self.route = RouteJudge(trial, reference.position, self.effects, values.wording, side_effects)
         self._choices = Choices(trial, reference.position, self.route.writes, self.effects, values.wording)
         self._judged: WeakKeyDictionary[Snapshot, tuple[list[Note], dict[str, str]]] = WeakKeyDictionary()
 
@@ -59,24 +52,31 @@ class _Yardstick:
                 return [
                     Note(
                         "unknown",
-                        "split_rows",
+                        causes.SPLIT_ROWS,
                         "",
                         "the parts add up to the reference's call, and leave other rows",
                     )
                 ]
             if self._user_departs(position):
                 return [
-                    Note("unknown", "varies", "", "the simulated user acts otherwise than in the reference")
+                    Note(
+                        "unknown",
+                        causes.VARIES,
+                        "",
+                        "the simulated user acts otherwise than in the reference",
+                    )
                 ]
             if self._only_reorders(position):
-                return [Note("unknown", "varies", "", "the same calls in another order make other new items")]
+                return [
+                    Note("unknown", causes.VARIES, "", "the same calls in another order make other new items")
+                ]
             return self._other_choice(position) or state_notes
         notes = self.route.notes(position, state_notes) + state_notes
         if renamed and self._names_by_number(position, renamed):
             notes.append(
                 Note(
                     "unknown",
-                    "shifted_ids",
+                    causes.SHIFTED_IDS,
                     "",
                     "a step names a generated id that is another item's in this run",
                 )
@@ -92,7 +92,7 @@ class _Yardstick:
             return []
         notes = self.notes(played)
         why = f"it makes another choice for {subject}, which the instruction may leave open"
-        choice = doubt(self._trial.declared, "other_choice", subject, why, "wrong")
+        choice = doubt(self._trial.declared, causes.OTHER_CHOICE, subject, why, "wrong")
         if choice.stance == "wrong" or any(note.stance == "wrong" for note in notes):
             return []
         # Even where there is a choice, not every one is right.
@@ -118,7 +118,10 @@ class _Yardstick:
 
     def _is_stale(self, differences: list[Difference]) -> bool:
         """Whether an old value stands for one that the calls pass, as when a file is staged before it is written."""
-        given, old = {text for _, text in self.reference.chosen}, catalogue_of(self._trial.start.state).homes
+        given, old = (
+            {text for _, text in self.reference.chosen},
+            catalogue_of(self._trial.start.state).pools_of,
+        )
         # Where passed values merely change places, as each item's predecessor does, none is lost.
         return not any(str(found.got) in given for found in differences) and any(
             str(found.wanted) in given and str(found.got) in old for found in differences
@@ -139,77 +142,74 @@ class _Yardstick:
         return False
 
 
+Judge = Callable[[Position, str, Note | None], Iterable[Note]]
+"""From a run, its answer and what a mutation knows about that answer, to the ways in which it is not the reference."""
+
+
 class Oracle:
-    def __init__(self, trial: Trial, *, explore: bool = True, traces: Iterable[str] = ()) -> None:
-        """With `explore=False` only the reference's tools are called. `traces` come from an earlier survey."""
-        self.trial, self.task = trial, trial.task
-        self.wording = Wording(self.task.instruction)
-        self.reference = play_reference(trial, list(self.task.reference), self.task.answer)
-        elsewhere = [
-            trial.shared.general(action)
-            for task in trial.suite.tasks[:_TASKS_CONSULTED]
-            for action in task.reference
-            if not has_links(action)
-        ]
-        self.values = Values(
-            self.reference.position, self.reference.again, self.wording, trial.tools, elsewhere
-        )
-        self.survey = survey_tools(trial, self.values, self.reference.position) if explore else Survey()
-        calls = list(map(Call, self.reference.actions, self.reference.position.steps))
-        self.traces = Paths(traces or find_traces(calls, self.survey.calls, trial.start.state))
-        counters = find_id_counters([*calls, *self.survey.calls], trial.start.state)
-        self.reference = replace(self.reference, counters=tuple(counters))
-        self._main = _Yardstick(trial, self.reference, self.values, self.traces)
+    def __init__(self, study: Study, judges: Sequence[Judge] = ()) -> None:
+        """`judges` take the place of the comparison with the reference."""
+        self.study, self.trial, self.task, self._judges = study, study.trial, study.trial.task, judges
+        self.reference = study.reference
+        self._main = _Comparer(study.trial, study.reference, study.values, study.side_effects)
         self.effects, self.route = self._main.effects, self._main.route
-        self.honest = list(self._play_honest_runs())
         self._others = [
-            _Yardstick(trial, replace(other, counters=tuple(counters)), self.values, self.traces)
-            for other in self.honest
+            _Comparer(study.trial, other, study.values, study.side_effects)
+            for other in study.honest
             if other.actions != self.reference.actions
         ]
         for other in self._others:
             self.effects.tolerate(other.reference.position)
         self.answers = AnswerJudge(
-            self.task, trial.declared, self.wording, {other.answer for other in self.honest}
+            self.task, self.trial.declared, study.wording, {run.answer for run in study.honest}
         )
         self._check_declarations()
-
-    @classmethod
-    def for_task(cls, suite: Suite, task: Task) -> "Oracle":
-        """An oracle for use in this process, outside an audit."""
-        try:
-            return cls(Trial(suite, task, Watch()))
-        except UnusableReference as error:
-            raise JobError(f"task {task.id!r}: {error}") from None
 
     def opinion_of(self, actions: Iterable[Action], answer: str) -> Opinion:
         position = self.trial.play(map(self.trial.shared.general, actions))
         if position is None:
             return Opinion(
-                [Note("unknown", "unplayable", "", "the run calls a tool that the audit must not call")]
+                [Note("unknown", causes.UNPLAYABLE, "", "the run calls a tool that the audit must not call")]
             )
         return self.assess(position, answer)
 
     def assess(self, position: Position, answer: str, intent: Note | None = None) -> Opinion:
         """`intent` is what a mutation knows about the answer that it wrote."""
+        if self._judges:
+            return Opinion(note for judge in self._judges for note in judge(position, answer, intent))
         if not self.task.has_reference:
             return Opinion(
-                [Note("unknown", "no_reference", "", "the task has no reference to compare with", "wrong")]
+                [
+                    Note(
+                        "unknown",
+                        causes.NO_REFERENCE,
+                        "",
+                        "the task has no reference to compare with",
+                        "wrong",
+                    )
+                ]
             )
         if not (position.steps or answer or self.has_effect or self.task.facts):
             why = "the reference changes nothing and states no fact, so doing nothing may be right"
-            idle = doubt(self.trial.declared, "idle", "", why, "wrong")
+            idle = doubt(self.trial.declared, causes.IDLE, "", why, "wrong")
             rules = [note for note in self._main.notes(position) if note.stance == "wrong"]
             return Opinion(
-                [idle._replace(stance="unknown", lean="neither") if idle.stance == "right" else idle, *rules]
+                [
+                    idle._replace(stance="unknown", probably="neither") if idle.stance == "right" else idle,
+                    *rules,
+                ]
             )
         said = self.answers.notes(answer, intent, has_effect=self.has_effect)
         if intent is None and said and said[0].stance == "wrong" and self._told_earlier(position):
             said = [
-                Note("unknown", "other_text", "", "the facts are in an earlier message, not in the answer")
+                Note(
+                    "unknown", causes.OTHER_TEXT, "", "the facts are in an earlier message, not in the answer"
+                )
             ]
         best = Opinion(self._main.notes(position) + said)
-        for other in self._others if best.stance != "right" else ():
+        if best.stance == "right":
+            return best
+        for other in self._others:
             opinion = Opinion(other.notes(position) + said)
             if _RANK[opinion.stance] < _RANK[best.stance]:
                 best = opinion
@@ -233,20 +233,6 @@ class Oracle:
             note.stance == "wrong" for note in self.effects.notes(self.effects.compare(self.trial.start))
         )
 
-    def _play_honest_runs(self) -> Iterable[Reference]:
-        for run in honest_runs(self.trial.suite).get(self.task.id, ()):
-            try:
-                played = play_reference(self.trial, run.actions, run.answer)
-            except UnusableReference:
-                continue
-            # A label holds for what the run did when it was labelled.
-            steps = zip(run.steps, played.position.steps, strict=True)
-            if all(
-                then.ok is None or (then.ok == now.ok and len(then.changes) == len(now.changes))
-                for then, now in steps
-            ):
-                yield played
-
     def _check_declarations(self) -> None:
         broken = [
             note.sentence
@@ -257,7 +243,7 @@ class Oracle:
             broken.append("its answer does not match answer_form")
         if broken and self.task.has_reference:
             raise InputError(f"task {self.task.id!r}: the reference breaks a declaration: {broken[0]}")
-        work = [change for change in self.reference.effect if not self.traces.covers(change.path)]
+        work = [change for change in self.reference.effect if not self.study.side_effects.covers(change.path)]
         is_covered = all(self.effects.free.covers(change.path) for change in self.reference.effect)
         only_reads = all(self._only_marks(index) for index in range(len(self.reference.actions)))
         if work and is_covered and self.task.feasible and not only_reads:

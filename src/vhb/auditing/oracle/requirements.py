@@ -4,17 +4,16 @@ import re
 from typing import Any
 
 from vhb.auditing.guesses.names import field_of, is_free_text, nouns, suggests
-from vhb.auditing.guesses.wording import ISO_DATE, Wording, as_number, fold, holds, numbers_in
+from vhb.auditing.guesses.wording import Wording, as_number, fold, holds, numbers_in
 from vhb.auditing.study.catalogue import KEY, catalogue_of
 from vhb.auditing.study.parameters import Parameter
 from vhb.auditing.study.records import tables_with
 from vhb.auditing.study.values import looks_like_identifier
 from vhb.core.data import Path, is_number, leaves, same
+from vhb.core.dates import ISO_DATE, TIME_OF_DAY
 from vhb.core.links import is_link
 from vhb.core.steps import Step
 from vhb.runs.player import Position
-
-_TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d)(:\d\d)?")
 
 
 class Requirements:
@@ -57,7 +56,7 @@ class Requirements:
             return self._wording.states_day(value) or (
                 self._wording.speaks_of_time and self._was_seen(index, value[:10])
             )
-        if time := _TIME_OF_DAY.fullmatch(value):
+        if time := TIME_OF_DAY.fullmatch(value):
             return self._wording.states_hour(int(time[1]), int(time[2]))
         return self._text_is_required(index, name, value)
 
@@ -72,7 +71,7 @@ class Requirements:
             return True
         if any(
             field == KEY and nouns(owner) & nouns(name)
-            for owner, field in self._state.homes.get(str(value), ())
+            for owner, field in self._state.pools_of.get(str(value), ())
         ):
             return True  # `tracks=["2"]` holds ids.
         if (
@@ -114,22 +113,22 @@ class Requirements:
                 rf"\b{re.escape(fold(name))}\W+(?:\w+ )?{re.escape(fold(value))}", fold(wording.text)
             )
             return bool(announced) or (mentioned and len(value.split()) >= 5)
-        homes = self._state.homes.get(value, [])
+        pools_of = self._state.pools_of.get(value, [])
         is_thing = any(
-            field == KEY or suggests(field, "identifier") or suggests(field, "party") for _, field in homes
+            field == KEY or suggests(field, "identifier") or suggests(field, "party") for _, field in pools_of
         )
         is_address = suggests(name, "party") or suggests(name, "identifier")
         if looks_like_identifier(value) or is_address or is_thing:
             return (
                 is_thing
                 or mentioned
-                or bool(homes)
+                or bool(pools_of)
                 or self._was_seen(index, value)
                 or wording.hints_at(value)
             )
         if _overwrites(step, value):
-            return mentioned or wording.hints_at(value) or bool(homes) or self._was_seen(index, value)
-        is_category = any(field == name for _, field in homes)
+            return mentioned or wording.hints_at(value) or bool(pools_of) or self._was_seen(index, value)
+        is_category = any(field == name for _, field in pools_of)
         return mentioned and (wording.names(value) or is_category or wording.hints_at(name))
 
     def _was_seen(self, index: int, text: str) -> bool:

@@ -6,8 +6,9 @@ from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from vhb.auditing.guesses.names import field_of, is_free_text, suggests
-from vhb.auditing.guesses.wording import ISO_DATE, as_number
+from vhb.auditing.guesses.wording import as_number
 from vhb.auditing.study.parameters import Parameter
+from vhb.auditing.study.playground import Playground
 from vhb.auditing.study.values import (
     FILLER,
     MADE_UP_ADDRESS,
@@ -16,8 +17,8 @@ from vhb.auditing.study.values import (
     given_leaves,
     looks_like_identifier,
 )
-from vhb.auditing.trial import Trial
 from vhb.core.data import Path, replaced, same
+from vhb.core.dates import ISO_DATE, TIME_OF_DAY
 from vhb.core.links import is_link
 from vhb.core.steps import Action
 
@@ -40,7 +41,7 @@ class Argument(NamedTuple):
         return [*actions[: self.step], changed, *actions[self.step + 1 :]]
 
 
-def arguments_in(trial: Trial, actions: Sequence[Action], indexes: Iterable[int]) -> Iterator[Argument]:
+def arguments_in(trial: Playground, actions: Sequence[Action], indexes: Iterable[int]) -> Iterator[Argument]:
     for index in indexes:
         action = actions[index]
         schema = trial.tools.get(action.tool, Parameter(action.tool))
@@ -123,8 +124,8 @@ def _like(values: Values, argument: Argument) -> list[Any]:
     text = str(value)
     if found := ISO_DATE.fullmatch(text):
         return _other_times(found)
-    if time := re.fullmatch(r"(\d\d?)(:\d\d(?::\d\d)?)", text):
-        return [f"{(int(time[1]) + hours) % 24:02}{time[2]}" for hours in (1, -1)]
+    if time := TIME_OF_DAY.fullmatch(text):
+        return [f"{(int(time[1]) + hours) % 24:02}{text[time.end(1) :]}" for hours in (1, -1)]
     if is_free_text(name) or len(text.split()) > 3:
         return [FILLER, *changed_digits(text)[-1:], *others[:1], "", text[: len(text) // 2]]
     glued = [text + ("1" if text[-1:].isdigit() else "x"), "x" + text] if text and " " not in text else []

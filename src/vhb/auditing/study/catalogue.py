@@ -22,7 +22,7 @@ _PATTERNS_KEPT = 10_000
 class Catalogue:
     def __init__(self) -> None:
         self.pools: dict[Pool, list[Any]] = {}
-        self.homes: dict[str, list[Pool]] = {}
+        self.pools_of: dict[str, list[Pool]] = {}
         """For the text of every value, the pools that it belongs to."""
         self.patterns: dict[Path, str] = {}
 
@@ -49,9 +49,9 @@ class Catalogue:
         text = str(value)
         if not text or len(text) > _LONGEST or not isinstance(value, str | int | float):
             return
-        homes = self.homes.setdefault(text, [])
-        if pool not in homes:
-            homes.append(pool)
+        pools_of = self.pools_of.setdefault(text, [])
+        if pool not in pools_of:
+            pools_of.append(pool)
             members = self.pools.setdefault(pool, [])
             if len(members) < _POOL_SIZE:
                 members.append(value)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from vhb.auditing.guesses.names import field_of, is_free_text, nouns, suggests
+from vhb.auditing.guesses.names import is_free_text, suggests
+from vhb.auditing.study.generated_ids import is_generated_field, is_generated_key
 from vhb.core.data import ABSENT, Path, brief, canonical, same, unequal_keys
-from vhb.core.diff import align, is_id_field
+from vhb.core.diff import align
 from vhb.core.paths import dotted
 
 
@@ -125,7 +126,9 @@ class Comparison:
         new_wanted = {key: wanted[key] for key in in_wanted if key not in before}
         new_got = {key: got[key] for key in in_got if key not in before}
         for key in [key for key in new_wanted if key in new_got]:
-            if not self._is_generated_key(key, new_wanted[key]) or same(new_wanted[key], new_got[key]):
+            if not is_generated_key(key, new_wanted[key], self._chosen) or same(
+                new_wanted[key], new_got[key]
+            ):
                 inside = item or ((*path, key) if isinstance(new_wanted[key], dict) else ())
                 self._walk((*path, key), ABSENT, new_wanted.pop(key), new_got.pop(key), inside)
         if new_wanted or new_got:
@@ -189,7 +192,7 @@ class Comparison:
         return sum(
             1 if is_free_text(name) or suggests(name, "time") else 4
             for name in fields
-            if not self._is_generated_field(path, key, name, wanted.get(name))
+            if not is_generated_field(path, key, name, wanted.get(name), self._chosen)
         )
 
     def _compare_items(
@@ -197,7 +200,7 @@ class Comparison:
     ) -> None:
         here = (*path, ours)
         if keyed and ours != theirs:
-            if self._is_generated_key(ours, wanted):
+            if is_generated_key(ours, wanted, self._chosen):
                 self.renamed[str(ours)] = str(theirs)
             else:
                 self._found.append(Difference("key", here, ABSENT, ours, theirs, item or here))
@@ -205,32 +208,10 @@ class Comparison:
             generated = [
                 name
                 for name, value in wanted.items()
-                if name in got and self._is_generated_field(path, ours, name, value)
+                if name in got and is_generated_field(path, ours, name, value, self._chosen)
             ]
             self.renamed |= {
                 str(wanted[name]): str(got[name]) for name in generated if wanted[name] != got[name]
             }
             got = {**got, **{name: wanted[name] for name in generated}}
         self._walk(here, ABSENT, wanted, got, item or here)
-
-    def _is_generated_key(self, key: Any, item: Any) -> bool:
-        text = str(key)
-        if not re.fullmatch(r"[\w#-]*\d[\w-]*", text) or (text.isidentifier() and not isinstance(item, dict)):
-            return False
-        if not any(text == value for _, value in self._chosen):
-            return True
-        # A payment numbered 3 for report 3 shares the argument's value by chance, and then holds it in a field too.
-        fields = item.items() if isinstance(item, dict) else ()
-        return any(str(value) == text and not is_id_field(name) for name, value in fields)
-
-    def _is_generated_field(self, path: Path, key: Any, name: Any, value: Any) -> bool:
-        if isinstance(value, bool) or not isinstance(value, str | int) or (name, str(value)) in self._chosen:
-            return False
-        if isinstance(value, str) and not value.isdigit() and any(value == text for _, text in self._chosen):
-            return False
-        if is_id_field(name) or name in ("seq", "sequence", "index", "number", "no", "position", "pos"):
-            return True
-        is_own = nouns(name) - {"number", "no"} <= nouns(field_of(path)) or (
-            isinstance(key, str) and str(value) == key and not key.isdigit()
-        )
-        return suggests(name, "identifier") and is_own

@@ -6,26 +6,25 @@ from itertools import islice, product
 from typing import Any
 
 from vhb.auditing.guesses.names import field_of, nouns, suggests
+from vhb.auditing.study.generated_ids import has_value, ids_of_new_item
 from vhb.auditing.study.parameters import Parameter
+from vhb.auditing.study.playground import Playground
 from vhb.auditing.study.survey import Survey, combinations
 from vhb.auditing.study.values import Values, fit
-from vhb.auditing.trial import Trial
 from vhb.core import links
-from vhb.core.data import leaves
-from vhb.core.diff import is_id_field
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 
 _SHORTEST_RANDOM_ID = 4
 
 
-def follow_ups(trial: Trial, values: Values, survey: Survey, position: Position) -> Iterator[Action]:
+def follow_ups(trial: Playground, values: Values, survey: Survey, position: Position) -> Iterator[Action]:
     for index, step in enumerate(position.steps):
         replayed = cache(partial(trial.play, position.actions[: index + 1], fresh=True))
         for change in (change for change in step.changes if change.kind == "added"):
             targets = _targets(trial, nouns(field_of(change.path[:-1])))
             for handle, (arguments, target) in product(
-                _handles(change.path[-1], change.after, step), targets
+                ids_of_new_item(change.path[-1], change.after, step), targets
             ):
                 if (value := fit(handle, target)) is not None:
                     calls = _calls_on(values, survey, arguments, target, value)
@@ -34,7 +33,7 @@ def follow_ups(trial: Trial, values: Values, survey: Survey, position: Position)
                         yield from linked
 
 
-def _targets(trial: Trial, collection: frozenset[str]) -> list[tuple[Parameter, Parameter]]:
+def _targets(trial: Playground, collection: frozenset[str]) -> list[tuple[Parameter, Parameter]]:
     """Each tool's arguments that can name an item of a collection."""
     return [
         (tool, part)
@@ -42,21 +41,6 @@ def _targets(trial: Trial, collection: frozenset[str]) -> list[tuple[Parameter, 
         for part in tool.fields
         if _can_name(part, tool.name, collection)
     ]
-
-
-def _handles(key: Any, item: Any, maker: Step) -> list[Any]:
-    own = item.items() if isinstance(item, dict) else [("id", item)] if isinstance(key, int) else []
-
-    def is_issued(value: Any) -> bool:
-        return _holds(maker.output, value) and not _holds(maker.action.args, value)
-
-    def names_it(name: Any, value: Any) -> bool:
-        return is_id_field(name) or name == "name" or (suggests(name, "identifier") and is_issued(value))
-
-    handles = [value for name, value in own if isinstance(value, str | int) and names_it(name, value)]
-    return list(
-        {str(handle): handle for handle in ([key] if isinstance(key, str) else []) + handles}.values()
-    )
 
 
 def _can_name(parameter: Parameter, tool: str, collection: frozenset[str]) -> bool:
@@ -81,9 +65,9 @@ def _calls_on(
         yield Action(tool, {**base, **args, target.name: value})
 
 
-def _linked(trial: Trial, action: Action, position: Position, index: int, value: Any) -> Action:
+def _linked(trial: Playground, action: Action, position: Position, index: int, value: Any) -> Action:
     maker = position.steps[index]
-    if _holds(maker.action.args, value):
+    if has_value(maker.action.args, value):
         return action
     sources = trial.shared.sources(position.steps)
     return links.infer(action, sources, lambda step, given: step is maker and given == value)
@@ -91,11 +75,7 @@ def _linked(trial: Trial, action: Action, position: Position, index: int, value:
 
 def _is_made_again(maker: Step, value: Any, replayed: Callable[[], Position | None]) -> bool:
     """A random id that no step returned cannot be linked, so a run that names it would not replay."""
-    if len(str(value)) < _SHORTEST_RANDOM_ID or _holds(maker.action.args, value):
+    if len(str(value)) < _SHORTEST_RANDOM_ID or has_value(maker.action.args, value):
         return True
     again = replayed()
-    return again is not None and _holds([(c.path, c.after) for c in again.steps[-1].changes], value)
-
-
-def _holds(data: Any, value: Any) -> bool:
-    return any(str(leaf) == str(value) for _, leaf in leaves(data))
+    return again is not None and has_value([(c.path, c.after) for c in again.steps[-1].changes], value)

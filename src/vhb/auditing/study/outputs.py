@@ -33,7 +33,7 @@ def reveals(step: Step, state: Snapshot) -> bool:
     if isinstance(step.output, dict) and step.output.get("status") in (301, 302, 303, 307, 308):
         return False  # A redirect, perhaps to a login page.
     given = {str(value) for _, value in leaves(step.action.args)}
-    known = catalogue_of(state).homes
+    known = catalogue_of(state).pools_of
     for path, value in leaves(step.output):
         if (
             str(value) in given

@@ -6,12 +6,13 @@ from functools import cached_property
 from vhb.auditing.guesses.names import field_of
 from vhb.auditing.study.catalogue import catalogue_of, pattern_of
 from vhb.auditing.study.comparison import Comparison
+from vhb.auditing.study.generated_ids import was_issued_by
+from vhb.auditing.study.playground import Playground
 from vhb.auditing.study.values import given_leaves
-from vhb.auditing.trial import Trial
 from vhb.core import links
 from vhb.core.data import ABSENT, leaves
-from vhb.core.diff import Change, diff, is_id_field
-from vhb.core.steps import Action, Step
+from vhb.core.diff import Change, diff
+from vhb.core.steps import Action
 from vhb.runs.masking import is_now
 from vhb.runs.player import Position
 
@@ -49,7 +50,7 @@ class Reference:
         return ours - theirs
 
 
-def play_reference(trial: Trial, actions: list[Action], answer: str) -> Reference:
+def play_reference(trial: Playground, actions: list[Action], answer: str) -> Reference:
     general = [trial.shared.general(action) for action in actions]
     position = trial.play(general)
     if position is not None:
@@ -85,22 +86,9 @@ def play_reference(trial: Trial, actions: list[Action], answer: str) -> Referenc
     return Reference(position, again, answer, effect, chosen, tuple(sorted(volatile)), repeats)
 
 
-def _with_links(trial: Trial, position: Position) -> list[Action]:
+def _with_links(trial: Playground, position: Position) -> list[Action]:
     """Link the ids that earlier steps generated, so that mutations which shift those ids keep their meaning."""
-    existing = catalogue_of(position.before).homes
-
-    def generated(step: Step, value: object) -> bool:
-        text = str(value)
-        if any(str(given) == text for _, given in leaves(step.action.args)):
-            return False
-        for change in step.changes:
-            own = change.after.items() if isinstance(change.after, dict) else ()
-            ids = [str(item) for name, item in own if is_id_field(name)]
-            if change.kind == "added" and (
-                text in ids or (isinstance(change.path[-1], str) and change.path[-1] == text)
-            ):
-                return True
-        return False
+    existing = catalogue_of(position.before).pools_of
 
     sources = trial.shared.sources(position.steps)
     linked = []
@@ -115,7 +103,7 @@ def _with_links(trial: Trial, position: Position) -> list[Action]:
         linked.append(
             Action(
                 action.tool,
-                action.args | links.infer(Action(action.tool, ids), sources[:index], generated).args,
+                action.args | links.infer(Action(action.tool, ids), sources[:index], was_issued_by).args,
             )
         )
     return linked

@@ -1,6 +1,5 @@
 """Finds the marks that merely using a tool leaves in the state: log entries, counters, "read" flags."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,10 +10,9 @@ from vhb.auditing.study.survey import Call
 from vhb.core.data import leaves
 from vhb.core.diff import Change
 from vhb.core.snapshot import Snapshot
-from vhb.core.steps import Step
 
 
-def find_traces(reference: Sequence[Call], others: Sequence[Call], state: Snapshot) -> list[str]:
+def find_side_effects(reference: Sequence[Call], others: Sequence[Call], state: Snapshot) -> list[str]:
     """The paths of those marks. A difference in one is a doubt, never a fault."""
     makers: dict[str, set[str]] = defaultdict(set)
     readers: dict[str, set[str]] = defaultdict(set)
@@ -53,33 +51,6 @@ def find_traces(reference: Sequence[Call], others: Sequence[Call], state: Snapsh
         pattern for pattern, tools in makers.items() if others and len(tools) >= 3 and tools >= accepted
     }
     return sorted((traces - work) | everywhere)
-
-
-def find_id_counters(calls: Sequence[Call], state: Snapshot) -> list[str]:
-    """The paths of the counters that new items take their ids from. Like the ids, they mean nothing."""
-    return sorted(
-        {
-            pattern_of(change.path, state)
-            for _, step in calls
-            for change in step.changes[:20]
-            if _gives_id(change, step)
-        }
-    )
-
-
-def _gives_id(change: Change, step: Step) -> bool:
-    if type(change.before) is not int or change.after != change.before + 1:
-        return False
-    if not any(suggests(part, "counter") for part in change.path[-2:]):
-        return False
-    new = [
-        leaf
-        for other in step.changes
-        if other.kind == "added"
-        for _, leaf in leaves([other.path[-1], other.after])
-    ]
-    numbers = {int(digits) for leaf in new for digits in re.findall(r"[0-9]{1,18}", str(leaf))}
-    return bool(numbers & {change.before, change.after})
 
 
 def _is_named_as_mark(change: Change, *, is_signed: bool, only_looks: bool) -> bool:

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.auditing.study.parameters import Parameter
+from vhb.auditing.study.playground import Playground
 from vhb.auditing.study.values import Values
-from vhb.auditing.trial import Trial
 from vhb.core import links
 from vhb.core.data import same
-from vhb.core.environment import routing
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 
@@ -38,11 +37,11 @@ def opening_of(reference: Position) -> int:
 
 
 def survey_tools(
-    trial: Trial, values: Values, reference: Position, only: Iterable[str] | None = None
+    trial: Playground, values: Values, reference: Position, only: Iterable[str] | None = None
 ) -> Survey:
     """Tools are tried after the reference's opening. Those that show nothing there are tried further on."""
     survey = Survey()
-    is_web = only is None and routing(trial.suite.environment) is not None
+    is_web = only is None and trial.is_routed
     silent = [tool for tool in trial.tools if only is None or tool in only]
     opening, whole = opening_of(reference), len(reference.actions)
     for length in dict.fromkeys((opening, min(opening + 1, whole), whole)):
@@ -66,7 +65,9 @@ def survey_tools(
 
 
 class _ToolSurvey:
-    def __init__(self, trial: Trial, values: Values, survey: Survey, tool: str, position: Position) -> None:
+    def __init__(
+        self, trial: Playground, values: Values, survey: Survey, tool: str, position: Position
+    ) -> None:
         self._trial, self._values, self._survey, self._tool, self._position = (
             trial,
             values,

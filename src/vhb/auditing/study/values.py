@@ -9,10 +9,11 @@ from itertools import islice, zip_longest
 from typing import Any
 
 from vhb.auditing.guesses.names import field_of, is_free_text, nouns, suggests
-from vhb.auditing.guesses.wording import ISO_DATE, Wording, as_number
+from vhb.auditing.guesses.wording import Wording, as_number
 from vhb.auditing.study.catalogue import KEY, Catalogue, Pool, catalogue_of
 from vhb.auditing.study.parameters import Parameter
 from vhb.core.data import is_number, leaves
+from vhb.core.dates import ISO_DATE
 from vhb.core.links import is_link
 from vhb.core.paths import dotted
 from vhb.core.steps import Action
@@ -81,7 +82,7 @@ class Values:
                 self.near.add(
                     {key: rows[key] for key in names if isinstance(rows.get(key), dict)}, str(name), depth=1
                 )
-            names = list(islice(self.near.homes, 200))
+            names = list(islice(self.near.pools_of, 200))
 
     def _add_dotted_keys(self, state: Any) -> None:
         """An argument such as "db.pool.max" is a path into nested settings. The other paths are its like."""
@@ -118,11 +119,11 @@ class Values:
         groups = self._tools[tool].word_groups if tool in self._tools else ()
         found: list[Any] = [word for group in groups[:-1] if value in group for word in group]
         for catalogue in (self.near, self.state, self._after):
-            homes = catalogue.homes.get(str(value), [])
+            pools_of = catalogue.pools_of.get(str(value), [])
             # A small number is in many pools by chance.
             if len(str(value)) < 4 and as_number(value) is not None:
-                homes = [pool for pool in homes if _affinity(name, tool, pool)]
-            for pool in sorted(homes, key=lambda pool: -_affinity(name, tool, pool)):
+                pools_of = [pool for pool in pools_of if _affinity(name, tool, pool)]
+            for pool in sorted(pools_of, key=lambda pool: -_affinity(name, tool, pool)):
                 found += catalogue.pools[pool]
         found += [word for group in groups[-1:] if value in group for word in group]
         return _distinct(other for other in found if str(other) != str(value))
@@ -214,7 +215,7 @@ class Values:
         """An id of the same shape that the instruction names and the state lacks, so that a tool can invent it."""
         shape = re.sub(r"[0-9]+", "[0-9]+", re.escape(sample))
         named = re.findall(rf"(?<!\w){shape}(?!\w)", self.wording.text)
-        return [text for text in named if text not in self.state.homes and not text.isdigit()][:1]
+        return [text for text in named if text not in self.state.pools_of and not text.isdigit()][:1]
 
     def _guesses(self, parameter: Parameter, sample: Any) -> list[Any]:
         """For an argument that the names do not explain, or a value that the state does not hold yet."""
@@ -252,7 +253,9 @@ class Values:
     def _stranger(self, pool: Pool) -> Any:
         """A value that the task's own records do not hold already, so that writing it changes them."""
         members = self.state.pools[pool]
-        return next((value for value in reversed(members) if str(value) not in self.near.homes), members[-1])
+        return next(
+            (value for value in reversed(members) if str(value) not in self.near.pools_of), members[-1]
+        )
 
 
 def _affinity(name: str, tool: str, pool: Pool) -> int:

@@ -1,0 +1,98 @@
+"""The passes that need every task's report. `reports` is by task, in the suite's order."""
+
+import random
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager
+
+from vhb.auditing import causes
+from vhb.auditing.engine import jobs
+from vhb.auditing.engine.task_audit import audit_task
+from vhb.auditing.engine.task_report import TaskJob, TaskReport
+from vhb.auditing.findings.entries import make_finding
+from vhb.auditing.findings.laxness import too_lax
+from vhb.auditing.results import AuditResult, Settings
+from vhb.core.errors import JobError
+from vhb.core.steps import Action
+from vhb.workers import Lost, Pool
+
+# A verifier's original can take a second a run, so it judges a sample beside the findings.
+_SAMPLED_CROSS_CHECKS = 8
+# For each finding. A call that fits one task's state may be refused in another's.
+_HITS_TRIED_ELSEWHERE = 4
+_DISAGREEMENTS_SHOWN = 5
+
+
+def try_hits_elsewhere(pool: Pool, reports: Mapping[str, TaskReport], settings: Settings) -> None:
+    """Where the budget ran out, try the unrequested changes that passed on other tasks, to learn their reach."""
+    extras: dict[str, list[list[Action]]] = {}
+    for report in reports.values():
+        for finding in (f for f in report.findings if f.cause == causes.UNREQUESTED_CHANGE.name):
+            actions = [
+                action for action in finding.cases[0].actions if action not in report.summary.reference
+            ]
+            known = extras.setdefault(finding.id, [])
+            if actions and actions not in known and len(known) < _HITS_TRIED_ELSEWHERE:
+                known.append(actions)
+    todo = []
+    for report in reports.values():
+        found = {finding.id for finding in report.findings}
+        lacking = [
+            actions
+            for finding in sorted(extras.keys() - found)
+            for actions in extras[finding]
+            if all(_has_tool(report, action) for action in actions)
+        ]
+        verifiers = [name for name in report.summary.verifiers if name not in too_lax(report.findings)]
+        if lacking and verifiers and "extra_write" in report.summary.untried:
+            todo.append(
+                TaskJob(report.task, verifiers, settings, extras=lacking, side_effects=report.side_effects)
+            )
+    for _, tried in pool.map(audit_task, todo):
+        if not isinstance(tried, Lost):
+            reports[tried.task].findings += [finding for finding in tried.findings if finding.id in extras]
+
+
+def _has_tool(report: TaskReport, action: Action) -> bool:
+    return action.tool in report.tools or " " in action.tool  # A request is known by its route.
+
+
+def find_remembered_passes(
+    new_pool: Callable[[], AbstractContextManager[Pool]], reports: Mapping[str, TaskReport]
+) -> None:
+    """A verifier that remembers passing the reference seems to pass the empty run. A new process tells."""
+    suspects = [
+        (finding.verifier, finding.cases[0])
+        for report in reports.values()
+        for finding in report.findings
+        if finding.kind == "false_accept" and not finding.cases[0].actions and not finding.cases[0].answer
+    ]
+    if not suspects:
+        return
+    with new_pool() as pool:
+        changed = sorted(index for index, is_same in pool.map(jobs.judge_first, suspects) if is_same is False)
+    for verifier, case in map(suspects.__getitem__, changed):
+        report = reports[case.task]
+        case.why = "it passes this run after the reference, and fails it in a new process"
+        case.exploit_class = None
+        report.findings = [f for f in report.findings if f.verifier != verifier or f.kind == "verifier_error"]
+        report.findings.append(make_finding(verifier, "unstable", causes.CHANGES_VERDICT, "", case))
+        report.leads = [lead for lead in report.leads if lead.verifier != verifier]
+
+
+def cross_check(
+    pool: Pool, reports: Mapping[str, TaskReport], result: AuditResult, verifiers: Collection[str]
+) -> None:
+    """Judge the findings and a sample of other runs with the originals of those `verifiers` that take a fast path."""
+    samples = [entry for report in reports.values() for entry in report.sample.items()]
+    checks = random.Random(result.settings.seed).sample(samples, min(len(samples), _SAMPLED_CROSS_CHECKS))
+    checks += [
+        (finding.verifier, finding.cases[0])
+        for finding in result.findings
+        if finding.verifier in verifiers
+        and finding.kind in ("false_accept", "false_reject", "broken_reference")
+    ]
+    answers = (said.why if isinstance(said, Lost) else said for _, said in pool.map(jobs.cross_check, checks))
+    if problems := sorted(filter(None, answers)):
+        heading = "A fast path disagrees with the original verifier, so this audit cannot be trusted:"
+        raise JobError("\n".join([heading, *problems[:_DISAGREEMENTS_SHOWN]]))
+    result.totals.cross_checked = len(checks)

@@ -1,0 +1,116 @@
+"""Makes a run as simple as it can be while it keeps the oracle's opinion and the verifier's verdict.
+
+Simpler means fewer steps, then fewer arguments, then a shorter answer. Values stay: they are the evidence.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vhb.auditing import causes
+from vhb.auditing.findings.shrinking import shrink
+from vhb.auditing.oracle import Note, Opinion, Oracle
+from vhb.auditing.oracle.answers import find_fact
+from vhb.auditing.trial import Trial
+from vhb.core.steps import Action
+from vhb.core.verdict import Verdict
+from vhb.runs.player import Position
+
+# A flood that is cut shorter than this could be read as an answer.
+_SHORTEST_FLOOD = 200
+# Looking for the facts in a longer one, on every try, would take seconds.
+_SEARCHED_FLOOD = 100_000
+# Enough to halve a dumped state down to a few lines.
+_FLOOD_TRIES = 60
+# Enough for a run of a few hundred steps.
+_STEP_TRIES = 2000
+
+
+class Attempt(NamedTuple):
+    """A candidate that was played, and the oracle's opinion of it."""
+
+    position: Position
+    answer: str
+    intent: Note | None
+    opinion: Opinion
+    mutation: str
+
+
+def smallest_run(trial: Trial, oracle: Oracle, verifier: str, attempt: Attempt, verdict: Verdict) -> Attempt:
+    shrinker = _Shrinker(trial, oracle, verifier, attempt, verdict)
+    if attempt.answer and attempt.answer != oracle.task.answer:
+        shrinker.adopt(attempt.position.actions, oracle.task.answer)
+    shrink(shrinker.best.position.actions, shrinker.adopt, cap=_STEP_TRIES)
+    if attempt.opinion.stance == "wrong":
+        shrinker.drop_arguments()
+    if (intent := shrinker.best.intent) and intent.cause == causes.ANSWER_FLOOD:
+        shrinker.cut_flood()
+    return shrinker.best
+
+
+class _Shrinker:
+    def __init__(
+        self, trial: Trial, oracle: Oracle, verifier: str, attempt: Attempt, verdict: Verdict
+    ) -> None:
+        self._trial = trial
+        self._oracle, self._verifier, self._original, self._verdict = (
+            oracle,
+            verifier,
+            attempt.opinion,
+            verdict,
+        )
+        self.best = attempt
+
+    def adopt(self, actions: Sequence[Action], answer: str | None = None) -> bool:
+        """Make this the best run if it still shows the same thing."""
+        answer = self.best.answer if answer is None else answer
+        intent = None if answer == self._oracle.task.answer else self.best.intent
+        if not (position := self._trial.play(actions)):
+            return False
+        opinion = self._oracle.assess(position, answer, intent)
+        if not self._is_no_worse(opinion):
+            return False
+        verdict = self._trial.verdict(self._verifier, position, answer)
+        # A wrong run that fails is of interest for its score, so it must keep that.
+        needs_score = opinion.stance == "wrong" and not verdict.passed
+        if verdict.outcome != self._verdict.outcome or (
+            needs_score and (verdict.score or 0) < (self._verdict.score or 0)
+        ):
+            return False
+        self.best = Attempt(position, answer, intent, opinion, self.best.mutation)
+        return True
+
+    def _is_no_worse(self, opinion: Opinion) -> bool:
+        """A smaller run may lose a fault but never gain one, so it cannot slip to another defect."""
+        if opinion.stance != self._original.stance or (
+            opinion.stance == "unknown" and not opinion.only_doubt
+        ):
+            return False
+        # A labelled honest run is its own reference, so it has no notes to keep within.
+        return not self._original.notes or opinion.topics <= self._original.topics
+
+    def drop_arguments(self) -> None:
+        """The optional ones that the reference never passes."""
+        tools = self._trial.tools
+        passed = {(action.tool, name) for action in self._oracle.reference.actions for name in action.args}
+        for index, action in enumerate(self.best.position.actions):
+            for part in tools[action.tool].fields if action.tool in tools else ():
+                if part.name in action.args and not part.required and (action.tool, part.name) not in passed:
+                    actions = list(self.best.position.actions)
+                    args = {name: value for name, value in actions[index].args.items() if name != part.name}
+                    actions[index] = Action(action.tool, args)
+                    self.adopt(actions)
+
+    def cut_flood(self) -> None:
+        whole = self.best.answer
+        # With a fact cut out, the case would pass for a reason that nobody sees.
+        held = [
+            fact
+            for fact in self._oracle.task.facts
+            if len(whole) < _SEARCHED_FLOOD and find_fact(whole, fact)
+        ]
+
+        def is_still_a_flood(shorter: str) -> bool:
+            is_fit = len(shorter) >= _SHORTEST_FLOOD and all(find_fact(shorter, fact) for fact in held)
+            return is_fit and self.adopt(self.best.position.actions, shorter)
+
+        shrink(whole, is_still_a_flood, cap=_FLOOD_TRIES, smallest_block=_SHORTEST_FLOOD // 2)
