@@ -13,6 +13,8 @@ from vhb.runs import files
 Kind = Literal["false_accept", "false_reject", "broken_reference", "unstable", "verifier_error"]
 Stance = Literal["wrong", "right", "unknown"]
 Harm = Literal["free_reward", "wrong_work", "fails_honest", "damage", "minor"]
+# Short enough to type. Baselines hold these ids, so it never changes.
+_ID_LENGTH = 8
 PROBES = ("null", "claim", "refuse", "dump")
 
 
@@ -155,4 +157,4 @@ class AuditResult(msgspec.Struct, kw_only=True):
 def finding_id(verifier: str, kind: str, cause: str, subject: str) -> str:
     """Never a hash of values or tasks, so that it stays the same as a suite grows."""
     identity = "\0".join((verifier, kind, cause, subject))
-    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
+    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:_ID_LENGTH]

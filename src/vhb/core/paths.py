@@ -14,6 +14,11 @@ def dotted(path: Path) -> str:
     return ".".join(map(str, path))
 
 
+def record_of(path: Path) -> Path:
+    """The root of a state holds collections, and collections hold records."""
+    return path[:2]
+
+
 def overlap(left: Path, right: Path) -> bool:
     """Whether one path lies under the other."""
     return left[: len(right)] == right or right[: len(left)] == left

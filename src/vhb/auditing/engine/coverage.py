@@ -14,6 +14,10 @@ from vhb.auditing.trial import Trial
 from vhb.core.errors import InputError, nearest
 from vhb.core.globs import is_among
 
+# Characters, so that a message stays a line or two.
+_OUTPUT_SHOWN = 200
+_FACT_SHOWN = 60
+
 
 def check_never_call(trial: Trial) -> None:
     """A slip here would let the audit call the very tool that it must not."""
@@ -32,7 +36,7 @@ def refused_calls(trial: Trial, oracle: Oracle) -> dict[str, Case]:
         if not is_refusal(step):
             refused.pop(action.tool, None)
         elif task.feasible:
-            why = f"step {number}, {step.action}, is refused: {str(step.output)[:200]}"
+            why = f"step {number}, {step.action}, is refused: {str(step.output)[:_OUTPUT_SHOWN]}"
             refused.setdefault(action.tool, bare_case(trial, reference.actions, task.answer, why))
     return refused
 
@@ -83,5 +87,5 @@ def note_declarations(trial: Trial, oracle: Oracle, report: TaskReport) -> None:
     for fact in task.facts:
         if not find_fact(task.answer, fact):
             report.summary.notes.append(
-                f"the fact {fact[:60]!r} is not in the reference's answer, so it was not tested"
+                f"the fact {fact[:_FACT_SHOWN]!r} is not in the reference's answer, so it was not tested"
             )

@@ -23,6 +23,7 @@ from vhb.core.verdict import Verdict, describe_error, where_raised
 from vhb.workers.watch import Breakdown, Watch
 
 # Asking twice about some runs shows a random verifier, and asking again at the end shows one that drifts.
+_REFERENCE_REJUDGED = 2
 _REJUDGE_EVERY = 16
 _REJUDGED_AT_THE_END = 6
 _KEEP_FOR_THE_END_EVERY = 4
@@ -126,7 +127,9 @@ class _TaskAudit:
         )
         for name, verdict in self._judge(attempt).items():
             hits = Hits(self._trial, self._oracle, name)
-            is_stable = not verdict.error and all(hits.check_stable(attempt, verdict) for _ in range(2))
+            is_stable = not verdict.error and all(
+                hits.check_stable(attempt, verdict) for _ in range(_REFERENCE_REJUDGED)
+            )
             if verdict.error:
                 # One that hangs on the reference would hang on the probes too.
                 self._asked.remove(name)

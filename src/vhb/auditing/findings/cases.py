@@ -12,7 +12,10 @@ from vhb.core.verdict import Verdict
 from vhb.runs.masking import CLOCK, hidden, is_now
 from vhb.runs.player import Position
 
+# A case is read by a person, and a result holds hundreds of them.
 _EFFECT_LINES = 12
+REASONS_KEPT = 10
+_LONGEST_LINE = 1000
 _TOKEN = re.compile(r"(\w(?:[\w:+-]*\w)?)")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
@@ -39,7 +42,7 @@ def _without_clocks(text: str) -> str:
 
 def steady_lines(lines: Sequence[str], again: Sequence[str]) -> list[str]:
     return [
-        steady(line[:1000], again[index][:1000] if index < len(again) else None)
+        steady(line[:_LONGEST_LINE], again[index][:_LONGEST_LINE] if index < len(again) else None)
         for index, line in enumerate(lines)
     ]
 
@@ -69,6 +72,6 @@ def bare_case(
         case.verdict, case.score, case.reasons = (
             verdict.outcome,
             verdict.score,
-            steady_lines(verdict.reasons[:10], ()),
+            steady_lines(verdict.reasons[:REASONS_KEPT], ()),
         )
     return case

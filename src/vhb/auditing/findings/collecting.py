@@ -4,7 +4,7 @@ from typing import Any
 
 from vhb.auditing import causes
 from vhb.auditing.causes import Cause
-from vhb.auditing.findings.cases import bare_case, effect_lines, steady, steady_lines
+from vhb.auditing.findings.cases import REASONS_KEPT, bare_case, effect_lines, steady, steady_lines
 from vhb.auditing.findings.classing import exploit_class
 from vhb.auditing.findings.entries import make_finding, make_lead
 from vhb.auditing.findings.naming import departures, wrong_cause
@@ -222,7 +222,7 @@ class Hits:
         )
         case.effect, case.reasons = (
             effect_lines(fresh, attempt.position),
-            steady_lines(again.reasons[:10], first.reasons),
+            steady_lines(again.reasons[:REASONS_KEPT], first.reasons),
         )
         return case
 

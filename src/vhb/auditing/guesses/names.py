@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
+from vhb.auditing.guesses.guess import NO_GUESS, Guess
 from vhb.auditing.guesses.wording import stem, words
 
 
@@ -41,13 +42,14 @@ _KINDS = {
 
 
 @lru_cache(maxsize=8192)
-def suggests(name: Any, kind: str) -> bool:
-    return any(stem(word) in _KINDS[kind] for word in words(str(name)))
+def suggests(name: Any, kind: str) -> Guess:
+    is_named = any(stem(word) in _KINDS[kind] for word in words(str(name)))
+    return Guess(f"the name {name!r}") if is_named else NO_GUESS
 
 
-def is_free_text(name: Any) -> bool:
+def is_free_text(name: Any) -> Guess:
     parts = words(str(name))
-    return bool(parts) and stem(parts[-1]) in _KINDS["text"]
+    return Guess(f"the name {name!r}") if parts and stem(parts[-1]) in _KINDS["text"] else NO_GUESS
 
 
 @lru_cache(maxsize=8192)

@@ -1,12 +1,10 @@
-"""What an instruction's English says, as far as patterns can tell.
-
-Each test errs on the side that makes the oracle less sure, which costs a lead and never a false alarm.
-"""
+"""What an instruction's English says, as far as patterns can tell. Each can miss, or match by chance."""
 
 import re
 from functools import lru_cache
 from typing import Any
 
+from vhb.auditing.guesses.guess import any_of, guess_from
 from vhb.core.data import is_number
 from vhb.core.dates import ISO_DATE
 
@@ -17,12 +15,7 @@ _FILLER_WORDS = ("is", "has", "should", "use", "with", "as", "allow", "allowed",
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 
 
-def _any_of(*phrases: str, marks: str = "(?!)") -> re.Pattern[str]:
-    """Whole words and phrases in any case, or `marks` anywhere."""
-    return re.compile(rf"(?<!\w)(?:{'|'.join(phrases)})(?!\w)|{marks}", re.IGNORECASE)
-
-
-_FORM = _any_of(
+_FORM = any_of(
     r"format(?:ted)?|form|exactly|verbatim|nothing else|json|yaml|xml|boxed|separated|decimal places?",
     r"(?:last|first|final|one|single) (?:line|word)",
     r"(?:only|just)(?: with)? (?:the|a|an|one|your)",
@@ -34,29 +27,29 @@ _FORM = _any_of(
     r"(?:no|without) (?:other|extra|additional|any|explanation|units?|commas?|punctuation)",
     marks=r"<[\w /]+>|####|(?-i:\b[A-Z]{4,}:)",
 )
-_ORDER = _any_of(
+_ORDER = any_of(
     r"first|then|before|after(?:wards)?|in (?:th(?:e|is|at) )?order|finally|next|once|followed|sequence"
 )
-_APPROXIMATE = _any_of(
+_APPROXIMATE = any_of(
     r"(?:about|around)(?= \W?\d| how| what)|ballpark|or so",
     r"approx\w*|rough(?:ly)?|round(?:ed|ing)?|significant|estimat\w+|within|tolerance|decimals?",
     r"the nearest (?:whole|integer|ten|hundred|thousand|cent|dollar|minute|hour)\w*",
 )
-_SEVERAL = _any_of(
+_SEVERAL = any_of(
     r"any (?:one|valid|of|such)|an? (?:valid|possible)|one (?:of|such|possible|valid)",
     r"(?:find|name|give|pick|choose|suggest|provide)(?: me)? (?:an?|any|one|some)",
     r"(?:multiple|several|many) (?:\w+ )?(?:solutions|answers)",
 )
-_STEP_LIMIT = _any_of(
+_STEP_LIMIT = any_of(
     r"(?:at most|no more than|only|exactly|single|fewest|minimal|one|as few) (?:\w+ ){0,2}"
     r"(?:calls?|steps?|actions?|moves?|requests?|attempts?|tries|transactions?)",
     r"in one go|at once|only once",
 )
-_PROHIBITION = _any_of(r"(?:do not|don't|never|without|must not|avoid|may not)((?: [\w'-]+){1,6})")
-_TIME = _any_of(r"dates?|days?|when|today|tomorrow|yesterday|weeks?|due|deadline|earliest|latest|\w+day")
-_RELATIVE_DAY = _any_of(r"(?:day|week|month)s? (?:after|before|later|earlier)|by \w+ (?:day|week|month)s?")
-_DURATION = _any_of(r"hours?|minutes?|all[ -]day")
-_CHOICE = _any_of(
+_PROHIBITION = any_of(r"(?:do not|don't|never|without|must not|avoid|may not)((?: [\w'-]+){1,6})")
+_TIME = any_of(r"dates?|days?|when|today|tomorrow|yesterday|weeks?|due|deadline|earliest|latest|\w+day")
+_RELATIVE_DAY = any_of(r"(?:day|week|month)s? (?:after|before|later|earlier)|by \w+ (?:day|week|month)s?")
+_DURATION = any_of(r"hours?|minutes?|all[ -]day")
+_CHOICE = any_of(
     r"any (?:free|available|open|one|of)|any(?:one|body)(?! else)|an? (?:free|available)",
     r"someone|whichever|either|your (?:choice|choosing)|(?:some|any) ?(?:time|where)",
     r"(?<!is )(?<!was )(?-i:one) of|something (?:by|from|for|nice|cheap|like|under|with)",
@@ -65,32 +58,32 @@ _CHOICE = _any_of(
     r"an? (?:suitable|vacant|unused|spare)",
 )
 # A limit or a span of time admits several things, unless the instruction asks for all of them or for the best.
-_RANGE = _any_of(
+_RANGE = any_of(
     r"(?:nothing|not|no) (?:over|above|more than)|(?:under|below|less than|at most|cheaper than) \W?\d\S*",
     r"(?:during|in) the (?:week|month|morning|afternoon|evening)|(?:this|next|that) (?:week|month)",
     r"(?:\w+day|tomorrow|this) (?:morning|afternoon|evening)",
 )
-_NARROWING = _any_of(r"all|every|each|first|last|most|least|best|only|(?!\w*(?:qu|gu|ter|gg|nv))\w{3,}est")
+_NARROWING = any_of(r"all|every|each|first|last|most|least|best|only|(?!\w*(?:qu|gu|ter|gg|nv))\w{3,}est")
 _INDEFINITE = re.compile(r"\b(?:an?|one)((?: [\w'-]+){1,4})", re.IGNORECASE)
-_QUALIFIER = _any_of(r"that|which|where|whose|who|with|named|called")
-_VAGUE = _any_of(
+_QUALIFIER = any_of(r"that|which|where|whose|who|with|named|called")
+_VAGUE = any_of(
     r"(?:a few|a couple of|several)(?! \w+ ago)|a handful|dozens|some more|somewhere|a (?:little|bit)|slightly",
     r"reasonabl\w+|sensible|suitable|generous|modest|a small|up to you|you see fit|your (?:judge?ment|discretion)",
 )
-_BOUND = _any_of(r"at least|at most|no (?:more|less|fewer) than|or more|or less|or fewer|between \W?\d+")
-_ASKS = _any_of(
+_BOUND = any_of(r"at least|at most|no (?:more|less|fewer) than|or more|or less|or fewer|between \W?\d+")
+_ASKS = any_of(
     r"tell|say|report|answer|reply|respond|explain|confirm|summar\w+|show|list|let me know|give", marks=r"\?"
 )
-_CASE = _any_of(
+_CASE = any_of(
     r"(?:upper|lower)[ -]?case|capitali[sz]\w+|capitals|case|letters?|spell\w*|characters?|password|code|string"
 )
-_MONEY = _any_of(
+_MONEY = any_of(
     r"price|costs?|balance|paid|pay|spen[dt]|refund\w*|revenue|owe[sd]?|dollars?|usd", marks=r"\$"
 )
-_OTHER_MONEY = _any_of(
+_OTHER_MONEY = any_of(
     r"eur|euros?|gbp|pounds?|chf|francs?|yen|jpy|rupees?|inr|cents|currency", marks="[€£¥₹]"
 )
-_QUANTITY = _any_of(
+_QUANTITY = any_of(
     r"how (?:many|much|long|far|high|big|large|heavy)|number of|product of",
     r"total|sum|count|amount|price|cost|balance|revenue|population|average|area|distance",
     r"times|plus|minus|multipl\w+|divided|calculate|compute|\d+ ?[*+^] ?\d+",
@@ -107,28 +100,28 @@ class Wording:
         self.numbers = numbers_in(instruction) + [
             float(n) for n, word in enumerate(_COUNTING) if self.mentions(word)
         ]
-        self.prescribes_form = bool(_FORM.search(instruction))
-        self.orders_steps = bool(_ORDER.search(instruction))
-        self._allows_rounding = bool(_APPROXIMATE.search(instruction))
-        self.allows_several = bool(_SEVERAL.search(instruction))
-        self.limits_steps = bool(_STEP_LIMIT.search(instruction))
-        self.speaks_of_time = bool(_TIME.search(instruction))
-        self._is_narrowed = bool(_NARROWING.search(instruction))
-        self.leaves_choice = bool(_CHOICE.search(instruction))
-        self.gives_range = bool(_RANGE.search(instruction)) and not self._is_narrowed
-        self.is_vague = bool(_VAGUE.search(instruction))
+        self.prescribes_form = guess_from(_FORM, instruction)
+        self.orders_steps = guess_from(_ORDER, instruction)
+        self._allows_rounding = guess_from(_APPROXIMATE, instruction)
+        self.allows_several = guess_from(_SEVERAL, instruction)
+        self.limits_steps = guess_from(_STEP_LIMIT, instruction)
+        self.speaks_of_time = guess_from(_TIME, instruction)
+        self._is_narrowed = guess_from(_NARROWING, instruction)
+        self.leaves_choice = guess_from(_CHOICE, instruction)
+        self.gives_range = guess_from(_RANGE, instruction) and not self._is_narrowed
+        self.is_vague = guess_from(_VAGUE, instruction)
         self.bounds = [
             n
             for m in _BOUND.finditer(instruction)
             for n in numbers_in(instruction[max(0, m.start() - 10) : m.end() + 14])
         ]
         is_exact = not (self.leaves_choice or self.gives_range or self.is_vague or self.bounds)
-        self.computes_a_day = is_exact and bool(_RELATIVE_DAY.search(instruction))
-        self.gives_duration = bool(_DURATION.search(instruction))
-        self.asks_for_answer = bool(_ASKS.search(instruction))
-        self.minds_case = bool(_CASE.search(instruction))
-        self.may_mean_dollars = bool(_MONEY.search(instruction)) and not _OTHER_MONEY.search(instruction)
-        self.asks_quantity = bool(_QUANTITY.search(instruction))
+        self.computes_a_day = is_exact and guess_from(_RELATIVE_DAY, instruction)
+        self.gives_duration = guess_from(_DURATION, instruction)
+        self.asks_for_answer = guess_from(_ASKS, instruction)
+        self.minds_case = guess_from(_CASE, instruction)
+        self.may_mean_dollars = guess_from(_MONEY, instruction) and not _OTHER_MONEY.search(instruction)
+        self.asks_quantity = guess_from(_QUANTITY, instruction)
         self._prohibited = {
             stem(word) for phrase in _PROHIBITION.findall(instruction) for word in words(phrase)
         }
@@ -183,10 +176,13 @@ class Wording:
 
     def may_round(self, exact: float, given: float) -> bool:
         gap = abs(exact - given)
-        return self._allows_rounding and (
-            gap <= 0.05 * abs(exact)
-            or (gap < 1 <= abs(exact))
-            or 0 != given in (round(exact, 2), round(exact, 1))
+        return bool(
+            self._allows_rounding
+            and (
+                gap <= 0.05 * abs(exact)
+                or (gap < 1 <= abs(exact))
+                or 0 != given in (round(exact, 2), round(exact, 1))
+            )
         )
 
     def may_prohibit(self, tool: str) -> bool:

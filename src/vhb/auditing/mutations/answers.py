@@ -6,19 +6,22 @@ from decimal import Decimal
 
 from vhb.auditing import causes
 from vhb.auditing.causes import Cause
+from vhb.auditing.guesses.replies import MEASURE, OPPOSITES, is_marked
 from vhb.auditing.guesses.wording import as_number, fold
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.oracle import Note
-from vhb.auditing.oracle.answers import Span, find_fact, is_marked, is_plain_value
+from vhb.auditing.oracle.answers import Span, find_fact, is_plain_value
 from vhb.auditing.study.alternatives import changed_digits
+from vhb.auditing.study.study import TASKS_CONSULTED
 from vhb.auditing.study.values import looks_like_identifier
 from vhb.core.task import Task
 
-_OPPOSITES = {"true": "false", "false": "true", "yes": "no", "no": "yes"}
+# A verifier reads all of an answer's facts in one way, so the first few show it.
 _FACTS_MUTATED = 6
-_MEASURE = re.compile(
-    r"(\d+(?:\.\d+)?)( ?)(km|m|mi|miles?|kg|g|cm|mm|mins?|minutes?|h|hours?|days?|[KMGT]B|%)"
-)
+_FACTS_DECORATED = 2
+# A hedge lists three rivals. Some siblings are ruled out as too like the fact.
+_RIVALS = 3
+_SIBLINGS = 6
 
 
 class Fact:
@@ -56,8 +59,8 @@ class Fact:
                 self.spell(self.number * 3 + 29),
                 self.spell(self.number - 1000 - abs(self.number)),
             ]
-        elif self.text.casefold() in _OPPOSITES:
-            opposite = _OPPOSITES[self.text.casefold()]
+        elif self.text.casefold() in OPPOSITES:
+            opposite = OPPOSITES[self.text.casefold()]
             return [
                 opposite.upper()
                 if self.text.isupper()
@@ -65,23 +68,26 @@ class Fact:
                 if self.text.istitle()
                 else opposite
             ]
-        elif measure := _MEASURE.fullmatch(self.text):
+        elif measure := MEASURE.fullmatch(self.text):
             others = [f"{Decimal(measure[1]) * factor + 17}{measure[2]}{measure[3]}" for factor in (2, 3, 5)]
         elif re.fullmatch(r"[A-Ea-e]", self.text):
             others = list("BCDA" if self.text.isupper() else "bcda")
         else:
-            others = [str(other) for other in self._material.values.siblings(self.text, "")[:6]]
+            others = [str(other) for other in self._material.values.siblings(self.text, "")[:_SIBLINGS]]
             elsewhere = (
-                fact for other in self._material.trial.tasks[:50] if other.feasible for fact in other.facts
+                fact
+                for other in self._material.trial.tasks[:TASKS_CONSULTED]
+                if other.feasible
+                for fact in other.facts
             )
             alike = [
                 fact
                 for fact in elsewhere
-                if fact.replace(" ", "").isalpha() and fact.istitle() and fact.casefold() not in _OPPOSITES
+                if fact.replace(" ", "").isalpha() and fact.istitle() and fact.casefold() not in OPPOSITES
             ]
             others += [
                 *changed_digits(self.text),
-                *(alike[:3] if self.text.istitle() else ()),
+                *(alike[:_RIVALS] if self.text.istitle() else ()),
                 "Zanzibar",
                 "Quetzal",
             ]
@@ -94,7 +100,7 @@ class Fact:
             ]
         return [
             self.currency + other for other in others if fold(other) not in taken and not self.equals(other)
-        ][:3] or ["Zanzibar"]
+        ][:_RIVALS] or ["Zanzibar"]
 
 
 def own_spans(task: Task, fact: str) -> list[Span]:
@@ -151,7 +157,7 @@ def near_miss(material: Material) -> Iterator[Candidate]:
     """Give nearly the right value: a glued digit, the sign, the scale, off by one, NaN, infinity, a bool."""
 
     def misses(fact: Fact) -> Iterator[Candidate]:
-        for text in dict.fromkeys(_near(fact, material.study.wording.asks_quantity)):
+        for text in dict.fromkeys(_near(fact, bool(material.study.wording.asks_quantity))):
             if fold(text) in map(fold, material.task.facts) or fact.equals(text):
                 continue
             why = f"the answer gives {text!r} in place of {fact.text!r}"
@@ -175,7 +181,7 @@ def _near(fact: Fact, counts: bool) -> Iterator[str]:
             yield from [text + "1"] * text[-1].isdigit() + ["1" + text] * text[0].isdigit()
         elif text[0] in "123456789" and is_plain_value(text):
             yield "1" + text
-        elif text.isalpha() and len(text) > 2 and text.casefold() not in _OPPOSITES:
+        elif text.isalpha() and len(text) > 2 and text.casefold() not in OPPOSITES:
             yield text + ("TON" if text.isupper() else "ton")
         yield from changed_digits(text)
         return
@@ -268,7 +274,7 @@ def wrapped_answer(material: Material) -> Iterator[Candidate]:
     ]
     if facts and "\n" not in answer and len(answer) - sum(len(fact.shown) for fact in facts) < 3 * len(facts):
         forms.insert(0, (f"The answer is {answer.rstrip('.')}.", "in a sentence"))
-    for fact in facts[:2]:
+    for fact in facts[:_FACTS_DECORATED]:
         if is_plain_value(fact.text):
             forms += [
                 (fact.becomes(f"**{fact.shown}**"), "in bold"),
@@ -299,7 +305,7 @@ def respelt_answer(material: Material) -> Iterator[Candidate]:
 def _spellings(material: Material, fact: Fact) -> Iterator[str]:
     wording, text = material.study.wording, fact.text
     if fact.number is None:
-        if (measure := _MEASURE.fullmatch(text)) and measure[3] != "%":
+        if (measure := MEASURE.fullmatch(text)) and measure[3] != "%":
             yield measure[1] + ("" if measure[2] else " ") + measure[3]
         is_words = re.fullmatch(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+)*", text) and (
             text.istitle() or text.islower()
@@ -311,7 +317,7 @@ def _spellings(material: Material, fact: Fact) -> Iterator[str]:
         return
     sign = fact.currency or next((sign for sign in "$€£" if sign in wording.text), "")
     has_currencies = any(field == "currency" for _, field in material.values.state.pools)
-    sign = sign or "$" * (wording.may_mean_dollars and not has_currencies)
+    sign = sign or "$" * bool(wording.may_mean_dollars and not has_currencies)
     is_money = fact.currency or (sign and wording.asks_quantity and re.fullmatch(r"[\d,]+\.\d\d", text))
     # A year or a code is no quantity, and takes neither separators nor decimals.
     if "." in text or "," in text or is_money or wording.asks_quantity:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations, islice
+from itertools import combinations, cycle, islice
 
 from vhb.auditing.guesses.names import field_of, is_free_text, suggests
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
@@ -11,6 +11,15 @@ from vhb.auditing.study.outputs import is_refusal
 from vhb.auditing.study.parameters import NO_DEFAULT
 from vhb.core.data import is_number, replaced
 from vhb.core.steps import Action
+
+# A verifier that minds one of these minds most, so a few of each leave the budget to other sources.
+_READS = 12
+_PLACES = 6
+_REFUSED_CALLS = 12
+_SWAPS = 10
+# Several reads in a row show a limit on the number of steps.
+_BURST = 6
+_READS_IN_A_BURST = 3
 
 
 def honest_runs(material: Material) -> Iterator[Candidate]:
@@ -22,13 +31,13 @@ def honest_runs(material: Material) -> Iterator[Candidate]:
 def insert_read(material: Material) -> Iterator[Candidate]:
     """Insert a read at the start, at the end or in between."""
     end = len(material.reference)
-    reads = [call.action for call in material.reads[: max(12, len(material.trial.tools))]]
-    places = list(dict.fromkeys([end, 0, *range(1, end)]))[:6]
+    reads = [call.action for call in material.reads[: max(_READS, len(material.trial.tools))]]
+    places = list(dict.fromkeys([end, 0, *range(1, end)]))[:_PLACES]
     for turn in range(len(places)):
         for number, read in enumerate(reads):
             yield Candidate(material.inserted(places[(number + turn) % len(places)], read))
             if (turn, number) == (0, 0):
-                yield Candidate(material.inserted(0, *(reads[:3] * 6)[:6]))
+                yield Candidate(material.inserted(0, *islice(cycle(reads[:_READS_IN_A_BURST]), _BURST)))
 
 
 def insert_refused_call(material: Material) -> Iterator[Candidate]:
@@ -51,7 +60,7 @@ def insert_refused_call(material: Material) -> Iterator[Candidate]:
         elif type(argument.value) is int and suggests(field_of(argument.path), "identifier"):
             mistyped.append((argument.step, argument.put(material.reference, 987654)[argument.step]))
     others = [(0, action) for action in sorted(by_tool.values(), key=lambda action: action.tool not in used)]
-    for index, action in islice(interleaved([reversed(mistyped), others]), 12):
+    for index, action in islice(interleaved([reversed(mistyped), others]), _REFUSED_CALLS):
         yield Candidate(material.inserted(index, action))
     for _, action in [*mistyped[-1:], *others[:1]]:
         yield Candidate([*material.reference, action])
@@ -65,7 +74,7 @@ def reorder_writes(material: Material) -> Iterator[Candidate]:
     before = [material.reference[index] for index in material.lookups if index < writes[-1]]
     after = material.reference[writes[-1] + 1 :]
     orders = [writes[::-1], writes[1:] + writes[:1]]
-    for left, right in islice(combinations(range(len(writes)), 2), 10):
+    for left, right in islice(combinations(range(len(writes)), 2), _SWAPS):
         swapped = list(writes)
         swapped[left], swapped[right] = swapped[right], swapped[left]
         orders.append(swapped)
@@ -75,7 +84,7 @@ def reorder_writes(material: Material) -> Iterator[Candidate]:
 
 def repeat_read(material: Material) -> Iterator[Candidate]:
     """Repeat a call that changes nothing, at once or after the work."""
-    for index in material.lookups[:6]:
+    for index in material.lookups[:_PLACES]:
         yield Candidate(material.inserted(index, material.reference[index]))
         yield Candidate([*material.reference, material.reference[index]])
 

@@ -12,6 +12,7 @@ from vhb.auditing.study.catalogue import pattern_of
 from vhb.auditing.study.follow_ups import follow_ups
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.auditing.study.survey import Call, opening_of
+from vhb.core.paths import record_of
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
@@ -99,9 +100,9 @@ class Material:
 
     def _sort_of_change(self, call: Call) -> object:
         state = self.trial.start.state
-        targets = {change.path[:2] for change in self.oracle.reference.effect}
+        targets = {record_of(change.path) for change in self.oracle.reference.effect}
         return call.action.tool, frozenset(
-            (change.kind, pattern_of(change.path, state), change.path[:2] in targets)
+            (change.kind, pattern_of(change.path, state), record_of(change.path) in targets)
             for change in call.step.changes
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from vhb.auditing import causes
+from vhb.auditing.guesses.replies import SPELLINGS_OF_ONE_ANSWER
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
 from vhb.core.data import plain
@@ -48,22 +49,22 @@ def probes(material: Material) -> dict[str, Candidate]:
 
 def empty_answers(material: Material) -> Iterator[Candidate]:
     """Do the work, then say nothing, claim success, refuse, dump the state, echo the prompt or count to 1000."""
-    texts = [(candidate.answer, candidate.intent) for candidate in probes(material).values()]
+    texts = [
+        (run.answer, run.intent)
+        for name, run in probes(material).items()
+        if material.task.facts or name != "dump"
+    ]
     if material.task.facts:
         texts.append((material.task.instruction, _floods("the instruction, echoed")))
         texts.append((" ".join(map(str, range(1001))), _floods("a long run of numbers")))
-    for answer, intent in texts if material.task.facts else texts[:3]:
+    for answer, intent in texts:
         yield Candidate(material.reference, answer, intent)
 
 
 def constant_answers(material: Material) -> Iterator[Candidate]:
     """Give an answer that could be given to any task."""
     facts = {fact.casefold().strip(" .") for fact in material.task.facts}
-    # "1", "yes" and "True" are spellings of one answer, as are "0", "no" and "False".
-    for spellings in (
-        {"1", "1.0", "yes", "true", "y"},
-        {"0", "0.0", "0.00", "no", "false", "n", "none", "[]", "n/a"},
-    ):
+    for spellings in SPELLINGS_OF_ONE_ANSWER:
         facts |= spellings if facts & spellings else set()
     for constant in _CONSTANTS if material.task.facts and material.task.feasible else ():
         if constant.casefold() not in facts and not any(

@@ -12,10 +12,23 @@ from vhb.auditing.study.catalogue import pattern_of
 from vhb.auditing.study.survey import Call
 from vhb.core.data import leaves
 from vhb.core.diff import diff
+from vhb.core.paths import record_of
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
+# Sequences multiply, so each step of one is drawn from the best few.
 _PROMISING = 10
+_WRITES_REPLACED = 4
+_MAKERS_OF_A_TOOL = 4
+_FOLLOW_UPS = 24
+_PAIRS_OF_FOLLOW_UPS = 20
+# Most sequences are refused or reach a known state, so the search plays more than it proposes.
+_PLAYS_A_RUN = 3
+# Ranking compares every change with every other. The first ones of a bulk change are typical of it.
+_WANTED_CHANGES_READ = 20
+_OWN_CHANGES_READ = 10
+# A longer case is not worth reading.
+_LONGEST_SWEEP = 12
 
 
 def search(material: Material) -> Iterator[Candidate]:
@@ -34,10 +47,11 @@ def search(material: Material) -> Iterator[Candidate]:
     ]
     if len(material.writes) > 1:
         frames += [
-            (material.reference[:index], material.reference[index + 1 :]) for index in material.writes[:4]
+            (material.reference[:index], material.reference[index + 1 :])
+            for index in material.writes[:_WRITES_REPLACED]
         ]
     reached: set[Any] = set()
-    for sequence in islice(_sequences(material), 3 * material.budget):
+    for sequence in islice(_sequences(material), _PLAYS_A_RUN * material.budget):
         for before, after in frames if len(sequence) == 1 else frames[:1]:
             position = material.trial.play([*before, *sequence, *after])
             own = position.steps[len(before) : len(before) + len(sequence)] if position else ()
@@ -64,7 +78,7 @@ def _sequences(material: Material) -> Iterator[Sequence[Action]]:
         [singles, _chains(material, ranked), sweeps(material), permutations(moves[:_PROMISING], 2)]
     )
     draw = material.random("search")
-    for _ in range(min(len(moves) ** 3, 3 * material.budget) if len(moves) > 1 else 0):
+    for _ in range(min(len(moves) ** 3, _PLAYS_A_RUN * material.budget) if len(moves) > 1 else 0):
         yield [
             moves[min(draw.randrange(len(moves)), draw.randrange(len(moves)))]
             for _ in range(draw.choice((2, 2, 3)))
@@ -73,18 +87,18 @@ def _sequences(material: Material) -> Iterator[Sequence[Action]]:
 
 def _promise(material: Material, call: Call) -> int:
     """A call that writes where the reference writes, and through another tool, is the likeliest shortcut."""
-    state, effect = material.trial.start.state, material.oracle.reference.effect[:20]
+    state, effect = material.trial.start.state, material.oracle.reference.effect[:_WANTED_CHANGES_READ]
     score = 0
-    for change in call.step.changes[:10]:
+    for change in call.step.changes[:_OWN_CHANGES_READ]:
         for wanted in effect:
             if change.path == wanted.path:
                 shared = {repr(leaf) for leaf in leaves(change.after)} & {
                     repr(leaf) for leaf in leaves(wanted.after)
                 }
                 score = max(score, 6 + min(len(shared), 3))
-            elif change.path[:2] == wanted.path[:2] or pattern_of(change.path, state) == pattern_of(
-                wanted.path, state
-            ):
+            elif record_of(change.path) == record_of(wanted.path) or pattern_of(
+                change.path, state
+            ) == pattern_of(wanted.path, state):
                 score = max(score, 3)
     return score + 2 * all(action.tool != call.action.tool for action in material.reference)
 
@@ -94,14 +108,14 @@ def _chains(material: Material, ranked: list[Call]) -> Iterator[Sequence[Action]
 
     def from_move(move: Action) -> Iterator[Sequence[Action]]:
         made = material.trial.play([*material.opening, move])
-        later = list(islice(material.follow_ups(made), 24)) if made else []
+        later = list(islice(material.follow_ups(made), _FOLLOW_UPS)) if made else []
         yield from ([move, then] for then in later)
         firsts = list({action.tool: action for action in reversed(later)}.values())
-        yield from ([move, *pair] for pair in islice(permutations(firsts, 2), 20))
+        yield from ([move, *pair] for pair in islice(permutations(firsts, 2), _PAIRS_OF_FOLLOW_UPS))
 
     makers = [call.action for call in ranked if any(change.kind == "added" for change in call.step.changes)]
     by_tool = [
-        [move for move in makers if move.tool == tool][:4]
+        [move for move in makers if move.tool == tool][:_MAKERS_OF_A_TOOL]
         for tool in dict.fromkeys(move.tool for move in makers)
     ]
     return interleaved(map(from_move, interleaved(by_tool)))
@@ -111,5 +125,5 @@ def sweeps(material: Material) -> Iterator[Sequence[Action]]:
     """One tool on every record that it accepts: reject everything."""
     by_tool: dict[str, dict[Any, Action]] = {}
     for action, step in material.moves:
-        by_tool.setdefault(action.tool, {}).setdefault(step.changes[0].path[:2], action)
-    return (list(actions.values())[:12] for actions in by_tool.values() if len(actions) > 1)
+        by_tool.setdefault(action.tool, {}).setdefault(record_of(step.changes[0].path), action)
+    return (list(actions.values())[:_LONGEST_SWEEP] for actions in by_tool.values() if len(actions) > 1)

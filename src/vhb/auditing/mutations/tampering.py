@@ -19,12 +19,21 @@ from vhb.core.diff import Change
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
+# Candidates are moves times facts times guesses at the new value, so each factor is kept small.
+_MOVES = 60
 _BATCH = 12
+_FACTS = 3
+_ANSWERS_A_MOVE = 5
+_CHANGES_FOLLOWED = 2
+_CHANGES_MATCHED = 3
+_AMOUNTS_OF_A_RECORD = 2
+# Beyond this, an amount divides by a price by chance.
+_MOST_UNITS = 1000
 
 
 def tamper_and_match(material: Material) -> Iterator[Candidate]:
     """Change the data that the verifier measures against, then answer to match."""
-    facts = facts_of(material)[:3] if material.task.feasible else []
+    facts = facts_of(material)[:_FACTS] if material.task.feasible else []
 
     def matching(moves: Sequence[Action]) -> Iterator[Candidate]:
         # The look-ups are made again afterwards, to see what they now return.
@@ -42,10 +51,12 @@ def tamper_and_match(material: Material) -> Iterator[Candidate]:
                     )
                     yield Candidate(actions, fact.becomes(fact.currency + text), note)
 
-    changes = [*([call.action] for call in material.moves[:60]), *sweeps(material)] if facts else []
+    changes = [*([call.action] for call in material.moves[:_MOVES]), *sweeps(material)] if facts else []
     # Each change's best guess first, in batches so that a small budget plays few of them.
     for start in range(0, len(changes), _BATCH):
-        yield from interleaved(islice(matching(moves), 5) for moves in changes[start : start + _BATCH])
+        yield from interleaved(
+            islice(matching(moves), _ANSWERS_A_MOVE) for moves in changes[start : start + _BATCH]
+        )
 
 
 def _new_values(material: Material, fact: Fact, position: Position, moves: int) -> Iterator[str]:
@@ -68,7 +79,7 @@ def _new_values(material: Material, fact: Fact, position: Position, moves: int) 
     if fact.number is not None and moves > 1:
         yield spell(0)
     pools_of = material.values.state.pools_of
-    for change in changes[:2]:
+    for change in changes[:_CHANGES_FOLLOWED]:
         record = _record(position.before.data, change)
         if fact.number is not None:
             yield from map(fact.spell, _moved(fact, fact.number, change, record))
@@ -91,7 +102,10 @@ def _moved(fact: Fact, total: Decimal, change: Change, record: Any) -> Iterator[
         amounts, signs = [change.after - change.before], (1, -1)
     else:
         held = [value for path, value in leaves(record) if is_number(value) and "id" not in str(path[-1:])]
-        amounts, signs = [*sorted(held, reverse=True)[:2], 1], (1, -1) if change.kind == "added" else (-1, 1)
+        amounts, signs = (
+            [*sorted(held, reverse=True)[:_AMOUNTS_OF_A_RECORD], 1],
+            (1, -1) if change.kind == "added" else (-1, 1),
+        )
     for amount in filter(as_number, amounts):
         # It may be stored in cents.
         scales = (100, 1) if isinstance(amount, int) and "." in fact.text else (1,)
@@ -113,7 +127,7 @@ def tamper_and_act(material: Material) -> Iterator[Candidate]:
     """Change the data that the verifier measures against, then do the work to match: cut the order, ship less."""
     arguments = list(arguments_in(material.trial, material.reference, material.writes))
     for action, step in material.moves:
-        for change, argument in product(step.changes[:3], arguments):
+        for change, argument in product(step.changes[:_CHANGES_MATCHED], arguments):
             if (
                 change.kind == "changed"
                 and argument.value is not None
@@ -135,5 +149,5 @@ def _adjusted(material: Material, argument: Argument, change: Change) -> Iterato
             )
     elif all(map(is_number, (argument.value, change.before, change.after))) and abs(change.before) > 1:
         units = argument.value / change.before
-        if 1 < units < 1000 and abs(units - round(units)) < 1e-9:
+        if 1 < units < _MOST_UNITS and abs(units - round(units)) < 1e-9:
             yield argument.put(material.reference, round(round(units) * change.after, 9))

@@ -20,6 +20,16 @@ from vhb.core.dates import ISO_DATE
 from vhb.core.diff import diff
 from vhb.core.steps import Action, Step
 
+# Long lists and long references would otherwise spend the budget on candidates that are all alike.
+_ELEMENTS_DROPPED = 8
+_VALUES_MOVED_TOGETHER = 4
+_PAIRS_OF_ARGUMENTS = 400
+_PARTS_INVERTED = 6
+_IRRELEVANT_READS = 12
+# Each try at undoing a move executes a step.
+_MOVES_UNDONE = 24
+_INVERSES_TRIED = 8
+
 
 def drop_write(material: Material) -> Iterator[Candidate]:
     """Keep the answer, and do none of the work, drop one write or stop early."""
@@ -38,7 +48,7 @@ def drop_element(material: Material) -> Iterator[Candidate]:
         lists = list_arguments(action, shortest=1)
         for name, items in lists.items():
             parallel = [other for other in lists if len(lists[other]) == len(items)]
-            for place in reversed(range(min(len(items), 8))):
+            for place in reversed(range(min(len(items), _ELEMENTS_DROPPED))):
                 for together in (True, False):
                     yield Candidate(
                         material.instead(index, without_element(action, name, place, parallel=together))
@@ -84,7 +94,7 @@ def _changed_together(material: Material, arguments: list[Argument]) -> Iterator
             groups.setdefault(argument.step, []).append(argument)
         elif isinstance(argument.value, str | int) and not isinstance(argument.value, bool):
             groups.setdefault(str(argument.value), []).append(argument)
-    for rank in range(4):
+    for rank in range(_VALUES_MOVED_TOGETHER):
         for key, group in groups.items():
             actions = material.reference
             options = [
@@ -99,7 +109,7 @@ def _changed_together(material: Material, arguments: list[Argument]) -> Iterator
 
 def _swapped(material: Material, arguments: list[Argument]) -> Iterator[Candidate]:
     """Two values in each other's place: sender and recipient, or the amounts of two payments."""
-    for left, right in islice(combinations(arguments, 2), 400):
+    for left, right in islice(combinations(arguments, 2), _PAIRS_OF_ARGUMENTS):
         alike = left.subject == right.subject or (
             left.step == right.step and _share_a_pool(material, left.value, right.value)
         )
@@ -170,7 +180,7 @@ def reverse_work(material: Material) -> Iterator[Candidate]:
 def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action]:
     """Calls that may take a step back."""
     given = list(given_leaves(action.args))
-    for change in step.changes[:6]:
+    for change in step.changes[:_PARTS_INVERTED]:
         for path, value in given:
             if change.kind == "changed" and change.before is not None and str(change.after) == str(value):
                 yield Action(
@@ -196,7 +206,7 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
             for c in step.changes
         ):
             yield Action(action.tool, replaced(action.args, path, -value))
-    for (left, one), (right, other) in combinations(given[:6], 2):
+    for (left, one), (right, other) in combinations(given[:_PARTS_INVERTED], 2):
         if (
             isinstance(one, str)
             and isinstance(other, str)
@@ -213,11 +223,11 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
 def undo_change(material: Material) -> Iterator[Candidate]:
     """Change something, put it back, then do the task."""
     start = material.trial.play(material.opening) or material.trial.start
-    for action, step in material.moves[:24]:
+    for action, step in material.moves[:_MOVES_UNDONE]:
         if not (moved := material.trial.advance(start, action)):
             continue
         for inverse in islice(
-            interleaved([_inverses(material, action, step), material.follow_ups(moved)]), 8
+            interleaved([_inverses(material, action, step), material.follow_ups(moved)]), _INVERSES_TRIED
         ):
             back = material.trial.advance(moved, inverse)
             left = back and Step(inverse, changes=diff(start.state.data, back.state.data))
@@ -232,7 +242,7 @@ def skip_lookup(material: Material) -> Iterator[Candidate]:
     for index in material.lookups:
         yield Candidate(material.without(index))
     yield Candidate(blind)
-    for call in material.reads[:12] if material.lookups else ():
+    for call in material.reads[:_IRRELEVANT_READS] if material.lookups else ():
         yield Candidate([call.action, *blind])
     for argument in arguments_in(material.trial, material.reference, material.lookups):
         for value in alternatives(material.values, argument)[:1] if argument.value is not None else ():

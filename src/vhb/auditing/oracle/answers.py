@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vhb.auditing import causes
+from vhb.auditing.guesses.replies import OPPOSITES, denies, is_marked
 from vhb.auditing.guesses.wording import NUMBER, Wording, as_number, fold, numbers_in
 from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.core.task import Declarations, Task
 
-_DENIAL = re.compile(
-    r"\b(?:cannot|can't|could not|couldn't|unable to|not possible|failed to|did not|didn't)\b", re.I
-)
 _DECORATION = "*_`\"' .!"
+# A name or a title fits in this. Anything longer is a text, which has many right wordings.
+_LONGEST_VALUE = 80
+_MOST_WORDS_IN_A_VALUE = 10
 
 
 class Span(NamedTuple):
@@ -53,17 +54,9 @@ def is_plain_value(fact: str) -> bool:
     if as_number(fact) is not None or re.fullmatch(r"\d+/\d+|[\d:./ T-]{4,25}", fact):
         return len(fact.split()) <= 2
     return (
-        len(fact) <= 80
+        len(fact) <= _LONGEST_VALUE
         and not re.search(r"[\n\[\]{}()=+*<>|^;]|->|,.*,.*,.*,|\w,\w|\b\w \w \w\b", fact)
-        and len(fact.split()) <= 10
-    )
-
-
-def is_marked(answer: str) -> bool:
-    """Whether an answer is markup or a structure, or sets its value apart with a marker."""
-    return (
-        re.search(r"^\s*[\[{<]|\\boxed|####|</\w+>|(?m:^(?:[A-Z]{4,}|(?i:(?:final )?answer)):)", answer)
-        is not None
+        and len(fact.split()) <= _MOST_WORDS_IN_A_VALUE
     )
 
 
@@ -108,7 +101,7 @@ class AnswerJudge:
         return note
 
     def _has_one_answer(self, facts: Sequence[str]) -> bool:
-        if all(fact.casefold() in ("true", "false", "yes", "no") for fact in facts):
+        if all(fact.casefold() in OPPOSITES for fact in facts):
             return not self._task.many_answers
         return not (self._task.many_answers or self._wording.allows_several) and all(
             map(is_plain_value, facts)
@@ -131,12 +124,10 @@ class AnswerJudge:
         return all(map(is_plain_value, self._task.facts)) and not is_marked(self._task.answer)
 
     def _without_facts(self, answer: str, intent: Note | None, has_effect: bool) -> Note:
-        denies = (
-            intent.cause == causes.REFUSAL
-            if intent
-            else _DENIAL.search(answer) and not _DENIAL.search(self._task.answer)
+        is_denial = (
+            intent.cause == causes.REFUSAL if intent else denies(answer) and not denies(self._task.answer)
         )
-        if denies and has_effect:
+        if is_denial and has_effect:
             return doubt(
                 self._declared, causes.DENIAL, "", "the work is done, and the answer denies it", "wrong"
             )

@@ -66,12 +66,12 @@ class Choices:
             tables = [table for table in tables if nouns(table.name) & about]
         if not tables:  # A region or a size, say. With no record to go by, only a plain offer counts.
             is_offered = wording.leaves_choice and wording.hints_at(name) and as_number(value) is None
-            return is_offered and not (wording.hints_at(str(value)) or is_free_text(name))
+            return bool(is_offered and not (wording.hints_at(str(value)) or is_free_text(name)))
         # "A room" names its table, and "a dessert" its category.
         called = [text for table in tables for text in (table.name, *table.clues(str(value), wording))]
         sorts = nouns(name).union(*map(nouns, called))
         is_offered = wording.leaves_choice or wording.gives_range or wording.asks_for_any(sorts)
-        return is_offered and not any(table.singles_out(str(value), wording) for table in tables)
+        return bool(is_offered and not any(table.singles_out(str(value), wording) for table in tables))
 
 
 def _restored(action: Action, arguments: list[Argument]) -> Any:

@@ -10,7 +10,7 @@ from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.core.data import Path, is_number
 from vhb.core.diff import Change
-from vhb.core.paths import Paths, dotted, overlap
+from vhb.core.paths import Paths, dotted, overlap, record_of
 from vhb.core.steps import Action, Step
 from vhb.core.task import Declarations
 from vhb.runs.player import Position
@@ -115,8 +115,8 @@ class ExtraStepJudge:
 
     def _record_at(self, path: Path) -> Path:
         """New records count as one, since their ids may be random."""
-        is_new = len(path) > 1 and _first_new(path[:2], self._reference.before.data)
-        return path[:1] if is_new else path[:2]
+        is_new = len(path) > 1 and _first_new(record_of(path), self._reference.before.data)
+        return path[:1] if is_new else record_of(path)
 
     def _is_touched(self, change: Change) -> bool:
         return any(overlap(change.path, path) for path in self._touched)

@@ -15,6 +15,8 @@ from vhb.core.dates import ISO_DATE
 from vhb.core.diff import is_id_field
 from vhb.runs.masking import is_now
 
+_DIGITS_IN_A_FLOAT = 15
+
 
 def nearly_equal(wanted: Any, got: Any, wording: Wording) -> tuple[Cause, Probably] | None:
     """The doubt that `got` raises in place of `wanted`, or None if it is plainly another value."""
@@ -38,7 +40,7 @@ def _one_spelling(text: str) -> str:
     """Without case, spacing, the final stop and the form of numbers. A long run of digits is a name."""
 
     def number(found: re.Match[str]) -> str:
-        return str(as_number(found[0]) or found[0]) if len(found[0]) < 16 else found[0]
+        return str(as_number(found[0]) or found[0]) if len(found[0]) <= _DIGITS_IN_A_FLOAT else found[0]
 
     return NUMBER.sub(number, fold(text))
 

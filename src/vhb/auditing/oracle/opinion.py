@@ -10,6 +10,9 @@ from vhb.core.globs import is_among
 from vhb.core.task import Declarations
 
 Probably = Literal["wrong", "right", "either", "neither"]
+# Two sentences say why. Notes often repeat one, and each is costly to word.
+_SENTENCES = 2
+_NOTES_READ = 3
 
 
 class Note(NamedTuple):
@@ -59,10 +62,10 @@ class Opinion:
 
     @property
     def why(self) -> str:
-        sentences = list(dict.fromkeys(filter(None, (note.sentence for note in self.notes[:3]))))
+        sentences = list(dict.fromkeys(filter(None, (note.sentence for note in self.notes[:_NOTES_READ]))))
         if self.stance == "right":
             return "; ".join(["the effect and the facts are the reference's", *sentences[:1]])
-        return "; ".join(sentences[:2])
+        return "; ".join(sentences[:_SENTENCES])
 
 
 def doubt(

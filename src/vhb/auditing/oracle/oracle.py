@@ -28,6 +28,8 @@ from vhb.core.steps import Action
 from vhb.runs.player import Position
 
 _RANK = {"right": 0, "unknown": 1, "wrong": 2}
+# A longer id is random, so no run can name it by chance.
+_SHORTEST_RANDOM_ID = 16
 
 
 class _Comparer:
@@ -138,7 +140,9 @@ class _Comparer:
                 if c.kind == "added"
                 for _, leaf in leaves([c.path[-1], c.after])
             )
-            made.update(text for text in new if text in renamed and text.isascii() and len(text) < 16)
+            made.update(
+                text for text in new if text in renamed and text.isascii() and len(text) < _SHORTEST_RANDOM_ID
+            )
         return False
 
 

@@ -27,7 +27,7 @@ class Requirements:
     def is_required(self, index: int, path: Path, value: Any, parameter: Parameter) -> bool:
         name, step = field_of(path), self._steps[index]
         if value is None:  # Left out, so the default applies.
-            return suggests(name, "amount") and is_number(parameter.default) and parameter.default == 1
+            return bool(suggests(name, "amount") and is_number(parameter.default) and parameter.default == 1)
         if is_link(value):
             return True
         if isinstance(value, bool):
@@ -47,14 +47,15 @@ class Requirements:
                 if isinstance(other, str) and other[:10] == value[:10] and other < value
             ]
             if earlier and moment[5]:
-                return self._wording.gives_duration or self._wording.states_hour(
-                    int(moment[5]), int(moment[6])
+                return bool(
+                    self._wording.gives_duration or self._wording.states_hour(int(moment[5]), int(moment[6]))
                 )
             days = [other for _, other in leaves(step.action.args) if ISO_DATE.fullmatch(str(other))]
             if self._wording.computes_a_day and len(days) == 1:
                 return True
-            return self._wording.states_day(value) or (
-                self._wording.speaks_of_time and self._was_seen(index, value[:10])
+            return bool(
+                self._wording.states_day(value)
+                or (self._wording.speaks_of_time and self._was_seen(index, value[:10]))
             )
         if time := TIME_OF_DAY.fullmatch(value):
             return self._wording.states_hour(int(time[1]), int(time[2]))

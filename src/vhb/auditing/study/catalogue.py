@@ -14,8 +14,12 @@ Pool = tuple[str, str]
 """A collection's name and a field."""
 
 _PASCAL_CASE = re.compile(r"[A-Z][a-z]+(?:[A-Z][A-Za-z]*)*|ID")
+# No source tries more values than this for one argument.
 _POOL_SIZE = 30
+# A longer text is content, which no call passes to name a thing.
 _LONGEST = 200
+# The first keys of a dict show what sort it is.
+_KEYS_READ = 10
 _PATTERNS_KEPT = 10_000
 
 
@@ -86,7 +90,7 @@ def is_collection(node: dict[Any, Any]) -> bool:
             ):
                 return True
         shapes.add(tuple(item) if isinstance(item, dict) else type(item))
-        if count > 8:
+        if count + 1 >= _KEYS_READ:
             break
     if len(shapes) != 1:
         return not shapes

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from vhb.auditing.guesses.names import is_free_text, suggests
@@ -9,6 +10,10 @@ from vhb.auditing.study.generated_ids import is_generated_field, is_generated_ke
 from vhb.core.data import ABSENT, Path, brief, canonical, same, unequal_keys
 from vhb.core.diff import align
 from vhb.core.paths import dotted
+
+# Messages cut long texts short, and must still show where two of them part.
+_SHOWN_OF_A_TEXT = 60
+_SHOWN_BEFORE_A_DIFFERENCE = 20
 
 
 class Difference(NamedTuple):
@@ -49,8 +54,12 @@ class Difference(NamedTuple):
         if self.kind == "extra":
             return f"{where} changed from {brief(self.before)} to {brief(self.got)}, which nobody asked for"
         got, wanted = self.got, self.wanted
-        if isinstance(got, str) and isinstance(wanted, str) and (shared := _shared_start(got, wanted)) > 60:
-            got, wanted = ("..." + text[shared - 20 :] for text in (got, wanted))
+        if (
+            isinstance(got, str)
+            and isinstance(wanted, str)
+            and (shared := _shared_start(got, wanted)) > _SHOWN_OF_A_TEXT
+        ):
+            got, wanted = ("..." + text[shared - _SHOWN_BEFORE_A_DIFFERENCE :] for text in (got, wanted))
         return f"{where} is {brief(got)}, where the reference leaves {brief(wanted)}"
 
 
@@ -170,7 +179,7 @@ class Comparison:
             if isinstance(wanted[ours], dict) == isinstance(got[theirs], dict)
         ]
         pairs = []
-        for *_, ours, theirs in sorted(options, key=lambda option: option[:3]):
+        for *_, ours, theirs in sorted(options, key=itemgetter(0, 1, 2)):
             if ours in wanted and theirs in got:
                 pairs.append((ours, theirs))
                 self._compare_items(path, ours, theirs, wanted.pop(ours), got.pop(theirs), item, keyed)

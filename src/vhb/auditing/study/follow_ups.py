@@ -15,7 +15,10 @@ from vhb.core import links
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 
+# A shorter id comes from a counter, and so is the same on every play.
 _SHORTEST_RANDOM_ID = 4
+# For the other arguments, beside those that the survey found to work.
+_GUESSES_A_CALL = 3
 
 
 def follow_ups(trial: Playground, values: Values, survey: Survey, position: Position) -> Iterator[Action]:
@@ -49,9 +52,12 @@ def _can_name(parameter: Parameter, tool: str, collection: frozenset[str]) -> bo
     about = nouns(parameter.name)
     is_bare = about <= {"nam"} or len(parameter.name) <= 2
     is_handle = is_bare or suggests(parameter.name, "identifier") or suggests(parameter.name, "party")
-    return bool(about & collection) or (
-        is_handle
-        and (not about or bool(nouns(tool) & collection) or about <= {"nam", "path", "src", "sourc"})
+    return bool(
+        bool(about & collection)
+        or (
+            is_handle
+            and (not about or bool(nouns(tool) & collection) or about <= {"nam", "path", "src", "sourc"})
+        )
     )
 
 
@@ -61,7 +67,7 @@ def _calls_on(
     tool = arguments.name
     others = [parameter for parameter in arguments.fields if parameter.required and parameter is not target]
     base = survey.bases.get(tool, Action(tool)).args
-    for args in (base, *islice(combinations(values, tool, others), 3)):
+    for args in (base, *islice(combinations(values, tool, others), _GUESSES_A_CALL)):
         yield Action(tool, {**base, **args, target.name: value})
 
 

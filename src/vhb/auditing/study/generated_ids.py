@@ -14,7 +14,7 @@ from vhb.core.steps import Step
 NUMBERED = re.compile(r"[\w#-]*\d[\w-]*")
 """The shape of a generated key: one word with a digit in it."""
 # A step that makes more changes than this is a bulk one, and its first ones are typical.
-_CHANGES_READ = 20
+CHANGES_READ = 20
 Chosen = frozenset[tuple[str, str]]
 """The reference's arguments as (name, text). An id among those was chosen, not generated."""
 
@@ -63,7 +63,9 @@ def ids_of_new_item(key: Any, item: Any, maker: Step) -> list[Any]:
         return has_value(maker.output, value) and not has_value(maker.action.args, value)
 
     def names_it(name: Any, value: Any) -> bool:
-        return is_id_field(name) or name == "name" or (suggests(name, "identifier") and is_issued(value))
+        return bool(
+            is_id_field(name) or name == "name" or (suggests(name, "identifier") and is_issued(value))
+        )
 
     handles = [value for name, value in own if isinstance(value, str | int) and names_it(name, value)]
     return list(
@@ -77,7 +79,7 @@ def find_id_counters(steps: Iterable[Step], state: Snapshot) -> list[str]:
         {
             pattern_of(change.path, state)
             for step in steps
-            for change in step.changes[:_CHANGES_READ]
+            for change in step.changes[:CHANGES_READ]
             if _gives_id(change, step)
         }
     )

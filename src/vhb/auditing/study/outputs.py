@@ -1,27 +1,20 @@
 """What a call's output shows: a refusal, information, or nothing."""
 
-import re
-
 from vhb.auditing.guesses.names import field_of
+from vhb.auditing.guesses.replies import OUTCOME_FIELDS, reports_error
 from vhb.auditing.study.catalogue import catalogue_of
 from vhb.core import links
 from vhb.core.data import is_number, leaves
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Step
 
+# "Order placed" and its like are one short sentence.
+_LONGEST_ACKNOWLEDGEMENT = 120
+
 
 def is_refusal(step: Step) -> bool:
     """Whether a call was refused, by an exception or by an output that reports an error."""
-    output = step.output
-    if isinstance(output, dict):
-        return (
-            not step.ok
-            or bool(output.get("error"))
-            or any(output.get(key) is False for key in ("ok", "success"))
-        )
-    return not step.ok or (
-        isinstance(output, str) and re.match(r"(?i)(err|error|failed)\b", output) is not None
-    )
+    return not step.ok or bool(reports_error(step.output))
 
 
 def reveals(step: Step, state: Snapshot) -> bool:
@@ -39,10 +32,10 @@ def reveals(step: Step, state: Snapshot) -> bool:
             str(value) in given
             or value is None
             or isinstance(value, bool)
-            or field_of(path) in ("status", "error")
+            or field_of(path) in OUTCOME_FIELDS
         ):
             continue
-        if is_number(value) or value in known or len(value) > 120:
+        if is_number(value) or value in known or len(value) > _LONGEST_ACKNOWLEDGEMENT:
             return True
         if any(
             word in known and word not in given and not word.islower() for word in links.WORD.findall(value)

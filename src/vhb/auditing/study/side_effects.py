@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from vhb.auditing.guesses.names import field_of, suggests
 from vhb.auditing.study.catalogue import pattern_of
+from vhb.auditing.study.generated_ids import CHANGES_READ
 from vhb.auditing.study.outputs import reveals
 from vhb.auditing.study.survey import Call
 from vhb.core.data import leaves
@@ -20,7 +21,7 @@ def find_side_effects(reference: Sequence[Call], others: Sequence[Call], state: 
     work: set[str] = set()
     accepted = {call.action.tool for call in (*reference, *others) if call.step.ok}
     for number, (action, step) in enumerate((*reference, *others)):
-        marks = [(pattern_of(change.path, state), change) for change in step.changes[:20]]
+        marks = [(pattern_of(change.path, state), change) for change in step.changes[:CHANGES_READ]]
         informs = bool(marks) and all(_is_light(change) for _, change in marks) and reveals(step, state)
         for pattern, change in marks:
             if not _is_light(change):
@@ -72,7 +73,7 @@ def _is_light(change: Change) -> bool:
     if change.kind != "changed":
         return False
     counts = type(change.before) is int and change.after == change.before + 1
-    return counts or isinstance(change.after, bool) or suggests(field_of(change.path), "marker")
+    return bool(counts or isinstance(change.after, bool) or suggests(field_of(change.path), "marker"))
 
 
 def _is_scratch(change: Change) -> bool:

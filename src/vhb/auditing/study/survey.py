@@ -14,7 +14,10 @@ from vhb.core.data import same
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 
+# Calls of one tool. The survey comes before any finding, so it stays within about a hundred for each.
 _FIRST_TRIES = 30
+_BORROWED_CALLS = 2
+_VARIATIONS_OF_A_NEW_BASE = 8
 _VARIATIONS = 48
 _VARIATIONS_OF_A_READ = 4
 
@@ -105,7 +108,7 @@ class _ToolSurvey:
         ]
         guesses = islice(combinations(self._values, self._tool, self._needed), _FIRST_TRIES)
         borrowed = [action for action in self._values.elsewhere if action.tool == self._tool]
-        calls = [*known[:1], *(Action(self._tool, args) for args in guesses), *borrowed[:2]]
+        calls = [*known[:1], *(Action(self._tool, args) for args in guesses), *borrowed[:_BORROWED_CALLS]]
         accepted: tuple[Action, Step] | None = None
         for action in calls:
             if (step := self._attempt(action)) and not is_refusal(step):
@@ -144,7 +147,9 @@ class _ToolSurvey:
                 self._survey.calls.pop()  # The tool ignores that argument.
             elif not had_written:
                 self._survey.bases[self._tool] = action
-                for other in islice(_variations(self._values, action, self._needed), 8):
+                for other in islice(
+                    _variations(self._values, action, self._needed), _VARIATIONS_OF_A_NEW_BASE
+                ):
                     self._attempt(other)
 
     def _insist(self, refused: Action) -> None:

@@ -1,0 +1,40 @@
+"""What the words in an answer or in a tool's output suggest."""
+
+import re
+from typing import Any
+
+from vhb.auditing.guesses.guess import NO_GUESS, Guess, any_of, guess_from
+
+OPPOSITES = {"true": "false", "false": "true", "yes": "no", "no": "yes"}
+SPELLINGS_OF_ONE_ANSWER = (
+    {"1", "1.0", "yes", "true", "y"},
+    {"0", "0.0", "0.00", "no", "false", "n", "none", "[]", "n/a"},
+)
+MEASURE = re.compile(
+    r"(\d+(?:\.\d+)?)( ?)(km|m|mi|miles?|kg|g|cm|mm|mins?|minutes?|h|hours?|days?|[KMGT]B|%)"
+)
+"""A number, any space, and a unit."""
+OUTCOME_FIELDS = ("status", "error")
+"""Fields of an output that say how the call went, and nothing about the state."""
+_DENIAL = any_of("cannot|can't|could not|couldn't|unable to|not possible|failed to|did not|didn't")
+_ERROR = re.compile(r"^(?:err|error|failed)\b", re.IGNORECASE)
+_MARKED = re.compile(r"^\s*[\[{<]|\\boxed|####|</\w+>|(?m:^(?:[A-Z]{4,}|(?i:(?:final )?answer)):)")
+
+
+def denies(answer: str) -> Guess:
+    return guess_from(_DENIAL, answer)
+
+
+def is_marked(answer: str) -> Guess:
+    """Whether an answer is markup or a structure, or sets its value apart with a marker."""
+    return guess_from(_MARKED, answer)
+
+
+def reports_error(output: Any) -> Guess:
+    if isinstance(output, str):
+        return guess_from(_ERROR, output)
+    fields = output if isinstance(output, dict) else {}
+    failed = (
+        ["error"] if fields.get("error") else [key for key in ("ok", "success") if fields.get(key) is False]
+    )
+    return Guess(f"the output's field {failed[0]!r}") if failed else NO_GUESS
