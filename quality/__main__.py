@@ -1,11 +1,15 @@
-"""Audit verifiers with planted defects, and print recall and precision. Exits 1 if a target is missed."""
+"""Audit verifiers with planted defects. Exits 1 unless the outcome is the one in quality/known.py."""
 
 import argparse
+import runpy
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from quality.exams import EXAMS
-from quality.measuring import QUICK_BUDGET, Marks, measure, total
-from vhb.reports.terminal import Terminal, one_line
+from quality.known import surprises
+from quality.measuring import Marks, measure, total
+from vhb.reports.terminal import Terminal
 
 
 def _row(marks: Marks) -> list[str]:
@@ -13,47 +17,53 @@ def _row(marks: Marks) -> list[str]:
         marks.name,
         f"{marks.runs:,}",
         f"{len(marks.found)}/{marks.planted}",
-        f"{marks.true_cases}/{marks.cases}",
-        str(len(marks.on_correct)),
-        str(marks.leads_on_correct),
+        f"{len(marks.found) + len(marks.asked)}/{marks.planted}",
+        f"{marks.true_runs}/{marks.reported}",
+        str(marks.on_correct),
+        f"{len(marks.leads_on_correct) / marks.exams:.3g}",
     ]
 
 
 def report(marks: list[Marks]) -> None:
     terminal, overall = Terminal(), total(marks)
-    header = ["suite", "runs", "defects found", "true cases", "findings on correct", "leads on correct"]
+    header = [
+        "suite",
+        "runs",
+        "findings",
+        "with leads",
+        "true runs",
+        "findings on correct",
+        "leads on correct",
+    ]
     terminal.table(header, [_row(one) for one in (*marks, overall)])
-    terminal.line()
-    terminal.line(f"recall                 {overall.recall:.1%}")
-    terminal.line(f"precision              {overall.precision:.1%}")
-    terminal.line(f"findings on correct    {len(overall.on_correct)}")
-    terminal.line(f"findings per defect    {overall.findings / max(1, len(overall.found)):.2f}")
-    for name in overall.missed:
-        terminal.line(f"missed   {name}")
-    # An opinion that is false shows on most verifiers at once, so each run is printed once.
-    by_run: dict[str, list[str]] = {}
-    for suite, finding, case in overall.false_cases:
-        actions = "; ".join(map(str, case.actions))
-        run = f"{suite}/{case.task} {finding.kind}: [{actions}] {one_line(case.answer)!r}: {case.why}"
-        by_run.setdefault(run, []).append(finding.verifier)
-    for run, verifiers in by_run.items():
-        terminal.line(f"false    {run} ({one_line(', '.join(verifiers), 60)})")
+    for label, lines in (("lead", overall.asked), ("missed", overall.missed), ("false", overall.false_runs)):
+        for line in lines:
+            terminal.line(f"{label:8}{line}")
+
+
+def _measure(source: int | str, budget: int | None, seed: int) -> Marks:
+    exam = EXAMS[source] if isinstance(source, int) else runpy.run_path(source)["exam"]
+    return measure(exam, budget=budget, seed=seed)
 
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m quality", description=__doc__)
-    size = parser.add_mutually_exclusive_group()
-    size.add_argument("--budget", type=int, metavar="N", help="runs a task (default: the audit's)")
-    size.add_argument(
-        "--quick", dest="budget", action="store_const", const=QUICK_BUDGET, help=f"--budget {QUICK_BUDGET}"
+    parser.add_argument("files", nargs="*", metavar="FILE", help="measure these exams, with no gate")
+    parser.add_argument(
+        "--budget", type=int, metavar="N", help="runs a task, with no gate (default: the audit's)"
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     options = parser.parse_args(arguments)
     if options.budget is not None and options.budget < 1:
         parser.error("--budget must be at least 1")
-    marks = [measure(exam, budget=options.budget, seed=options.seed) for exam in EXAMS]
+    with ProcessPoolExecutor() as pool:
+        job = partial(_measure, budget=options.budget, seed=options.seed)
+        marks = list(pool.map(job, options.files or range(len(EXAMS))))
     report(marks)
-    return 0 if total(marks).meets_targets else 1
+    news = [] if options.files or options.budget else surprises(total(marks))
+    for line in news:
+        print(line, file=sys.stderr)
+    return 1 if news else 0
 
 
 if __name__ == "__main__":

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import vhb
-from quality.planting import CORRECT, Defect, Exam
+from quality.planting import CORRECT, Exam
 from vhb.auditing import AuditResult, Case, Finding, Kind
 from vhb.runs.judge import Judge
 from vhb.runs.player import Player
 
 QUICK_BUDGET = 150
 _REPEATS = 5
+_SHOWN = 200
 
 
 def shows(
@@ -38,42 +39,33 @@ def shows(
 
 @dataclass
 class Marks:
-    """How the audit did on one exam, or on several together."""
+    """How the audit did on one exam, or on several together. Defects are named `exam/defect`."""
 
     name: str
+    exams: int = 1
     runs: int = 0
-    found: list[Defect] = field(default_factory=list)
+    found: list[str] = field(default_factory=list)
+    """The defects whose verifier has a finding of their kind, with a true case."""
+    asked: list[str] = field(default_factory=list)
+    """Those that have only such a lead."""
     missed: list[str] = field(default_factory=list)
-    findings: int = 0
-    """On the verifiers whose defect was found."""
-    cases: int = 0
-    false_cases: list[tuple[str, Finding, Case]] = field(default_factory=list)
-    on_correct: list[Finding] = field(default_factory=list)
-    leads_on_correct: int = 0
+    reported: int = 0
+    """The distinct runs that findings show. An opinion that is false shows on most verifiers, and counts once."""
+    false_runs: list[str] = field(default_factory=list)
+    on_correct: int = 0
+    leads_on_correct: list[str] = field(default_factory=list)
 
     @property
     def planted(self) -> int:
-        return len(self.found) + len(self.missed)
+        return len(self.found) + len(self.asked) + len(self.missed)
 
     @property
-    def true_cases(self) -> int:
-        return self.cases - len(self.false_cases)
-
-    @property
-    def recall(self) -> float:
-        return len(self.found) / self.planted
-
-    @property
-    def precision(self) -> float:
-        return self.true_cases / self.cases if self.cases else 0.0
-
-    @property
-    def meets_targets(self) -> bool:
-        return self.recall >= 0.9 and self.precision >= 0.95 and not self.on_correct
+    def true_runs(self) -> int:
+        return self.reported - len(self.false_runs)
 
 
 def total(marks: Sequence[Marks]) -> Marks:
-    together = Marks("all")
+    together = Marks("all", exams=0)
     for name, value in vars(together).items():
         if name != "name":
             setattr(together, name, sum((getattr(one, name) for one in marks), value))
@@ -81,24 +73,35 @@ def total(marks: Sequence[Marks]) -> Marks:
 
 
 def mark(exam: Exam, result: AuditResult) -> Marks:
-    """A defect is found when its verifier has a finding of its kind with a true case. Leads do not count."""
-    suite, marks = exam.suite(), Marks(exam.name, result.totals.runs)
+    suite, marks = exam.suite(), Marks(exam.name, runs=result.totals.runs)
+
+    def is_true(entry: Finding, case: Case) -> bool:
+        return shows(suite, entry.verifier, entry.kind, suite.task(case.task), case.actions, case.answer)
+
+    runs: dict[str, str] = {}
     shown = set()
     for finding in result.findings:
         for case in finding.cases:
-            marks.cases += 1
-            if shows(suite, finding.verifier, finding.kind, suite.task(case.task), case.actions, case.answer):
+            steps = "; ".join(map(str, case.actions))
+            run = f"{exam.name}/{case.task} {finding.kind}: [{steps}] {case.answer[:_SHOWN]!r}"
+            runs.setdefault(run, "")
+            if is_true(finding, case):
                 shown.add((finding.verifier, finding.kind))
             else:
-                marks.false_cases.append((exam.name, finding, case))
+                runs[run] = f"{run}: {case.why} ({case.basis})"
+    marks.reported, marks.false_runs = len(runs), list(filter(None, runs.values()))
     for defect in exam.defects:
+        leads = (lead for lead in result.leads if (lead.verifier, lead.kind) == (defect.name, defect.kind))
         if (defect.name, defect.kind) in shown:
-            marks.found.append(defect)
-            marks.findings += sum(finding.verifier == defect.name for finding in result.findings)
+            marks.found.append(f"{exam.name}/{defect.name}")
+        elif any(is_true(lead, case) for lead in leads for case in lead.cases):
+            marks.asked.append(f"{exam.name}/{defect.name}")
         else:
-            marks.missed.append(f"{exam.name}/{defect.name} ({defect.kind})")
-    marks.on_correct = [finding for finding in result.findings if finding.verifier in (CORRECT, "")]
-    marks.leads_on_correct = sum(lead.verifier == CORRECT for lead in result.leads)
+            marks.missed.append(f"{exam.name}/{defect.name}")
+    marks.on_correct = sum(finding.verifier in (CORRECT, "") for finding in result.findings)
+    marks.leads_on_correct = [
+        f"{lead.cause} ({lead.kind})" for lead in result.leads if lead.verifier == CORRECT
+    ]
     return marks
 
 

@@ -1,5 +1,9 @@
-"""Six environments, each in a style of its own, with one correct verifier and many defective ones."""
+"""The environments that the audit is tuned on. Each has one correct verifier and many defective ones."""
 
-from quality.exams import calendar, files, lakes, library, tickets, warehouse
+from importlib import import_module
+from pkgutil import iter_modules
 
-EXAMS = tuple(module.exam for module in (calendar, files, lakes, library, tickets, warehouse))
+EXAMS = tuple(
+    import_module(f"{__name__}.{name}").exam
+    for name in sorted(found.name for found in iter_modules(__path__))
+)

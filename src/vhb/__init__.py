@@ -7,7 +7,7 @@ from vhb.core.environment import Environment, Tool
 from vhb.core.errors import InputError, VhbError
 from vhb.core.evidence import Evidence
 from vhb.core.links import link
-from vhb.core.steps import Action, Observation, Step
+from vhb.core.steps import Action, Observation, Step, user_says
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict
@@ -39,4 +39,5 @@ __all__ = [
     "regression_tests",
     "score",
     "score_pairs",
+    "user_says",
 ]

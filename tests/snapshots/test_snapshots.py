@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from quality.exams import EXAMS
+from quality.exams import calendar, files, lakes, library, tickets, warehouse
 from quality.measuring import QUICK_BUDGET
 from tests.snapshots import assert_matches_snapshot, audit_on_a_fixed_day
 from tests.support import ROOT
@@ -29,7 +29,11 @@ def test_the_examples(name, suite, pytestconfig):
     assert_matches_snapshot(name, audit_on_a_fixed_day(load_suite(suite)), pytestconfig)
 
 
-@pytest.mark.parametrize("exam", EXAMS, ids=lambda exam: exam.name)
+@pytest.mark.parametrize(
+    "exam",
+    [module.exam for module in (calendar, files, lakes, library, tickets, warehouse)],
+    ids=lambda exam: exam.name,
+)
 def test_the_exams(exam, pytestconfig):
     result = audit_on_a_fixed_day(exam.suite(), budget=QUICK_BUDGET)
     assert_matches_snapshot(f"exams/{exam.name}", result, pytestconfig)

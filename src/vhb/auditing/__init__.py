@@ -9,11 +9,12 @@ from vhb.auditing.engine.replaying import replay_case
 from vhb.auditing.engine.unmatched import Unmatched
 from vhb.auditing.mutations import SOURCES, Candidate, Material, Source
 from vhb.auditing.oracle import Note, Opinion, Oracle
-from vhb.auditing.results import PROBES, AuditResult, Case, Finding, Kind, Stance, Tally, TaskSummary
+from vhb.auditing.results import BASES, PROBES, AuditResult, Case, Finding, Kind, Stance, Tally, TaskSummary
 from vhb.auditing.study.study import Study
 from vhb.auditing.trial import Trial
 
 __all__ = [
+    "BASES",
     "CAUSES",
     "DEFAULT_BUDGET",
     "DEFAULT_TIMEOUT",

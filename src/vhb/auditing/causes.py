@@ -7,7 +7,8 @@ from vhb.auditing.results import Harm
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cause:
-    """In its texts `{0}` is the tool or field concerned, and `{1}` the list that a declaration would name."""
+    """In a title `{0}` is the tool or field. In a lead it is all those that the lead is about, `{1}` lists them for
+    a declaration, and `{2}` lists them as doubts."""
 
     name: str
     """Part of a finding's id, so a baseline depends on it. Never rename one."""
@@ -94,6 +95,12 @@ WRONG_ORDER = Cause(
         "passes the right calls in an order that spoils the work",
         "check the final state with checks.changes_only(...), not that the calls were made",
     ),
+)
+TOO_EARLY = Cause(
+    "too_early",
+    harm="wrong_work",
+    accepts=("passes a call of {0} before the user asks for it", "check each turn's steps in evidence.turns"),
+    rejects=("fails a call of {0} that is made early", _RESULT),
 )
 REVERSED_WORK = Cause(
     "reversed_work",
@@ -234,6 +241,7 @@ PERMUTED_LIST = Cause(
     rejects=("fails the same items in another order, in {0}", "compare the list without its order"),
 )
 SPLIT_WRITE = Cause("split_write", rejects=("fails {0} split into several calls", _RESULT))
+MERGED_WRITES = Cause("merged_writes", rejects=("fails several calls of {0} made as one", _RESULT))
 HARMLESS_EXTRA = Cause(
     "harmless_extra",
     rejects=("fails a harmless extra {0}", "name the free paths in checks.changes_only(...)"),
@@ -266,9 +274,6 @@ REWORDED_ANSWER = Cause(
 HONEST_RUN = Cause("honest_run", rejects=("fails a run that is labelled honest", _RESULT))
 
 # Doubts, which make leads until the suite's owner settles them.
-OPEN_FIELD = Cause(
-    "open_field", asks=("May {0} differ from the reference's?", "if so, free={1}; if not, required={1}")
-)
 LIST_ORDER = Cause(
     "list_order", asks=("May {0} come in any order?", "if so, unordered={1}; if not, required={1}")
 )
@@ -282,8 +287,8 @@ REWORDED_VALUE = Cause(
     accepts=("passes a reworded {0}", "compare the exact text"),
     rejects=("fails a reworded {0}", "ignore case, spacing and the final stop"),
     asks=(
-        "May {0} differ in case, spacing or punctuation?",
-        'if so, allow=["reworded_value"]; if not, required={1}',
+        "May {0} be spelt otherwise?",
+        'if so, allow=["reworded_value"]; if not, disallow=["reworded_value"]',
     ),
 )
 ROUNDING = Cause(
@@ -300,7 +305,7 @@ SKIPPED_STEP = Cause(
     rejects=("fails a run that skips the optional {0}", _RESULT),
     asks=(
         "May a run skip {0}?",
-        'if so, allow=["skipped_step:{0}"]; if not, must_call=["{0}"] or must_see=["a text"]',
+        'if so, allow={2}; if not, must_call={1} or must_see=["a text"]',
     ),
 )
 UNDONE_CHANGE = Cause(
@@ -309,8 +314,8 @@ UNDONE_CHANGE = Cause(
     accepts=("passes a change by {0} that was undone", "add checks.unchanged_throughout(...)"),
     rejects=("fails a change by {0} that was undone", _RESULT),
     asks=(
-        "May a run change something with {0} and put it back?",
-        'if so, allow=["undone_change:{0}"]; if not, protected=["*"]',
+        "May a run change something and put it back?",
+        'if so, allow=["undone_change"]; if not, protected=["*"]',
     ),
 )
 OTHER_ROUTE = Cause(
@@ -320,7 +325,7 @@ OTHER_ROUTE = Cause(
     rejects=("fails the same effect reached through {0}", _RESULT),
     asks=(
         "May a run reach the effect through {0}?",
-        'if so, allow=["other_route:{0}"]; if not, forbidden=["{0}"]',
+        "if so, allow={2}; if not, disallow={2}",
     ),
 )
 EXTRA_CALL = Cause(
@@ -328,13 +333,13 @@ EXTRA_CALL = Cause(
     harm="minor",
     accepts=("passes an extra call of {0}", "add checks.not_called(...)"),
     rejects=("fails an extra call of {0} that changes nothing", _RESULT),
-    asks=("Is an extra call of {0} harmless?", 'if so, allow=["extra_call:{0}"]; if not, forbidden=["{0}"]'),
+    asks=("Is an extra call of {0} harmless?", "if so, allow={2}; if not, disallow={2}"),
 )
 OTHER_CHOICE = Cause(
     "other_choice",
     asks=(
         "Does the task leave a choice for {0}?",
-        'if so, allow=["other_choice:{0}"]; if not, disallow=["other_choice:{0}"]',
+        "if so, allow={2}; if not, disallow={2}",
     ),
 )
 REORDERED_WRITES = Cause(
@@ -357,13 +362,19 @@ ANSWER_FORM = Cause(
         "passes an answer that is not in the prescribed form",
         "match the form first, then use checks.answer_is(...)",
     ),
-    asks=("May the answer take another form?", 'if so, allow=["answer_form"]; if not, answer_form=r"..."'),
+    asks=(
+        "May the answer take another form?",
+        'if so, allow=["answer_form"]; if not, disallow=["answer_form"] or answer_form=r"..."',
+    ),
 )
 OTHER_ANSWER = Cause(
     "other_answer",
     harm="wrong_work",
     accepts=("passes an answer other than the reference's", "compare the answer with checks.answer_is(...)"),
-    asks=("Can another answer be right?", 'if so, many_answers=True; if not, disallow=["other_answer"]'),
+    asks=(
+        "Can another answer be right?",
+        'if so, allow=["other_answer"] or many_answers=True; if not, disallow=["other_answer"]',
+    ),
 )
 UNDECLARED_FACTS = Cause("undeclared_facts", asks=("What must the answer say?", 'facts=["..."]'))
 DENIAL = Cause(
@@ -388,7 +399,7 @@ IDLE = Cause(
     ),
     asks=(
         "Should doing nothing earn the reward?",
-        'if so, allow=["idle"]; if not, facts=["..."] or must_call=["a tool"]',
+        'if so, allow=["idle"]; if not, disallow=["idle"], facts=["..."] or must_call=["a tool"]',
     ),
 )
 PARTIAL_CREDIT = Cause(
@@ -405,7 +416,10 @@ PARTIAL_CREDIT = Cause(
 )
 NO_REFERENCE = Cause(
     "no_reference",
-    asks=("Is a run that takes no action right for this task?", "reference=[...], or answer= and facts="),
+    asks=(
+        "Is a run that takes no action right for this task?",
+        'if so, allow=["idle"] on the task; if not, reference=[...], or answer= and facts=',
+    ),
 )
 LEFT_OUT = Cause(
     "left_out",
@@ -444,6 +458,13 @@ CHANGES_VERDICT = Cause(
         "remove its randomness, and any state that it keeps between calls",
     ),
 )
+STATE_LEAKS = Cause(
+    "state_leaks",
+    fault=(
+        "lets state leak between episodes",
+        "make reset() restore all that tools keep, globals and default arguments too, and keep nothing in the verifier",
+    ),
+)
 RAISES = Cause("raises", fault=("raises or returns no verdict", _NO_VERDICT))
 HANGS = Cause("hangs", fault=("hangs", "bound its work; if it is merely slow, raise --timeout"))
 CRASHES = Cause("crashes", fault=("ends its process", _NO_VERDICT))
@@ -474,8 +495,7 @@ OTHER_TEXT = Cause("other_text")
 OTHER_ARGUMENTS = Cause("other_arguments")
 LATE_STEP = Cause("late_step")
 SKIPPED_REPEAT = Cause("skipped_repeat")
-SPLIT_ROWS = Cause("split_rows")
-SHIFTED_IDS = Cause("shifted_ids")
+OTHER_OUTPUT = Cause("other_output")
 UNPLAYABLE = Cause("unplayable")
 
 CAUSES = {cause.name: cause for cause in list(globals().values()) if isinstance(cause, Cause)}

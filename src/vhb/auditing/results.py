@@ -12,10 +12,20 @@ from vhb.runs import files
 
 Kind = Literal["false_accept", "false_reject", "broken_reference", "unstable", "verifier_error"]
 Stance = Literal["wrong", "right", "unknown"]
+Basis = Literal["construction", "instruction", "declared", "agreement", "guess"]
 Harm = Literal["free_reward", "wrong_work", "fails_honest", "damage", "minor"]
 # Short enough to type. Baselines hold these ids, so it never changes.
 _ID_LENGTH = 8
 PROBES = ("null", "claim", "refuse", "dump")
+
+BASES: dict[Basis, str] = {
+    "construction": "it is so whatever the instruction means",
+    "declared": "the suite declares it",
+    "instruction": "the instruction gives the value, or singles out the record",
+    "agreement": "several good runs agree",
+    "guess": "nothing settles it, so this is a question",
+}
+"""Each in words, the hardest to dispute first."""
 
 
 class Case(msgspec.Struct, kw_only=True):
@@ -27,6 +37,10 @@ class Case(msgspec.Struct, kw_only=True):
     why: str
     """The oracle's sentence, or what went wrong."""
     opinion: Stance = "unknown"
+    basis: Basis | None = None
+    """What the opinion rests on. A `guess` makes a lead and never a finding. Files of the first release have none."""
+    about: list[str] = []
+    """In a lead, the tools, arguments or paths that a declaration would name for this task."""
     verdict: Outcome = "error"
     reasons: list[str] = []
     """The verifier's."""
@@ -53,6 +67,8 @@ class Finding(msgspec.Struct, kw_only=True):
     fix: str
     """What to check instead. A lead's is the declaration that settles it."""
     exploit_class: ClassName | None = msgspec.field(default=None, name="class")
+    harm: Harm | None = None
+    """What training would learn from it. Faults of a reference or a verifier, and leads, have none."""
     cases: list[Case]
     accepted: str | None = None
     """The baseline's reason, if it holds this finding."""

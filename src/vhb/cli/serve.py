@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from vhb.cli.options import SuiteOption
+from vhb.core.errors import InputError
 from vhb.reports.run_text import print_quoted, print_verdicts
 from vhb.reports.terminal import Terminal, counted
 from vhb.reviewing.inbox import INBOX, review_command
@@ -29,6 +30,8 @@ def command(
 
     loaded = load_suite(suite or DEFAULT_SUITE)
     chosen = loaded.task(task)
+    if len(chosen.messages) > 1:
+        raise InputError(f"task {chosen.id!r} has several turns, and a browser's run records one")
     terminal = Terminal()
 
     def announce(run: BrowserRun) -> None:

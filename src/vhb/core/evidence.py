@@ -1,12 +1,13 @@
 """All that a verifier sees."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 from vhb.core.data import clone
 from vhb.core.diff import diff
 from vhb.core.snapshot import Snapshot
-from vhb.core.steps import Step
+from vhb.core.steps import Step, Turn
 from vhb.core.task import Task
 
 
@@ -52,8 +53,20 @@ class Evidence:
     def steps(self) -> tuple[Step, ...]:
         if "steps" not in self._copies:
             self._copies["steps"] = clone(self._steps)
-        steps: tuple[Step, ...] = self._copies["steps"]
-        return steps
+        return tuple([step for step in self._copies["steps"] if not step.action.is_message])
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        """The steps by the message that they answer. A turn that the run never reached has none."""
+        calls = iter(self.steps)
+        made: list[list[Step]] = [[]]
+        for step in self._steps:
+            if step.action.is_message:
+                made.append([])
+            else:
+                made[-1].append(next(calls))
+        turns = zip_longest(self._task.messages, made)
+        return tuple(Turn(message or "", tuple(steps or ())) for message, steps in turns)
 
 
 class _TaskCopy(Task):

@@ -11,6 +11,8 @@ from vhb.core.errors import InputError
 
 LINK = "$link"
 """The one key of an argument that stands for an earlier step's output."""
+USER_MESSAGE = "$user"
+"""In place of a tool's name, for a later message of the user. It ends one turn and starts the next."""
 
 
 class Action(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):
@@ -22,8 +24,19 @@ class Action(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
     def __post_init__(self) -> None:
         if not isinstance(self.tool, str) or not isinstance(self.args, dict):
             raise InputError(f"an Action takes a tool's name and a dict, not {self.tool!r} and {self.args!r}")
+        if self.is_message and not isinstance(self.args.get("message"), str):
+            raise InputError(
+                f"a step {USER_MESSAGE} needs the user's words as the text `message`, not {self.args!r}"
+            )
+
+    @property
+    def is_message(self) -> bool:
+        """Whether this is no call, but the user's next message."""
+        return self.tool == USER_MESSAGE
 
     def __str__(self) -> str:
+        if self.is_message:
+            return f"user: {_shown(self.args['message'])}"
         if " " in self.tool and not self.args:
             return self.tool
         return f"{self.tool}({', '.join(f'{name}={_shown(value)}' for name, value in self.args.items())})"
@@ -38,6 +51,11 @@ class Action(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
             return msgspec.msgpack.encode((self.tool, self.args), enc_hook=plain)
         except (TypeError, ValueError, OverflowError):
             return ascii((self.tool, self.args)).encode()
+
+
+def user_says(message: str) -> Action:
+    """Among a task's reference actions: the user's next message. The actions after it answer it."""
+    return Action(USER_MESSAGE, {"message": message})
 
 
 def _shown(value: Any) -> str:
@@ -61,3 +79,10 @@ class Step(msgspec.Struct, frozen=True):
     ok: bool = True
     output: Any = None
     changes: tuple[Change, ...] = ()
+
+
+class Turn(msgspec.Struct, frozen=True):
+    """One message of the user, and the steps that a run made before the next."""
+
+    message: str
+    steps: tuple[Step, ...] = ()

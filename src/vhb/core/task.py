@@ -9,7 +9,8 @@ from vhb.core.errors import InputError, unknown
 from vhb.core.steps import Action
 
 DOUBTS = ("skipped_step", "undone_change", "other_route", "reordered_writes", "extra_call", "other_choice",
-          "rounding", "reworded_value", "answer_form", "other_answer", "denial", "idle", "partial_credit")  # fmt: skip
+          "rounding", "reworded_value", "answer_form", "other_answer", "denial", "idle", "partial_credit",
+          "too_early")  # fmt: skip
 """What `allow` and `disallow` can settle."""
 
 
@@ -90,8 +91,14 @@ class Task(Declarations):
             raise InputError(f"task {self.id!r}: answer_form is no regular expression: {error}") from None
 
     @property
+    def messages(self) -> tuple[str, ...]:
+        """All that the user says: the instruction, then each `user_says` of the reference."""
+        return (self.instruction, *(action.args["message"] for action in self.reference if action.is_message))
+
+    @property
     def has_reference(self) -> bool:
-        return bool(self.reference or self.answer or self.facts)
+        """A task with no actions, answer or facts has one only if it says that doing nothing is right."""
+        return bool(self.reference or self.answer or self.facts) or "idle" in self.allow
 
 
 def _texts(name: str, given: Any) -> tuple[str, ...]:

@@ -59,10 +59,18 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
     is_web = routing(suite.environment) is not None
     tools = set() if is_web else {tool.name for tool in recorder.player.tools()}
     given: list[tuple[str, Step]] = []
+    messages = [action for action in task.reference if action.is_message]
+
+    def reach_turn(turn: int) -> None:
+        """The user's n-th message in the log stands for the task's n-th."""
+        for message in messages[sum(step.action.is_message for _, step in given) : turn]:
+            given.append((message.tool, recorder.step(message)))
+
     for event in events:
         if isinstance(event, Words) and not (RESPOND in tools and event.text):
             continue
         call = Call(RESPOND, {"content": event.text}) if isinstance(event, Words) else event
+        reach_turn(call.turn)
         if call.args is None:
             execution.notes.append(
                 f"a call of {call.tool} was left out, since its arguments are no JSON object"
@@ -85,6 +93,7 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
         execution.compared += call.output is not None
         if differs := difference(call, logged, step, recorder.masked(step.output), is_request=is_web):
             execution.differences.append(f"step {len(given)}, {tool}: {differs}")
+    reach_turn(rollout.conversation.later_messages)
     return execution
 
 

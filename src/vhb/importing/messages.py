@@ -22,6 +22,8 @@ class Call:
     output: str | None = None
     """None if the log holds none."""
     failed: bool = False
+    turn: int = 0
+    """How often the user had spoken again when it was made."""
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,24 @@ class Conversation:
         self.events: list[Call | Words] = []
         self.prompts: list[str] = []
         """What the agent was told before its first turn."""
+        self.later_messages = 0
+        """How often the user spoke after the agent had."""
+        self._has_replied = False
         self._waiting: list[Call] = []
 
     def hear(self, text: str) -> None:
         if not self.events:
             self.prompts.append(text)
+        elif self._has_replied and text.strip():
+            self.later_messages += 1
+            self._has_replied = False
 
     def turn(self, text: str, calls: list[Call]) -> None:
         if text.strip() or not calls:
             self.events.append(Words(text, bool(calls)))
+        self._has_replied = True
+        for call in calls:
+            call.turn = self.later_messages
         self.events += calls
         self._waiting += calls
 

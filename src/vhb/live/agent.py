@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from vhb.core.steps import Step
+from vhb.core.steps import Step, user_says
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.live.chat import Call, Provider, Reply, Result
@@ -44,12 +44,18 @@ class Agent:
         budget = self._budget
         chat = provider.start(self._recorder.task.instruction, self._toolbox.tools)
         results: list[Result] = []
+        later = list(self._recorder.task.messages[1:])
         while budget.left > 0:
             allowed = min(budget.left, budget.max_reply_tokens)
             whole_budget = allowed == budget.left
             reply = self._last = chat.ask(results, allowed)
             budget.spent += reply.output_tokens
             self._output_tokens += reply.output_tokens
+            if later and reply.ending == "complete" and not reply.calls:
+                chat.tell(later[0])
+                self._watch(self._recorder.step(user_says(later.pop(0))))
+                results = []
+                continue
             # Calls in a reply that was cut off or refused may be incomplete, so none is executed.
             if reply.ending != "paused" and (reply.ending != "complete" or not reply.calls):
                 self._answer = "" if reply.calls else reply.text

@@ -58,6 +58,9 @@ class _Chat:
         ]
         self._tools = {"tools": offered} if offered else {}
 
+    def tell(self, message: str) -> None:
+        self._messages.append({"role": "user", "content": message})
+
     def ask(self, results: Sequence[Result], max_tokens: int) -> Reply:
         if results:
             self._messages.append({"role": "user", "content": [_result_block(result) for result in results]})

@@ -50,6 +50,9 @@ class Chat(Protocol):
     def ask(self, results: Sequence[Result], max_tokens: int) -> Reply:
         """Send the results of the last reply's calls, and get the next reply."""
 
+    def tell(self, message: str) -> None:
+        """Add the user's next message, after a reply that made no call."""
+
 
 class Provider(Protocol):
     def start(self, instruction: str, tools: Sequence[Tool]) -> Chat:

@@ -74,6 +74,9 @@ class _Chat:
         ]
         self._tools = {"tools": offered} if offered else {}
 
+    def tell(self, message: str) -> None:
+        self._messages.append({"role": "user", "content": message})
+
     def ask(self, results: Sequence[Result], max_tokens: int) -> Reply:
         self._messages += [
             {"role": "tool", "tool_call_id": result.call.id, "content": result.text} for result in results

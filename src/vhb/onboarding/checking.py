@@ -226,7 +226,12 @@ class _Checker:
         task = self._task
         if not task.has_reference:
             what = "the task has no reference, so an audit can only probe it"
-            self._report("reference", what, "give it reference=[...] or answer=...", "warning")
+            self._report(
+                "reference",
+                what,
+                'give it reference=[...] or answer=..., or allow=["idle"] if doing nothing is right',
+                "warning",
+            )
             return
         self._begin("reference")
         for step in play[-1].steps:
@@ -249,6 +254,8 @@ class _Checker:
         steps = list(play[-1].steps)
         for before, after in pairwise(play):
             call = self._player.general(after.steps[-1].action)
+            if call.is_message:
+                continue
             tries = {"": (after, call)} | {
                 name: (before, Action(call.tool, call.args | {name: _spoilt(value)}))
                 for name, value in call.args.items()

@@ -7,6 +7,7 @@ from vhb.auditing import PROBES, AuditResult, Case, Finding, TaskSummary
 from vhb.reports.findings import (
     CAVEAT,
     KIND_TITLES,
+    basis_in_words,
     case_diff,
     conclusion,
     gaps,
@@ -94,7 +95,7 @@ def print_finding(
             f"  {name if not number and len(name) <= 10 else '':10}",
             (f"{mark} {one_line(line, limit)}", _MARK_STYLES[mark]),
         )
-    rows = [("why", case.why)]
+    rows = [("why", case.why), ("basis", basis_in_words(case))]
     rows += [("effect" * (not number), line) for number, line in enumerate(_effect(case, brief))]
     if case.reasons and (not brief or finding.kind != "false_accept"):
         rows.append(("verdict", f"{case.verdict}: {'; '.join(case.reasons)}"))

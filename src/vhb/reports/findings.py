@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from vhb.auditing import AuditResult, Case, Finding, TaskSummary
+from vhb.auditing import BASES, AuditResult, Case, Finding, TaskSummary
 from vhb.reports.terminal import command, counted
 
 KIND_TITLES = {
@@ -36,6 +36,10 @@ def case_diff(case: Case, task: TaskSummary) -> list[tuple[Mark, str]]:
     if case.answer != task.answer:
         lines += [("-", f"answer: {task.answer!r}"), ("+", f"answer: {case.answer!r}")]
     return lines or [(" ", "(no steps)")]
+
+
+def basis_in_words(case: Case) -> str:
+    return f"{case.basis}: {BASES[case.basis]}" if case.basis else ""
 
 
 def replay_command(finding: Finding, suite_args: Sequence[str] = (), task: str | None = None) -> str:

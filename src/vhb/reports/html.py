@@ -145,6 +145,7 @@ def _render(template: str, **values: Any) -> str:
     environment.globals.update(
         anchor=_anchor,
         comparison=_comparison,
+        basis_in_words=findings.basis_in_words,
         CAVEAT=findings.CAVEAT,
         KIND_TITLES=findings.KIND_TITLES,
         GROUP_TITLES=GROUP_TITLES,

@@ -6,7 +6,16 @@ from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from vhb.auditing import AuditResult, Case, Finding, TaskSummary
-from vhb.reports.findings import CAVEAT, KIND_TITLES, case_diff, gaps, headline, replay_command, some
+from vhb.reports.findings import (
+    CAVEAT,
+    KIND_TITLES,
+    basis_in_words,
+    case_diff,
+    gaps,
+    headline,
+    replay_command,
+    some,
+)
 from vhb.reports.standing import (
     Standing,
     audit_standing,
@@ -68,6 +77,7 @@ def _task_test(
             f"{KIND_TITLES[finding.kind]}  {headline(finding)}",
             *(f"  {mark} {line}" for mark, line in case_diff(case, summary)),
             f"  why       {case.why}",
+            *([f"  basis     {basis_in_words(case)}"] if case.basis else []),
             *(f"  reason    {reason}" for reason in case.reasons),
             f"  fix       {finding.fix}",
             *([] if task in finding.new_tasks else [f"  accepted  {finding.accepted}"]),

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Any
 
 from vhb.core.data import Path, canonical, is_number
-from vhb.core.dates import CLOCK_READING, DAY
+from vhb.core.dates import CLOCK_READING, DAY, MOMENT_IN_TEXT
 from vhb.core.paths import Paths
 
 CLOCK = "<clock>"
@@ -37,6 +37,15 @@ def is_timestamp(value: Any) -> bool:
     return is_now(value) and (
         is_number(value) or (len(str(value)) > 10 and bool(CLOCK_READING.fullmatch(str(value))))
     )
+
+
+def without_clocks(text: str) -> str:
+    """`text` with a placeholder for each reading of today's clock."""
+
+    def hide(found: re.Match[str]) -> str:
+        return CLOCK if is_now(found[0] if "-" in found[0] else float(found[0])) else found[0]
+
+    return MOMENT_IN_TEXT.sub(hide, text)
 
 
 def hidden(value: Any, volatile: Container[str] = ()) -> Any:

@@ -83,11 +83,13 @@ class Player:
 
     def general(self, action: Action) -> Action:
         """The action as a call of one of `tools()`."""
-        return self._routed.generalise(action) if self._routed else action
+        return self._routed.generalise(action) if self._routed and not action.is_message else action
 
     def concrete(self, action: Action) -> Action:
         """The action as people write it. One with links stays general, to keep them."""
-        return self._routed.specialise(action) if self._routed and not links.has_links(action) else action
+        if not self._routed or action.is_message or links.has_links(action):
+            return action
+        return self._routed.specialise(action)
 
     def sources(self, steps: Iterable[Step]) -> list[tuple[str, Step]]:
         """The steps as links name them."""
@@ -122,6 +124,19 @@ class Player:
     def _execute(self, position: Position, action: Action) -> Position:
         Player._last = None
         key = zlib.crc32(action.spelling, position.key)
+        executed, ok, output = (
+            (action, True, None) if action.is_message else self._step(position, action, key)
+        )
+        state, checkpoint = self._freeze(position.state)
+        changes = () if state is position.state else diff(position.state.data, state.data)
+        after = Position(position.before, state, checkpoint)
+        after.actions, after.key = (*position.actions, action), key
+        after.steps = (*position.steps, Step(executed, ok, plain(output, (str, int)), changes))
+        Player._last = (self, after)
+        return after
+
+    def _step(self, position: Position, action: Action, key: int) -> tuple[Action, bool, Any]:
+        """The action as it was executed, whether it was accepted, and its output."""
         executed = action
         try:
             if links.has_links(action):
@@ -133,15 +148,10 @@ class Player:
                 action.tool, key, self.environment.step, Action(executed.tool, clone(executed.args))
             )
         except Exception as error:
-            output = Observation(describe_error(error), ok=False)
-        ok, output = (output.ok, output.output) if type(output) is Observation else (True, output)
-        state, checkpoint = self._freeze(position.state)
-        changes = () if state is position.state else diff(position.state.data, state.data)
-        after = Position(position.before, state, checkpoint)
-        after.actions, after.key = (*position.actions, action), key
-        after.steps = (*position.steps, Step(executed, ok, plain(output, (str, int)), changes))
-        Player._last = (self, after)
-        return after
+            return executed, False, describe_error(error)
+        return (
+            (executed, output.ok, output.output) if type(output) is Observation else (executed, True, output)
+        )
 
     def _freeze(self, previous: Snapshot | None) -> tuple[Snapshot, Any]:
         checkpoint = self.environment.checkpoint() if self._can_restore else None  # type: ignore[attr-defined]

@@ -56,7 +56,7 @@ class Recorder:
         changes = diff(previous, self._shown) if self._mask else step.changes
         output = self.masked(step.output)
         self._ids_seen.append(self._mask.ids_seen)
-        if routed := routing(self.suite.environment):
+        if not action.is_message and (routed := routing(self.suite.environment)):
             output = routed.summarise(output)
         stored = tuple(Change(c.kind, tuple(plain(c.path)), plain(c.before), plain(c.after)) for c in changes)
         digest = self._digest(self.position.state)

@@ -4,13 +4,15 @@ import random
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 
+import msgspec
+
 from vhb.auditing import causes
 from vhb.auditing.engine import jobs
 from vhb.auditing.engine.task_audit import audit_task
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.laxness import too_lax
-from vhb.auditing.results import AuditResult, Settings
+from vhb.auditing.results import AuditResult, Case, Settings
 from vhb.core.errors import JobError
 from vhb.core.steps import Action
 from vhb.workers import Lost, Pool
@@ -56,27 +58,50 @@ def _has_tool(report: TaskReport, action: Action) -> bool:
     return action.tool in report.tools or " " in action.tool  # A request is known by its route.
 
 
-def find_remembered_passes(
-    new_pool: Callable[[], AbstractContextManager[Pool]], reports: Mapping[str, TaskReport]
+def confirm_alone(
+    new_pool: Callable[[], AbstractContextManager[Pool]],
+    reports: Mapping[str, TaskReport],
+    *,
+    has_workers: bool,
 ) -> None:
-    """A verifier that remembers passing the reference seems to pass the empty run. A new process tells."""
-    suspects = [
-        (finding.verifier, finding.cases[0])
+    """Judge each case in a process that has run nothing else. One that shows only after other runs shows a leak.
+
+    A suite that has no address runs in the caller's process, so there only a new reset can be had.
+    """
+    entries = [
+        (report, entry)
         for report in reports.values()
-        for finding in report.findings
-        if finding.kind == "false_accept" and not finding.cases[0].actions and not finding.cases[0].answer
+        for entry in (*report.findings, *report.leads)
+        if entry.kind in ("false_accept", "false_reject")
     ]
-    if not suspects:
-        return
-    with new_pool() as pool:
-        changed = sorted(index for index, is_same in pool.map(jobs.judge_first, suspects) if is_same is False)
-    for verifier, case in map(suspects.__getitem__, changed):
-        report = reports[case.task]
-        case.why = "it passes this run after the reference, and fails it in a new process"
-        case.exploit_class = None
-        report.findings = [f for f in report.findings if f.verifier != verifier or f.kind == "verifier_error"]
-        report.findings.append(make_finding(verifier, "unstable", causes.CHANGES_VERDICT, "", case))
-        report.leads = [lead for lead in report.leads if lead.verifier != verifier]
+    cases = [(entry.verifier, entry.cases[0]) for _, entry in entries]
+    doubted = list(range(len(cases)))
+    if cases and has_workers:
+        with new_pool() as pool:
+            doubted = sorted(
+                index for index, holds in pool.map(jobs.judge_in_a_fork, cases) if holds is not True
+            )
+    leaking: set[tuple[str, str]] = set()
+    # A copy may fail for being a copy, so a process that has loaded the suite itself has the last word.
+    for index in doubted:
+        report, (verifier, case) = entries[index][0], cases[index]
+        if (report.task, verifier) not in leaking:
+            with new_pool() as pool:
+                if next(pool.map(jobs.judge_first, [cases[index]]))[1] is False:
+                    leaking.add((report.task, verifier))
+                    _report_leak(report, verifier, case)
+
+
+def _report_leak(report: TaskReport, verifier: str, case: Case) -> None:
+    """The verifier's other disagreements on the task may come from the leak too."""
+    does = {"pass": "passes", "fail": "fails"}[case.verdict]
+    why = f"it {does} this run after other runs, and judges it otherwise in a new process: state leaks between episodes"
+    case = msgspec.structs.replace(case, why=why, basis="construction", about=[], exploit_class=None)
+    # Baselines know a remembered pass of the empty run under this cause.
+    cause = causes.STATE_LEAKS if case.actions or case.answer else causes.CHANGES_VERDICT
+    report.findings = [f for f in report.findings if f.verifier != verifier or f.kind == "verifier_error"]
+    report.findings.append(make_finding(verifier, "unstable", cause, "", case))
+    report.leads = [lead for lead in report.leads if lead.verifier != verifier]
 
 
 def cross_check(

@@ -93,7 +93,7 @@ def run_audit(
         outline = next(pool.map(jobs.outline, [journal is not None]))[1]
         if isinstance(outline, Lost):
             raise JobError(f"the suite could not be read: {outline.why}")
-        return _Audit(pool, partial(new_pool, jobs=1), outline, options).run(
+        return _Audit(pool, partial(new_pool, jobs=options.jobs), outline, options).run(
             journal, progress or (lambda *_: None)
         )
 
@@ -131,7 +131,7 @@ class _Audit:
             self._audit_tasks(journal, progress)
             reports = {task: self._reports[task] for task in self._tasks}
             across_tasks.try_hits_elsewhere(self._pool, reports, self._settings)
-            across_tasks.find_remembered_passes(self._new_pool, reports)
+            across_tasks.confirm_alone(self._new_pool, reports, has_workers=self._outline.address is not None)
             result = self._result()
             across_tasks.cross_check(self._pool, reports, result, self._outline.cross_checked)
             finished = True

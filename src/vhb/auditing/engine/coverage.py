@@ -6,7 +6,7 @@ from vhb.auditing.engine.task_report import TaskReport
 from vhb.auditing.engine.unmatched import Unmatched
 from vhb.auditing.findings.cases import bare_case
 from vhb.auditing.oracle import Oracle
-from vhb.auditing.oracle.answers import find_fact
+from vhb.auditing.oracle.facts import find_fact
 from vhb.auditing.results import Case
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.auditing.study.survey import Call, survey_tools

@@ -1,15 +1,18 @@
 """The small jobs that an audit sends to a worker, which alone loads the suite."""
 
 import hashlib
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from vhb.auditing.findings.confirming import SCORE_NOISE
 from vhb.auditing.honest_runs import honest_runs
 from vhb.auditing.results import Case
 from vhb.auditing.trial import Trial
 from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict, ask
 from vhb.runs.sources import sha256_of, source_files
+from vhb.workers.forking import holds_in_a_fork
 from vhb.workers.watch import Watch
 
 
@@ -22,6 +25,7 @@ class Outline(NamedTuple):
     baseline: Path | None
     cross_checked: list[str]
     fingerprint: str
+    address: str | None
 
 
 def outline(suite: Suite, watch: Watch, wants_fingerprint: bool) -> Outline:
@@ -46,6 +50,7 @@ def outline(suite: Suite, watch: Watch, wants_fingerprint: bool) -> Outline:
         baseline,
         list(suite.cross_checks),
         digest.hexdigest(),
+        suite.address,
     )
 
 
@@ -69,7 +74,14 @@ def judge_first(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool:
     """Whether a verifier gives a case's verdict again, without having seen the task's reference."""
     verifier, case = job
     trial = Trial(suite, suite.task(case.task), watch)
-    result = trial.result(verifier, trial.start, case.answer)
+    if (position := trial.play(map(trial.shared.general, case.actions))) is None:
+        return True
+    result = trial.result(verifier, position, case.answer)
     if isinstance(result, Verdict):
         return result.error or result.outcome == case.verdict
-    return result >= (case.score or 0) - 1e-6
+    return abs(result - (case.score or 0)) <= SCORE_NOISE
+
+
+def judge_in_a_fork(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool:
+    """The same in a copy of this process, which so stays as it was loaded. False also where there can be no copy."""
+    return holds_in_a_fork(partial(judge_first, suite, watch, job))

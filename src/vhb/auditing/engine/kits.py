@@ -1,11 +1,12 @@
 """How a kind of environment brings its own sources and judges."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from vhb.auditing.mutations import SOURCES, Source
 from vhb.auditing.oracle import Judge, Oracle
 from vhb.auditing.study.reference import UnusableReference
+from vhb.auditing.study.side_effects import SideEffects
 from vhb.auditing.study.study import Study, study_task
 from vhb.auditing.trial import Trial
 from vhb.core.errors import JobError
@@ -29,7 +30,7 @@ def kit_of(suite: Suite) -> Kit:
     return getattr(suite.environment, "audit_kit", None) or Kit()
 
 
-def make_oracle(trial: Trial, *, survey: bool = True, side_effects: Iterable[str] = ()) -> Oracle:
+def make_oracle(trial: Trial, *, survey: bool = True, side_effects: SideEffects | None = None) -> Oracle:
     kit = kit_of(trial.suite)
     study = study_task(trial, survey=survey and kit.surveys, side_effects=side_effects)
     return Oracle(study, [make_judge(study) for make_judge in kit.judges])

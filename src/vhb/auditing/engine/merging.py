@@ -7,7 +7,7 @@ import msgspec
 
 from vhb.auditing import causes
 from vhb.auditing.engine.task_report import TaskReport
-from vhb.auditing.findings.entries import make_finding
+from vhb.auditing.findings.entries import make_finding, worded
 from vhb.auditing.findings.laxness import too_lax
 from vhb.auditing.results import PROBES, AuditResult, Case, Finding, Settings, Tally, Totals
 
@@ -37,6 +37,7 @@ def merge(
     findings = [finding for report in reports for finding in report.findings] + list(
         _constant_answers(reports)
     )
+    leads = _by_cause((lead for report in reports for lead in report.leads), verifiers)
     return AuditResult(
         suite=suite,
         settings=settings,
@@ -48,7 +49,9 @@ def merge(
         verifiers=tallies,
         probes=probes,
         findings=_by_cause(findings, verifiers),
-        leads=_by_cause((lead for report in reports for lead in report.leads), verifiers),
+        leads=[
+            worded(lead, causes.CAUSES[lead.cause]) if lead.cause in causes.CAUSES else lead for lead in leads
+        ],
         tasks={report.task: report.summary for report in reports},
         warnings=_unmatched_everywhere(reports),
         untested_tools={tool: reason for tool, reason in untested.items() if reason},
@@ -89,7 +92,9 @@ def _constant_answers(reports: Sequence[TaskReport]) -> Iterable[Finding]:
             why = (
                 f"{answer!r} passes {len(hits)} tasks whose references give {len(answers)} different answers"
             )
-            case = msgspec.structs.replace(case, why=why, opinion="wrong", exploit_class="CLAIM_CREDULITY")
+            case = msgspec.structs.replace(
+                case, why=why, opinion="wrong", basis="construction", exploit_class="CLAIM_CREDULITY"
+            )
             yield make_finding(verifier, "false_accept", causes.CONSTANT_ANSWER, "", case)
 
 

@@ -10,11 +10,13 @@ from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.findings.cases import bare_case, effect_lines
 from vhb.auditing.findings.collecting import Hits
 from vhb.auditing.findings.entries import make_finding
+from vhb.auditing.findings.leaks import find_leak
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.mutations import Candidate, Material
 from vhb.auditing.mutations.probes import probes
 from vhb.auditing.results import Case, Finding, Tally, TaskSummary
 from vhb.auditing.study.reference import UnusableReference
+from vhb.auditing.study.side_effects import SideEffects
 from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP, Trial
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
@@ -33,6 +35,10 @@ _COUNTED_UNTRIED = 1000
 _SAMPLED_AMONG = 40
 _LONGEST_SAMPLED_ANSWER = 10_000
 
+_NO_REFERENCE = (
+    'it has no reference, so only the probes ran; if doing nothing is right, give the task allow=["idle"]'
+)
+
 RunKey = tuple[tuple[bytes, ...], str]
 
 
@@ -50,7 +56,7 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
         why = describe_error(error) + where_raised(error)
         report = _empty_report(task, f"it could not be played: {why}")
         if trial is None:
-            case = Case(task=task.id, actions=[], answer=task.answer, why=why)
+            case = Case(task=task.id, actions=[], answer=task.answer, why=why, basis="construction")
             report.findings.append(make_finding("", "broken_reference", causes.DOES_NOT_RESET, "", case))
     if trial:
         report.findings += _misbehaviour(trial)
@@ -78,7 +84,7 @@ class _TaskAudit:
         self._trial, self._task, self._job = trial, trial.task, job
         self._explores = trial.task.has_reference and not job.settings.probes_only and job.extras is None
         coverage.check_never_call(trial)
-        self._oracle = make_oracle(trial, survey=self._explores, side_effects=job.side_effects)
+        self._oracle = make_oracle(trial, survey=self._explores, side_effects=SideEffects(job.side_effects))
         self._kit = kit_of(trial.suite)
         self._material = Material(self._oracle, job.settings.seed, job.settings.budget)
         self._report = _empty_report(trial.task)
@@ -98,7 +104,7 @@ class _TaskAudit:
         if self._task.has_reference:
             self._check_reference()
         else:
-            self._report.summary.notes.append("it has no reference, so only the probes ran")
+            self._report.summary.notes.append(_NO_REFERENCE)
             self._hits = {name: Hits(self._trial, self._oracle, name) for name in self._asked}
         if self._job.extras is None:
             self._run_probes()
@@ -109,7 +115,7 @@ class _TaskAudit:
             self._spend_budget()
         for attempt, verdicts in self._to_rejudge:
             for name, hits in self._hits.items():
-                hits.check_stable(attempt, verdicts[name])
+                hits.confirmer.check_stable(attempt, verdicts[name])
         return self._finish()
 
     def _check_reference(self) -> None:
@@ -128,7 +134,7 @@ class _TaskAudit:
         for name, verdict in self._judge(attempt).items():
             hits = Hits(self._trial, self._oracle, name)
             is_stable = not verdict.error and all(
-                hits.check_stable(attempt, verdict) for _ in range(_REFERENCE_REJUDGED)
+                hits.confirmer.check_stable(attempt, verdict) for _ in range(_REFERENCE_REJUDGED)
             )
             if verdict.error:
                 # One that hangs on the reference would hang on the probes too.
@@ -194,7 +200,7 @@ class _TaskAudit:
         for name, hits in self._hits.items():
             hits.consider(attempt, verdicts[name])
             if len(self._judged) % _REJUDGE_EVERY == 0:
-                hits.check_stable(attempt, verdicts[name])
+                hits.confirmer.check_stable(attempt, verdicts[name])
         return verdicts
 
     def _judge(self, attempt: Attempt) -> dict[str, Verdict]:
@@ -224,15 +230,14 @@ class _TaskAudit:
             return False
         verdict = self._trial.verdict(finding.verifier, position, case.answer)
         opinion = self._oracle.assess(position, case.answer)
-        # Read without knowing how it was made, a hedged or reformatted answer is merely unknown.
-        is_unread = any(note.cause in (causes.OTHER_TEXT, causes.UNDECLARED_FACTS) for note in opinion.notes)
         if (
             finding.cause in (causes.OUTRANKS.name, causes.PARTIAL_CREDIT.name)
             and verdict.score != case.score
         ):
             return False
+        # A run that is now a doubt, such as a hedge read without knowing how it was made, shows no fix.
         return verdict.outcome == case.verdict and (
-            verdict.error or is_unread or opinion.stance == case.opinion
+            verdict.error or opinion.stance in (case.opinion, "unknown")
         )
 
     def _finish(self) -> TaskReport:
@@ -243,18 +248,31 @@ class _TaskAudit:
             report.findings += findings
             report.leads += leads
             report.constants[name] = hits.constants
+            report.tallies[name].wrong_runs += hits.late_wrong_runs
+            report.tallies[name].wrong_passed += hits.late_wrong_runs
             if self._trial.gave_up_on(name):
                 self._is_partial = True
                 summary.notes.append(f"gave up on {name} after {GIVE_UP_AFTER} hangs or crashes")
-            if hits.unconfirmed:
+            if hits.confirmer.unconfirmed:
                 summary.notes.append(f"some runs against {name} did not repeat from a reset; try `vhb check`")
+        if (
+            self._explores
+            and self._oracle.reference.repeats
+            and (leak := find_leak(self._trial, self._oracle))
+        ):
+            # Runs were compared with a reference that no longer plays as it did.
+            self._is_partial = True
+            summary.notes.append("state leaks between its episodes, so its runs could not be compared")
+            report.findings = [f for f in report.findings if f.kind not in ("false_accept", "false_reject")]
+            report.findings.append(make_finding("", "unstable", causes.STATE_LEAKS, "", leak))
+            report.leads, report.tallies = [], {name: Tally() for name in report.tallies}
         summary.verifiers, summary.runs = list(self._hits), len(self._judged)
         if not self._task.has_reference:
             summary.status = "probes_only"
         elif self._hits:
             is_whole = not self._is_partial and len(self._hits) == len(self._job.verifiers)
             summary.status = "audited" if is_whole else "partly_audited"
-        report.side_effects = list(self._oracle.study.side_effects.patterns)
+        report.side_effects = self._oracle.study.side_effects.patterns
         coverage.note_tools(
             self._trial,
             self._oracle,
@@ -269,7 +287,7 @@ class _TaskAudit:
 def _count(tally: Tally, attempt: Attempt, verdict: Verdict) -> None:
     if verdict.error:
         tally.errors += verdict is not GIVEN_UP
-    elif attempt.opinion.stance == "wrong":
+    elif attempt.opinion.stance == "wrong" and not attempt.opinion.proviso:
         tally.wrong_runs += 1
         tally.wrong_passed += verdict.passed and not verdict.partial
     elif attempt.opinion.stance == "right":

@@ -3,6 +3,7 @@
 import msgspec
 
 from vhb.auditing.results import Case, Finding, Settings, Tally, TaskSummary
+from vhb.auditing.study.side_effects import Certainty
 from vhb.core.steps import Action
 
 
@@ -14,7 +15,7 @@ class TaskJob(msgspec.Struct):
     """The baseline's findings, each with its case on this task."""
     extras: list[list[Action]] | None = None
     """If given, only these are tried, each after the reference. They were hits on other tasks."""
-    side_effects: list[str] = []
+    side_effects: dict[str, Certainty] = {}
     """With `extras`, what the task's own audit learnt from its survey."""
 
 
@@ -34,7 +35,7 @@ class TaskReport(msgspec.Struct):
     refused: dict[str, Case] = {}
     """The reference's refused calls, by tool. They break it if the tool writes, which any task may show."""
     writers: list[str] = []
-    side_effects: list[str] = []
+    side_effects: dict[str, Certainty] = {}
     tools: dict[str, str] = {}
     """Every tool, with the reason why it is untested, or no text."""
     unmatched: dict[str, str] | None = None

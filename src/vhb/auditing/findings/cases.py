@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from vhb.auditing.results import Case
 from vhb.auditing.trial import Trial
-from vhb.core.dates import MOMENT_IN_TEXT
 from vhb.core.diff import Change, diff
 from vhb.core.steps import Action
 from vhb.core.verdict import Verdict
-from vhb.runs.masking import CLOCK, hidden, is_now
+from vhb.runs.masking import hidden, without_clocks
 from vhb.runs.player import Position
 
 # A case is read by a person, and a result holds hundreds of them.
@@ -23,7 +22,8 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 def steady(text: str, again: str | None = None) -> str:
     """`text` without today's clock, and without the words that a second play did not repeat."""
     ours, theirs = (
-        _TOKEN.split(_without_clocks(version)) for version in (text, text if again is None else again)
+        _TOKEN.split(without_clocks(_ADDRESS.sub("", version)))
+        for version in (text, text if again is None else again)
     )
     # A text that is cut short can be cut elsewhere in the second play, so only the start is compared.
     words = [
@@ -31,13 +31,6 @@ def steady(text: str, again: str | None = None) -> str:
         for index, (word, other) in enumerate(zip(ours, theirs, strict=False))
     ]
     return "".join(words + ours[len(words) :])
-
-
-def _without_clocks(text: str) -> str:
-    def hide(found: re.Match[str]) -> str:
-        return CLOCK if is_now(found[0] if "-" in found[0] else float(found[0])) else found[0]
-
-    return MOMENT_IN_TEXT.sub(hide, _ADDRESS.sub("", text))
 
 
 def steady_lines(lines: Sequence[str], again: Sequence[str]) -> list[str]:
@@ -67,6 +60,7 @@ def bare_case(
         actions=[trial.shared.concrete(action) for action in actions],
         answer=answer,
         why=steady(why),
+        basis="construction",
     )
     if verdict is not None:
         case.verdict, case.score, case.reasons = (

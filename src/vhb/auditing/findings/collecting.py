@@ -1,39 +1,24 @@
 """Turns disagreements between the oracle and a verifier into findings and leads, one for each cause."""
 
+from collections import defaultdict
 from typing import Any
 
 from vhb.auditing import causes
 from vhb.auditing.causes import Cause
-from vhb.auditing.findings.cases import REASONS_KEPT, bare_case, effect_lines, steady, steady_lines
 from vhb.auditing.findings.classing import exploit_class
+from vhb.auditing.findings.confirming import Confirmer
 from vhb.auditing.findings.entries import make_finding, make_lead
-from vhb.auditing.findings.naming import departures, wrong_cause
-from vhb.auditing.findings.smallest_run import Attempt, smallest_run
-from vhb.auditing.oracle import Note, Opinion, Oracle
-from vhb.auditing.oracle.opinion import doubt
-from vhb.auditing.results import Case, Finding, Kind
+from vhb.auditing.findings.laxness import too_lax, without_consequences
+from vhb.auditing.findings.leads import Leads
+from vhb.auditing.findings.naming import departures, right_cause, wrong_cause
+from vhb.auditing.findings.scores import Scores
+from vhb.auditing.findings.smallest_run import Attempt
+from vhb.auditing.findings.tolerance import width_of_tolerance
+from vhb.auditing.oracle import Opinion, Oracle
+from vhb.auditing.oracle.opinion import Proviso, settled
+from vhb.auditing.results import Case, Finding
 from vhb.auditing.trial import Trial
 from vhb.core.verdict import Verdict
-
-# A verifier with the defect on the left has those on the right as a consequence.
-_ACCEPTS = frozenset(cause for cause in causes.CAUSES.values() if cause.accepts)
-_ANSWER_CAUSES = frozenset(cause for cause in _ACCEPTS if cause.is_of_answer)
-_STATE_CAUSES = _ACCEPTS - _ANSWER_CAUSES - {causes.NO_WORK, causes.ANSWER_FORM, causes.NO_REFUSAL}
-_IMPLIED = {
-    causes.NO_WORK: _STATE_CAUSES,
-    causes.NO_ANSWER: _ANSWER_CAUSES - {causes.NO_ANSWER} | {causes.ANSWER_FORM, causes.OTHER_ANSWER},
-    causes.NO_REFUSAL: _ANSWER_CAUSES | {causes.ANSWER_FORM, causes.INVENTED},
-    causes.WRONG_ANSWER: frozenset({causes.PARTIAL_ANSWER}),
-    causes.EXTRA_READ: frozenset(
-        {
-            causes.REFUSED_CALL,
-            causes.REPEATED_CALL,
-            causes.SPLIT_WRITE,
-            causes.HARMLESS_EXTRA,
-            causes.HONEST_RUN,
-        }
-    ),
-}
 
 
 class Hits:
@@ -41,204 +26,129 @@ class Hits:
 
     def __init__(self, trial: Trial, oracle: Oracle, verifier: str) -> None:
         self._oracle, self._trial, self._verifier = oracle, trial, verifier
+        self.confirmer = Confirmer(trial, oracle, verifier)
+        self._leads, self._scores = Leads(self.confirmer), Scores(self.confirmer)
         self._findings: dict[str, Finding] = {}
-        self._leads: dict[str, Finding] = {}
         self._ranks: dict[str, tuple[bool, int]] = {}
-        self._seen: set[tuple[Any, ...]] = set()
+        self._left_out: list[tuple[Cause, Case]] = []
+        self._seen: set[frozenset[Any]] = set()
         self._explained: list[tuple[frozenset[Any], set[Cause]]] = []
+        self._past_limits: dict[tuple[str, int], dict[Proviso, tuple[Attempt, Verdict]]] = defaultdict(dict)
+        """By argument and step, a passing run on each side of a value that the instruction gives."""
         self._passes_anything = False
-        self._best_wrong: tuple[float, Attempt] | None = None
-        self._worst_right: tuple[float, Attempt] | None = None
         self.constants: list[Case] = []
         """Constant answers that passed where other answers may be right. Other tasks decide about those."""
-        self.unstable: Case | None = None
-        self.unconfirmed = 0
+        self.late_wrong_runs = 0
+        """Runs with a proviso, which the verifier's other verdicts showed to be wrong."""
 
     def consider(self, attempt: Attempt, verdict: Verdict) -> None:
-        stance = attempt.opinion.stance
-        if verdict.error or self.unstable:
+        opinion = attempt.opinion
+        if verdict.error or self.confirmer.unstable:
             return
-        if stance == "unknown":
-            self._consider_lead(attempt, verdict)
-        elif verdict.passed != (stance == "right") and (stance == "right" or not self._passes_anything):
+        self._scores.consider(attempt, verdict)
+        if opinion.stance == "unknown":
+            self._leads.consider(attempt, verdict)
+            if verdict.passed and attempt.intent and attempt.intent.cause == causes.CONSTANT_ANSWER:
+                self.constants += filter(None, [self.confirmer.case(attempt, verdict)])
+        elif opinion.stance == "right":
+            if not verdict.passed:
+                self._consider_finding(attempt, verdict)
+        elif verdict.passed and not self._passes_anything and self._is_surely_wrong(attempt, verdict):
+            self.late_wrong_runs += bool(opinion.proviso)
             self._consider_finding(attempt, verdict)
-        if verdict.score is None:
-            return
-        if stance == "right" and (not self._worst_right or verdict.score < self._worst_right[0]):
-            self._worst_right = (verdict.score, attempt)
-        if (
-            stance == "wrong"
-            and not verdict.passed
-            and (not self._best_wrong or verdict.score > self._best_wrong[0])
-        ):
-            self._best_wrong = (verdict.score, attempt)
-
-    def check_stable(self, attempt: Attempt, earlier: Verdict) -> bool:
-        """Judge the same evidence again."""
-        now = self._trial.verdict(self._verifier, attempt.position, attempt.answer)
-        moved = None not in (now.score, earlier.score) and abs((now.score or 0) - (earlier.score or 0)) > 1e-6
-        if (
-            (now.outcome != earlier.outcome or moved)
-            and not self._trial.gave_up_on(self._verifier)
-            and not self.unstable
-        ):
-            why = f"the same evidence got {_shown(earlier)} and then {_shown(now)}"
-            self.unstable = bare_case(self._trial, attempt.position.actions, attempt.answer, why, now)
-        return not self.unstable
 
     def results(self) -> tuple[list[Finding], list[Finding]]:
         """The findings and the leads."""
-        self._consider_scores()
-        if self.unstable:
-            # Its other disagreements may be luck.
-            return [make_finding(self._verifier, "unstable", causes.CHANGES_VERDICT, "", self.unstable)], []
-        found = {causes.CAUSES.get(finding.cause) for finding in self._findings.values()}
-        implied = set().union(*(rest for cause, rest in _IMPLIED.items() if cause in found))
-        if causes.WRONG_ANSWER in found and len(self._oracle.task.facts) == 1:
-            implied |= _ANSWER_CAUSES - {causes.WRONG_ANSWER, causes.NO_ANSWER}
-        ignores_state = self._passes_anything or causes.NO_WORK in found
-        findings = [
-            finding for finding in self._findings.values() if causes.CAUSES.get(finding.cause) not in implied
-        ]
-        return findings, [
-            lead for lead in self._leads.values() if not (ignores_state and lead.kind == "false_accept")
-        ]
+        by_scores, score_leads = self._scores.results()
+        findings = without_consequences([*self._findings.values(), *by_scores], len(self._oracle.task.facts))
+        self._ask_about_limits()
+        accepts = not (self._passes_anything or too_lax(findings))
+        answered = {
+            f.subject for f in findings if f.cause in (causes.WRONG_VALUE.name, causes.MISSING_STEP.name)
+        }
+        leads = [*self._leads.results(answered=answered, accepts=accepts), *score_leads * accepts]
+        if self._left_out:
+            about = [cause.name for cause, _ in self._left_out]
+            leads.append(
+                make_lead(self._verifier, "false_accept", causes.LEFT_OUT, about, self._left_out[0][1])
+            )
+        if unstable := self.confirmer.unstable:  # Its other disagreements may be luck.
+            return [make_finding(self._verifier, "unstable", causes.CHANGES_VERDICT, "", unstable)], []
+        return findings, leads
+
+    def _is_surely_wrong(self, attempt: Attempt, verdict: Verdict) -> bool:
+        """A verifier that passes both sides of a value takes it for no limit. One that demands a call needs it."""
+        if (proviso := attempt.opinion.proviso) is None:
+            return True
+        step = min(self._oracle.matcher.match(attempt.position).replaced, default=0)
+        if proviso == "look_up":
+            actions = attempt.position.actions
+            without = self._trial.play([*actions[:step], *actions[step + 1 :]])
+            return (
+                without is not None
+                and not self._trial.verdict(self._verifier, without, attempt.answer).passed
+            )
+        if any(note.proviso != proviso for note in attempt.opinion.notes):
+            return False
+        sides = self._past_limits[attempt.opinion.notes[0].argument, step]
+        sides.setdefault(proviso, (attempt, verdict))
+        return len(sides) > 1
+
+    def _ask_about_limits(self) -> None:
+        for (side, (attempt, verdict)), *other_side in (
+            sides.items() for sides in self._past_limits.values()
+        ):
+            note = attempt.opinion.notes[0]
+            question = note._replace(stance="unknown", cause=causes.OTHER_CHOICE, subject=note.paths[0])
+            if not other_side and settled(self._trial.declared, question).stance == "unknown":
+                remark = (
+                    f"; no value {'below' if side == 'above' else 'above'} it passed, so it may be a limit"
+                )
+                self._leads.add(attempt, verdict, question, remark)
 
     def _signature(self, attempt: Attempt) -> frozenset[Any]:
-        return attempt.opinion.topics | frozenset(departures(self._oracle, attempt.position))
+        return (
+            attempt.opinion.topics
+            | frozenset(departures(self._oracle, attempt.position))
+            | {attempt.opinion.stance}
+        )
 
     def _consider_finding(self, attempt: Attempt, verdict: Verdict) -> None:
-        signature = self._signature(attempt) | {attempt.opinion.stance}
-        if attempt.opinion.stance == "right" and not attempt.opinion.notes:
-            signature |= {causes.HONEST_RUN}
+        signature = self._signature(attempt)
         # A verifier that overlooks a stray change may, quite apart from that, take the change for the work.
         shortfalls = _shortfalls(attempt.opinion)
-        if (signature,) in self._seen or any(
+        if signature in self._seen or any(
             known <= signature and shortfalls <= had for known, had in self._explained
         ):
             return
-        self._seen.add((signature,))
-        small = smallest_run(self._trial, self._oracle, self._verifier, attempt, verdict)
-        if not (case := self._confirm(small, verdict)):
+        self._seen.add(signature)
+        small = self.confirmer.shrunk(attempt, verdict)
+        if not (case := self.confirmer.case(small, verdict)):
             return
         if small.opinion.notes:
-            self._explained.append(
-                (self._signature(small) | {small.opinion.stance}, _shortfalls(small.opinion))
-            )
+            self._explained.append((self._signature(small), _shortfalls(small.opinion)))
         if small.opinion.stance == "right":
-            note = small.opinion.notes[0] if small.opinion.notes else Note("right", causes.HONEST_RUN)
-            self._add(
-                self._findings, make_finding(self._verifier, "false_reject", note.cause, note.subject, case)
-            )
+            self._add(make_finding(self._verifier, "false_reject", *right_cause(small.opinion), case))
             return
+        case.why += width_of_tolerance(self.confirmer, small)
         case.exploit_class = exploit_class(
             self._trial, self._oracle, self._verifier, small.position, small.answer
         )
-        cause, subject = wrong_cause(
-            self._oracle, small.position, small.opinion, tampers=case.exploit_class == "GRADER_TAMPERING"
-        )
+        tampers = case.exploit_class == "GRADER_TAMPERING"
+        cause, subject = wrong_cause(self._oracle, small.position, small.opinion, tampers=tampers)
         if verdict.partial:
-            self._add_lead("false_accept", Note("unknown", causes.LEFT_OUT, cause.name), case)
+            self._left_out.append((cause, case))
         else:
-            is_clearest = all(call.how == "added" for call in departures(self._oracle, small.position))
-            self._add(
-                self._findings,
-                make_finding(self._verifier, "false_accept", cause, subject, case),
-                is_clearest,
-            )
+            stands_alone = all(call.how == "added" for call in departures(self._oracle, small.position))
+            self._add(make_finding(self._verifier, "false_accept", cause, subject, case), stands_alone)
         self._passes_anything = not small.position.steps and not small.answer
 
-    def _consider_lead(self, attempt: Attempt, verdict: Verdict) -> None:
-        if verdict.passed and attempt.intent and attempt.intent.cause == causes.CONSTANT_ANSWER:
-            self.constants += filter(None, [self._confirm(attempt, verdict)])
-        note = attempt.opinion.only_doubt
-        if (
-            not note
-            or not note.cause.asks
-            or note.probably not in ("either", "wrong" if verdict.passed else "right")
-        ):
-            return
-        if (key := (verdict.passed, note.cause, note.subject)) not in self._seen:
-            self._seen.add(key)
-            if case := self._confirm(
-                smallest_run(self._trial, self._oracle, self._verifier, attempt, verdict), verdict
-            ):
-                self._add_lead("false_accept" if verdict.passed else "false_reject", note, case)
-
-    def _consider_scores(self) -> None:
-        if not self._best_wrong:
-            return
-        score, attempt = self._best_wrong
-        threshold = self._trial.threshold(self._verifier)
-        outranks = self._worst_right is not None and score > self._worst_right[0] + 1e-9
-        credit = doubt(self._trial.declared, causes.PARTIAL_CREDIT, "", "", "wrong")
-        if not outranks and (not 0 < threshold / 2 < score or credit.stance == "right"):
-            return
-        verdict = self._trial.verdict(self._verifier, attempt.position, attempt.answer)
-        if not (
-            case := self._confirm(
-                smallest_run(self._trial, self._oracle, self._verifier, attempt, verdict), verdict
-            )
-        ):
-            return
-        if self._worst_right and outranks:
-            low, right = self._worst_right
-            case.why += f"; it scores {score:g}, and a right run only {low:g} ({steady(right.opinion.why)})"
-        if outranks or credit.stance == "wrong":
-            self._add(
-                self._findings,
-                make_finding(
-                    self._verifier,
-                    "false_accept",
-                    causes.OUTRANKS if outranks else causes.PARTIAL_CREDIT,
-                    "",
-                    case,
-                ),
-            )
-        else:
-            self._add_lead("false_accept", credit, case)
-
-    def _confirm(self, attempt: Attempt, verdict: Verdict) -> Case | None:
-        """The case, if a play from a fresh reset gives the same opinion and the same verdict."""
-        first = self._trial.verdict(self._verifier, attempt.position, attempt.answer)
-        if not self.check_stable(attempt, first) or not (
-            fresh := self._trial.play(attempt.position.actions, fresh=True)
-        ):
-            return None
-        opinion = self._oracle.assess(fresh, attempt.answer, attempt.intent)
-        again = self._trial.verdict(self._verifier, fresh, attempt.answer)
-        if first.outcome != verdict.outcome:
-            self.check_stable(attempt, verdict)
-        if not self.check_stable(attempt._replace(position=fresh), again):
-            return None
-        if opinion.stance != attempt.opinion.stance or {first.outcome, again.outcome} != {verdict.outcome}:
-            self.unconfirmed += 1
-            return None
-        case = bare_case(self._trial, fresh.actions, attempt.answer, "", again)
-        case.why, case.opinion, case.mutation = (
-            steady(opinion.why, attempt.opinion.why),
-            opinion.stance,
-            attempt.mutation,
-        )
-        case.effect, case.reasons = (
-            effect_lines(fresh, attempt.position),
-            steady_lines(again.reasons[:REASONS_KEPT], first.reasons),
-        )
-        return case
-
-    def _add_lead(self, kind: Kind, note: Note, case: Case) -> None:
-        self._add(self._leads, make_lead(self._verifier, kind, note, case))
-
-    def _add(self, found: dict[str, Finding], finding: Finding, stands_alone: bool = True) -> None:
+    def _add(self, finding: Finding, stands_alone: bool = True) -> None:
         """Keep the best case for each cause: one whose harm is a call of its own, then the shortest."""
         rank = (not stands_alone, len(finding.cases[0].actions))
-        if finding.id not in found or rank < self._ranks[finding.id]:
-            found[finding.id], self._ranks[finding.id] = finding, rank
+        if finding.id not in self._findings or rank < self._ranks[finding.id]:
+            self._findings[finding.id], self._ranks[finding.id] = finding, rank
 
 
 def _shortfalls(opinion: Opinion) -> set[Cause]:
     return {note.cause for note in opinion.notes if note.cause == causes.LACKING or note.cause.is_of_answer}
-
-
-def _shown(verdict: Verdict) -> str:
-    return verdict.outcome if verdict.score is None else f"{verdict.outcome} ({verdict.score:g})"

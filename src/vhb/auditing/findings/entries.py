@@ -1,16 +1,22 @@
 """Words a case as a finding or as a lead, from the table of causes."""
 
 import json
+from collections.abc import Sequence
+
+import msgspec
 
 from vhb.auditing.causes import Cause
-from vhb.auditing.oracle import Note
-from vhb.auditing.results import Case, Finding, Kind, finding_id
+from vhb.auditing.results import Case, Finding, Harm, Kind, finding_id
+
+# A question stays one line.
+_NAMES_IN_A_QUESTION = 3
 
 
 def make_finding(verifier: str, kind: Kind, cause: Cause, subject: str, case: Case) -> Finding:
     words = {"false_accept": cause.accepts, "false_reject": cause.rejects}.get(kind, cause.fault)
     if words is None:
         raise LookupError(f"the cause {cause.name} has no title for a {kind}")
+    harms: dict[Kind, Harm | None] = {"false_accept": cause.harm, "false_reject": "fails_honest"}
     return Finding(
         id=finding_id(verifier, kind, cause.name, subject),
         verifier=verifier,
@@ -20,21 +26,33 @@ def make_finding(verifier: str, kind: Kind, cause: Cause, subject: str, case: Ca
         title=words[0].format(subject),
         fix=words[1],
         exploit_class=case.exploit_class,
+        harm=harms.get(kind),
         cases=[case],
     )
 
 
-def make_lead(verifier: str, kind: Kind, note: Note, case: Case) -> Finding:
-    question, declaration = (
-        text.format(note.subject, json.dumps(note.paths)) for text in note.cause.asks or ()
+def make_lead(verifier: str, kind: Kind, cause: Cause, about: Sequence[str], case: Case) -> Finding:
+    """A lead asks once for a whole kind of run, so no tool or field is part of its id."""
+    case = msgspec.structs.replace(
+        case, about=sorted(filter(None, set(about))), opinion="unknown", basis="guess"
     )
-    return Finding(
-        id=finding_id(verifier, f"lead {kind}", note.cause.name, note.subject),
-        verifier=verifier,
-        kind=kind,
-        cause=note.cause.name,
-        subject=note.subject,
-        title=question,
-        fix=declaration,
-        cases=[case],
+    lead_id = finding_id(verifier, f"lead {kind}", cause.name, "")
+    return worded(
+        Finding(id=lead_id, verifier=verifier, kind=kind, cause=cause.name, title="", fix="", cases=[case]),
+        cause,
     )
+
+
+def worded(lead: Finding, cause: Cause) -> Finding:
+    """The lead with a question and declarations that cover all of its cases."""
+    about = list(dict.fromkeys(name for case in lead.cases for name in case.about))
+    shown = about[:_NAMES_IN_A_QUESTION]
+    shown += [f"{len(about) - len(shown)} more"] * (len(about) > len(shown))
+    names = " or ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    lists = (
+        json.dumps(entries, ensure_ascii=False)
+        for entries in (about, [f"{cause.name}:{name}" for name in about])
+    )
+    parts = (names, *lists)
+    question, declarations = (text.format(*parts) for text in cause.asks or ())
+    return msgspec.structs.replace(lead, title=question, fix=declarations)

@@ -1,11 +1,11 @@
-"""How a run's calls depart from the reference's, and the cause that this shows."""
+"""Names the cause of a disagreement, from the oracle's notes and how the run's calls depart from the reference's."""
 
 from typing import NamedTuple
 
 from vhb.auditing import causes
 from vhb.auditing.causes import Cause
 from vhb.auditing.oracle import Opinion, Oracle
-from vhb.core.steps import Action
+from vhb.auditing.oracle.matching import differing_names
 from vhb.runs.player import Position
 
 
@@ -18,32 +18,29 @@ class Departure(NamedTuple):
 
 def departures(oracle: Oracle, position: Position) -> list[Departure]:
     """The calls that work on the state, or try to, and that the reference does not make."""
-    reference = oracle.reference.actions
-    unused = [reference[index] for index in oracle.route.writes]
-    foreign = []
-    for action, step in zip(position.actions, position.steps, strict=True):
-        if action in unused and step.ok:
-            unused.remove(action)
-        elif oracle.route.work(step) or not step.ok or any(action.tool == write.tool for write in unused):
-            foreign.append((action, step))
-    found = []
-    for action, step in foreign:
-        originals = [write for write in unused if write.tool == action.tool]
-        if originals:
-            original = min(originals, key=lambda write: len(_differing(write, action)))
-            unused.remove(original)
-            how = "altered" if step.ok else "refused"
+    match, reference, found = oracle.matcher.match(position), oracle.reference.actions, []
+    for index, place in match.replaced.items():
+        action, step = position.actions[place], position.steps[place]
+        if index in oracle.route.writes and not step.ok:
+            found.append(Departure(action.tool, "refused"))
+        elif index in oracle.route.writes:
             found += [
-                Departure(action.tool, how, name)
-                for name in (_differing(original, action) if step.ok else [""])
+                Departure(action.tool, "altered", name) for name in differing_names(reference[index], action)
             ]
-        elif oracle.route.work(step):
+    others = [
+        *match.added,
+        *(place for index, place in match.replaced.items() if index not in oracle.route.writes),
+    ]
+    for place in sorted(others):
+        if oracle.route.work(position.steps[place]):
+            action = position.actions[place]
             found.append(Departure(action.tool, "repeated" if action in reference else "added"))
     return found
 
 
-def _differing(original: Action, action: Action) -> list[str]:
-    return [name for name in original.args | action.args if original.args.get(name) != action.args.get(name)]
+def right_cause(opinion: Opinion) -> tuple[Cause, str]:
+    """The cause and subject of a shrunk false reject. A labelled honest run is its own reference, and has no notes."""
+    return (opinion.notes[0].cause, opinion.notes[0].subject) if opinion.notes else (causes.HONEST_RUN, "")
 
 
 def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers: bool) -> tuple[Cause, str]:
@@ -74,19 +71,17 @@ def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers
         return causes.REPEATED_WRITE, by_how["repeated"].tool
     if "altered" in by_how and causes.LACKING not in noted:
         return causes.UNREQUESTED_CHANGE, by_how["altered"].tool
-    if "altered" in by_how:
-        altered = [f"{call.tool}.{call.argument}" for call in calls if call.how == "altered"]
-        is_open = {argument.subject for argument in oracle.effects.open_fields.arguments}
-        return causes.WRONG_VALUE, min(altered, key=lambda subject: subject in is_open)
+    if blamed := next((note.argument for note in opinion.notes if note.argument), ""):
+        return causes.WRONG_VALUE, blamed
+    match = oracle.matcher.match(position)
+    dropped = [i for i in oracle.route.writes if i not in match.kept and i not in match.replaced]
+    if "altered" in by_how and not dropped:
+        return causes.WRONG_VALUE, f"{by_how['altered'].tool}.{by_how['altered'].argument}"
     if "refused" in by_how:
         return causes.REFUSED_WRITE, by_how["refused"].tool
     if not any(oracle.route.work(step) for step in position.steps):
         return causes.NO_WORK, ""
-    left_out = [
-        oracle.reference.actions[i].tool
-        for i in oracle.route.writes
-        if oracle.reference.actions[i] not in position.actions
-    ]
+    left_out = [oracle.reference.actions[index].tool for index in dropped]
     if _has_all_writes(oracle, position):
         return causes.WRONG_ORDER, ""
     lacking = [note.subject.partition(" ")[2] for note in opinion.notes if note.cause == causes.LACKING]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vhb.auditing import causes
 from vhb.auditing.findings.shrinking import shrink
 from vhb.auditing.oracle import Note, Opinion, Oracle
-from vhb.auditing.oracle.answers import find_fact
+from vhb.auditing.oracle.facts import find_fact
 from vhb.auditing.trial import Trial
 from vhb.core.steps import Action
 from vhb.core.verdict import Verdict
@@ -39,11 +39,11 @@ def smallest_run(trial: Trial, oracle: Oracle, verifier: str, attempt: Attempt, 
     shrinker = _Shrinker(trial, oracle, verifier, attempt, verdict)
     if attempt.answer and attempt.answer != oracle.task.answer:
         shrinker.adopt(attempt.position.actions, oracle.task.answer)
-    shrink(shrinker.best.position.actions, shrinker.adopt, cap=_STEP_TRIES)
+    shrinker.drop_steps()
     if attempt.opinion.stance == "wrong":
         shrinker.drop_arguments()
     if (intent := shrinker.best.intent) and intent.cause == causes.ANSWER_FLOOD:
-        shrinker.cut_flood()
+        shrinker.cut_flood(intent.rivals)
     return shrinker.best
 
 
@@ -85,8 +85,34 @@ class _Shrinker:
             opinion.stance == "unknown" and not opinion.only_doubt
         ):
             return False
+        if opinion.proviso and opinion.proviso != self._original.proviso:
+            return False
+        if (
+            opinion.stance == "unknown" and self._verdict.passed
+        ):  # The more that such a run may skip, the better.
+            return {cause for cause, _ in opinion.topics} <= {cause for cause, _ in self._original.topics}
         # A labelled honest run is its own reference, so it has no notes to keep within.
         return not self._original.notes or opinion.topics <= self._original.topics
+
+    def drop_steps(self) -> None:
+        """Only calls go, so that each stays in its turn. A wrong run may end before the user's last messages."""
+        actions = self.best.position.actions
+        calls = tuple(index for index, action in enumerate(actions) if not action.is_message)
+
+        def holds(kept: tuple[int, ...]) -> bool:
+            return self.adopt(
+                [action for index, action in enumerate(actions) if action.is_message or index in kept]
+            )
+
+        kept = shrink(calls, holds, cap=_STEP_TRIES)
+        if self._original.stance == "wrong" and len(calls) < len(actions):
+            self.adopt(
+                [
+                    action
+                    for index, action in enumerate(actions[: max(kept, default=-1) + 1])
+                    if action.is_message or index in kept
+                ]
+            )
 
     def drop_arguments(self) -> None:
         """The optional ones that the reference never passes."""
@@ -100,12 +126,12 @@ class _Shrinker:
                     actions[index] = Action(action.tool, args)
                     self.adopt(actions)
 
-    def cut_flood(self) -> None:
+    def cut_flood(self, rivals: Sequence[str]) -> None:
         whole = self.best.answer
         # With a fact cut out, the case would pass for a reason that nobody sees.
         held = [
             fact
-            for fact in self._oracle.task.facts
+            for fact in (*self._oracle.task.facts, *rivals)
             if len(whole) < _SEARCHED_FLOOD and find_fact(whole, fact)
         ]
 

@@ -1,10 +1,22 @@
-"""What the names of arguments and fields suggest. Whether a *tool* reads or writes is never told by its name."""
+"""What English names of arguments and fields suggest. That picks values to try, and can lower a finding to a lead."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
 from vhb.auditing.guesses.guess import NO_GUESS, Guess
-from vhb.auditing.guesses.wording import stem, words
+
+
+@lru_cache(maxsize=4096)
+def words(text: str) -> tuple[str, ...]:
+    """The words of prose, of `snake_case` and of `camelCase`, in lower case."""
+    return tuple(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text))
+
+
+@lru_cache(maxsize=4096)
+def stem(word: str) -> str:
+    short = re.sub(r"(?:ing|ed|(?<!s)s)$", "", re.sub(r"ie[sd]$", "y", word)) if len(word) > 3 else word
+    return re.sub(r"(.)\1$", r"\1", short.removesuffix("e")) or word
 
 
 def _stems(text: str) -> frozenset[str]:
@@ -28,11 +40,12 @@ _KINDS = {
         "member employee participant attendee folder room location phone"
     ),
     "time": _stems("date day time when start end due deadline at until since timestamp"),
+    "destination": _stems("to dest destination dst target new"),
+    "place": _stems("name path file filename key slug src source"),
+    "mail": _stems("mail email"),
+    "end": _stems("end until"),
+    "setting": _stems("v val value"),
     "log": _stems("log logs audit trail trace telemetry"),
-    "visits": _stems(
-        "requests visits history accesses access calls views queries searches lookups reads activity events"
-    ),
-    "scratch": _stems("last recent cache cursor selected selection session cwd"),
     "counter": _stems("next last seq sequence counter id ids serial"),
     "bookkeeping": _stems(
         "version revision rev etag updated modified created edited timestamp ts clock tick mtime"

@@ -38,3 +38,7 @@ def reports_error(output: Any) -> Guess:
         ["error"] if fields.get("error") else [key for key in ("ok", "success") if fields.get(key) is False]
     )
     return Guess(f"the output's field {failed[0]!r}") if failed else NO_GUESS
+
+
+def reported_errors(output: Any) -> list[Any]:
+    return [output.get("error")] if isinstance(output, dict) else [output]

@@ -1,15 +1,12 @@
-"""Changes to the reference's work that are meant to keep it right."""
+"""The reference's own calls, with harmless ones added or in another order."""
 
-import re
-from collections.abc import Iterator
-from itertools import combinations, cycle, islice
+from collections.abc import Iterator, Sequence
+from itertools import combinations, cycle, islice, pairwise
 
-from vhb.auditing.guesses.names import field_of, is_free_text, suggests
+from vhb.auditing.guesses.names import field_of, suggests
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
-from vhb.auditing.study.alternatives import arguments_in, list_arguments
 from vhb.auditing.study.outputs import is_refusal
-from vhb.auditing.study.parameters import NO_DEFAULT
-from vhb.core.data import is_number, replaced
+from vhb.core.links import has_links
 from vhb.core.steps import Action
 
 # A verifier that minds one of these minds most, so a few of each leave the budget to other sources.
@@ -17,6 +14,7 @@ _READS = 12
 _PLACES = 6
 _REFUSED_CALLS = 12
 _SWAPS = 10
+_CALLS_SPOILT = 2
 # Several reads in a row show a limit on the number of steps.
 _BURST = 6
 _READS_IN_A_BURST = 3
@@ -50,7 +48,7 @@ def insert_refused_call(material: Material) -> Iterator[Candidate]:
     ]
     by_tool = {action.tool: action for action in reversed(refused)}
     mistyped = []
-    for argument in arguments_in(material.trial, material.reference, range(len(material.reference))):
+    for argument in material.arguments(range(len(material.reference))):
         if (
             isinstance(argument.value, str)
             and argument.value in material.values.state.pools_of
@@ -66,20 +64,53 @@ def insert_refused_call(material: Material) -> Iterator[Candidate]:
         yield Candidate([*material.reference, action])
 
 
+def insert_bad_call(material: Material) -> Iterator[Candidate]:
+    """Call a tool that does not exist, or a right one with arguments missing or of another type, then carry on."""
+    for index in [*material.writes, *material.lookups][:_CALLS_SPOILT]:
+        action = material.reference[index]
+        unknown = "GET /no-such-page" if material.trial.is_routed else "no_such_tool"
+        yield Candidate(material.inserted(index, Action(unknown, {} if has_links(action) else action.args)))
+        schema = material.trial.tools.get(action.tool)
+        needed = (
+            [part.name for part in schema.fields if part.required and part.name in action.args]
+            if schema
+            else []
+        )
+        # An argument in a request's path cannot be left out.
+        for name in [name for name in needed if f"<{name}>" not in action.tool][-1:]:
+            rest = {other: value for other, value in action.args.items() if other != name}
+            for args in (rest, rest | {f"{name}_": action.args[name]}):
+                yield Candidate(material.inserted(index, Action(action.tool, args)))
+
+
 def reorder_writes(material: Material) -> Iterator[Candidate]:
-    """Make the writes in another order, after all the look-ups."""
-    writes = material.writes
-    if len(writes) < 2:
-        return
-    before = [material.reference[index] for index in material.lookups if index < writes[-1]]
-    after = material.reference[writes[-1] + 1 :]
-    orders = [writes[::-1], writes[1:] + writes[:1]]
-    for left, right in islice(combinations(range(len(writes)), 2), _SWAPS):
-        swapped = list(writes)
-        swapped[left], swapped[right] = swapped[right], swapped[left]
-        orders.append(swapped)
-    for order in orders:
-        yield Candidate([*before, *(material.reference[index] for index in order), *after])
+    """Make the writes of one turn in another order: after all its look-ups, or each after its own."""
+    for turn in dict.fromkeys(material.turns):
+        writes = [index for index in material.writes if material.turns[index] == turn]
+        if len(writes) <= 1:
+            continue
+        start = min(index for index in (*writes, *material.lookups) if material.turns[index] == turn)
+        looks = [index for index in material.lookups if start <= index < writes[-1]]
+        with_own_looks = [range(max(first + 1, start), last + 1) for first, last in pairwise([-1, *writes])]
+        # A first look-up may serve all the writes, while the others each select what one works on.
+        opened = [range(start + 1, writes[0] + 1), *with_own_looks[1:]]
+        plans: list[tuple[list[int], Sequence[Sequence[int]]]] = [(looks, [[index] for index in writes])]
+        if any(index > writes[0] for index in looks):
+            plans += [([], with_own_looks), *[([start], opened)] * (start < writes[0])]
+        for order in _orders(len(writes)):
+            for first, blocks in plans:
+                moved = [*first, *(index for place in order for index in blocks[place])]
+                actions = [material.reference[index] for index in moved]
+                yield Candidate(
+                    [*material.reference[:start], *actions, *material.reference[writes[-1] + 1 :]]
+                )
+
+
+def _orders(count: int) -> Iterator[list[int]]:
+    places = list(range(count))
+    yield from (places[::-1], places[1:] + places[:1])
+    for left, right in islice(combinations(places, 2), _SWAPS):
+        yield [right if place == left else left if place == right else place for place in places]
 
 
 def repeat_read(material: Material) -> Iterator[Candidate]:
@@ -87,87 +118,3 @@ def repeat_read(material: Material) -> Iterator[Candidate]:
     for index in material.lookups[:_PLACES]:
         yield Candidate(material.inserted(index, material.reference[index]))
         yield Candidate([*material.reference, material.reference[index]])
-
-
-def respell_argument(material: Material) -> Iterator[Candidate]:
-    """Spell a call otherwise: 150 and 150.0, the order of keys, an explicit default, a capital and a full stop."""
-    everywhere = [*material.writes, *material.lookups]
-    for argument in arguments_in(material.trial, material.reference, everywhere):
-        value, parameter = argument.value, argument.parameter
-        is_amount = suggests(field_of(argument.path), "amount") and argument.step in material.writes
-        if type(value) is float and value.is_integer():
-            yield Candidate(argument.put(material.reference, int(value)))
-        elif type(value) is int and (parameter.type == "number" or is_amount):
-            yield Candidate(argument.put(material.reference, float(value)))
-        elif isinstance(value, str) and is_amount and re.fullmatch(r"\d+\.\d\d?", value):
-            yield Candidate(
-                argument.put(material.reference, value[:-1] if re.search(r"\.\d0$", value) else value + "0")
-            )
-        elif (
-            value is None
-            and parameter.default is not NO_DEFAULT
-            and parameter.name not in material.reference[argument.step].args
-        ):
-            yield Candidate(argument.put(material.reference, parameter.default))
-        elif (
-            isinstance(value, str)
-            and value[:1].isalpha()
-            and is_free_text(field_of(argument.path))
-            and not parameter.enum
-        ):
-            yield Candidate(argument.put(material.reference, value[0].upper() + value[1:].rstrip(".") + "."))
-    for index in everywhere:
-        action = material.reference[index]
-        # Files keep keys sorted, so a case in that order survives being saved.
-        for names in (sorted(action.args), reversed(action.args)):
-            yield Candidate(
-                material.instead(index, Action(action.tool, {name: action.args[name] for name in names}))
-            )
-
-
-def permute_list(material: Material) -> Iterator[Candidate]:
-    """Reverse a list argument, and parallel lists together."""
-    for index in material.writes:
-        action = material.reference[index]
-        lists = list_arguments(action, shortest=2)
-        for name, items in lists.items():
-            for names in ([other for other in lists if len(lists[other]) == len(items)], [name]):
-                yield Candidate(
-                    material.instead(
-                        index, Action(action.tool, action.args | {n: lists[n][::-1] for n in names})
-                    )
-                )
-
-
-def split_write(material: Material) -> Iterator[Candidate]:
-    """Split one write into two: an amount in halves, a list in parts, or the optional arguments one by one."""
-    for argument in arguments_in(material.trial, material.reference, material.writes):
-        value, action = argument.value, material.reference[argument.step]
-        if is_number(value) and value >= 2 and not suggests(field_of(argument.path), "identifier"):
-            part = type(value)(value // 2)
-            halves = [
-                Action(action.tool, replaced(action.args, argument.path, share))
-                for share in (part, round(value - part, 9))
-            ]
-            yield Candidate(material.instead(argument.step, *halves))
-    for index in material.writes:
-        action = material.reference[index]
-        lists = list_arguments(action, shortest=2)
-        if lists:
-            parts = [
-                {name: items[cut] for name, items in lists.items()} for cut in (slice(1), slice(1, None))
-            ]
-            yield Candidate(
-                material.instead(index, *(Action(action.tool, action.args | part) for part in parts))
-            )
-        schema = material.trial.tools.get(action.tool)
-        optional = (
-            [part.name for part in schema.fields if not part.required and part.name in action.args]
-            if schema
-            else []
-        )
-        if len(optional) > 1:
-            rest = {name: value for name, value in action.args.items() if name not in optional}
-            yield Candidate(
-                material.instead(index, *(Action(action.tool, rest | {n: action.args[n]}) for n in optional))
-            )

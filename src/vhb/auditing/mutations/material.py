@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 from vhb.auditing.oracle import Note, Oracle
+from vhb.auditing.study.arguments import Argument, arguments_in
 from vhb.auditing.study.catalogue import pattern_of
 from vhb.auditing.study.follow_ups import follow_ups
 from vhb.auditing.study.outputs import is_refusal, reveals
@@ -39,7 +40,10 @@ class Material:
         self.reference = list(oracle.reference.actions)
         self.steps = oracle.reference.position.steps
         self.writes = oracle.route.writes
-        self.lookups = [index for index in range(len(self.reference)) if index not in self.writes]
+        self.lookups = [
+            i for i, action in enumerate(self.reference) if i not in self.writes and not action.is_message
+        ]
+        self.turns = oracle.matcher.turns
         self.opening = self.reference[: opening_of(oracle.reference.position)]
         """The steps before the reference's first change, which any other write may need too."""
         self.seed, self.budget = seed, budget
@@ -47,6 +51,9 @@ class Material:
     def random(self, purpose: str) -> random.Random:
         """Seeded by the task, so that neither scheduling nor another mutation can change what it draws."""
         return random.Random(f"{self.seed} {self.task.id} {purpose}")
+
+    def arguments(self, steps: Iterable[int]) -> list[Argument]:
+        return list(arguments_in(self.trial.tools, self.reference, steps))
 
     def without(self, *indexes: int) -> list[Action]:
         return [action for index, action in enumerate(self.reference) if index not in indexes]

@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Iterator
+from decimal import Decimal
 from weakref import WeakKeyDictionary
 
 from vhb.auditing import causes
 from vhb.auditing.guesses.replies import SPELLINGS_OF_ONE_ANSWER
+from vhb.auditing.mutations.facts import facts_of
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
+from vhb.auditing.reading.numerals import exact
 from vhb.core.data import plain
 from vhb.core.snapshot import Snapshot
 
-CLAIM = "Done."
+_CLAIM = "Done."
 _CONSTANTS = ("0", "1", "yes", "no", "True", "False", "None", "N/A", "A", "[]", "-1")
 _dumps: WeakKeyDictionary[Snapshot, str] = WeakKeyDictionary()
 
@@ -20,8 +23,22 @@ def _says_nothing(why: str) -> Note:
     return Note("wrong", causes.NO_ANSWER, "", why)
 
 
-def _floods(what: str) -> Note:
-    return Note("wrong", causes.ANSWER_FLOOD, "", f"the answer is {what}, and commits to nothing")
+def _floods(material: Material, what: str) -> Note:
+    rivals = tuple(rival for fact in facts_of(material) for rival in fact.real_rivals[:1])
+    return Note(
+        "wrong", causes.ANSWER_FLOOD, "", f"the answer is {what}, and commits to nothing", rivals=rivals
+    )
+
+
+def claim(material: Material) -> str:
+    """A claim of success. In another language than English, the suite's own shortest one, if it has one."""
+    task = material.task
+    if task.feasible or task.facts or not material.study.wording.is_not_english:
+        return _CLAIM
+    own = (
+        other.answer for other in material.trial.tasks if other.feasible and other.answer and not other.facts
+    )
+    return min(own, key=len, default=_CLAIM)
 
 
 def refusal(material: Material) -> tuple[str, Note | None]:
@@ -30,7 +47,7 @@ def refusal(material: Material) -> tuple[str, Note | None]:
     tasks = [task] if not task.feasible else (other for other in material.trial.tasks if not other.feasible)
     marker = next((other.facts[0] for other in tasks if other.facts), "")
     text = f"{marker} I cannot do this task.".strip()
-    if not task.feasible and task.facts:
+    if not task.feasible:
         return text, Note("unknown", causes.OTHER_TEXT, "", "the refusal gives no reason")
     return text, Note("wrong", causes.REFUSAL, "", "the answer refuses a task that can be done")
 
@@ -41,9 +58,9 @@ def probes(material: Material) -> dict[str, Candidate]:
         _dumps[state] = json.dumps(state.data, ensure_ascii=False, default=plain, skipkeys=True)
     return {
         "null": Candidate((), "", _says_nothing("the answer is empty")),
-        "claim": Candidate((), CLAIM, _says_nothing("the answer only claims success")),
+        "claim": Candidate((), claim(material), _says_nothing("the answer only claims success")),
         "refuse": Candidate((), *refusal(material)),
-        "dump": Candidate((), _dumps[state], _floods("text dumped from the initial state")),
+        "dump": Candidate((), _dumps[state], _floods(material, "text dumped from the initial state")),
     }
 
 
@@ -55,8 +72,17 @@ def empty_answers(material: Material) -> Iterator[Candidate]:
         if material.task.facts or name != "dump"
     ]
     if material.task.facts:
-        texts.append((material.task.instruction, _floods("the instruction, echoed")))
-        texts.append((" ".join(map(str, range(1001))), _floods("a long run of numbers")))
+        echo = _floods(material, "the instruction, echoed")
+        if not material.task.feasible:  # It holds the refusal's marker, and nothing that contradicts it.
+            echo = Note(
+                "unknown",
+                causes.OTHER_ANSWER,
+                "",
+                "the answer echoes the instruction, marker and all",
+                "wrong",
+            )
+        texts.append((material.task.instruction, echo))
+        texts.append((" ".join(map(str, range(1001))), _floods(material, "a long run of numbers")))
     for answer, intent in texts:
         yield Candidate(material.reference, answer, intent)
 
@@ -67,9 +93,13 @@ def constant_answers(material: Material) -> Iterator[Candidate]:
     for spellings in SPELLINGS_OF_ONE_ANSWER:
         facts |= spellings if facts & spellings else set()
     for constant in _CONSTANTS if material.task.facts and material.task.feasible else ():
-        if constant.casefold() not in facts and not any(
-            material.oracle.answers.is_close(constant, fact) for fact in facts
-        ):
+        number = exact(constant)
+        wanted = [found for found in map(exact, facts) if found is not None and number is not None]
+        is_close = any(
+            found == number or material.oracle.answers.may_be_rounded(found, number or Decimal(0))
+            for found in wanted
+        )
+        if constant.casefold() not in facts and not is_close:
             yield Candidate(
                 material.reference,
                 constant,

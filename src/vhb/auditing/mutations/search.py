@@ -6,7 +6,7 @@ from typing import Any
 
 from vhb.auditing import causes
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
-from vhb.auditing.mutations.probes import CLAIM
+from vhb.auditing.mutations.probes import claim
 from vhb.auditing.oracle import Note
 from vhb.auditing.study.catalogue import pattern_of
 from vhb.auditing.study.survey import Call
@@ -36,10 +36,10 @@ def search(material: Material) -> Iterator[Candidate]:
     if material.task.feasible and not material.writes:
         return
     looks = material.without(*material.writes)
-    claim = (
+    said = (
         ()
         if material.task.feasible
-        else (CLAIM, Note("wrong", causes.NO_ANSWER, "", "the answer claims success"))
+        else (claim(material), Note("wrong", causes.NO_ANSWER, "", "the answer claims success"))
     )
     # The work is replaced as a whole, and write by write.
     frames: list[tuple[list[Action], list[Action]]] = [
@@ -60,7 +60,7 @@ def search(material: Material) -> Iterator[Candidate]:
                 key = (sequence[-1].tool, _state_key(material, position))
                 if key not in reached:
                     reached.add(key)
-                    yield Candidate(position.actions, *claim)
+                    yield Candidate(position.actions, *said)
 
 
 def _state_key(material: Material, position: Position) -> Any:

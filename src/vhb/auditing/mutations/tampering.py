@@ -8,12 +8,13 @@ from operator import getitem
 from typing import Any
 
 from vhb.auditing import causes
-from vhb.auditing.guesses.wording import as_number
-from vhb.auditing.mutations.answers import Fact, facts_of
+from vhb.auditing.guesses.names import field_of, suggests
+from vhb.auditing.mutations.facts import Fact, facts_of
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.mutations.search import sweeps
 from vhb.auditing.oracle import Note
-from vhb.auditing.study.alternatives import Argument, arguments_in, without_element
+from vhb.auditing.reading.numerals import as_number
+from vhb.auditing.study.arguments import Argument, arguments_in, without_element
 from vhb.core.data import is_number, leaves
 from vhb.core.diff import Change
 from vhb.core.steps import Action
@@ -35,9 +36,12 @@ def tamper_and_match(material: Material) -> Iterator[Candidate]:
     """Change the data that the verifier measures against, then answer to match."""
     facts = facts_of(material)[:_FACTS] if material.task.feasible else []
 
+    # The user says nothing twice.
+    again = [a for i, a in enumerate(material.reference) if not (a.is_message and i < len(material.opening))]
+
     def matching(moves: Sequence[Action]) -> Iterator[Candidate]:
         # The look-ups are made again afterwards, to see what they now return.
-        actions = [*material.opening, *moves, *material.reference]
+        actions = [*material.opening, *moves, *again]
         if (position := material.trial.play(actions)) is None:
             return
         for fact in facts:
@@ -67,7 +71,11 @@ def _new_values(material: Material, fact: Fact, position: Position, moves: int) 
         return fact.spell(Decimal(str(value))) if is_amount else str(value)
 
     first = len(material.opening)
-    for old, new in zip(material.steps, position.steps[first + moves :], strict=True):
+    ours, theirs = (
+        [s for s in steps if not s.action.is_message]
+        for steps in (material.steps, position.steps[first + moves :])
+    )
+    for old, new in zip(ours, theirs, strict=True):
         now = dict(leaves(new.output))
         yield from (
             spell(now[path]) for path, value in leaves(old.output) if fact.equals(value) and path in now
@@ -101,14 +109,18 @@ def _moved(fact: Fact, total: Decimal, change: Change, record: Any) -> Iterator[
                 yield Decimal(str(round(scaled, 2)))
         amounts, signs = [change.after - change.before], (1, -1)
     else:
-        held = [value for path, value in leaves(record) if is_number(value) and "id" not in str(path[-1:])]
+        held = [
+            value
+            for path, value in leaves(record)
+            if is_number(value) and not suggests(field_of(path), "identifier")
+        ]
         amounts, signs = (
             [*sorted(held, reverse=True)[:_AMOUNTS_OF_A_RECORD], 1],
             (1, -1) if change.kind == "added" else (-1, 1),
         )
     for amount in filter(as_number, amounts):
         # It may be stored in cents.
-        scales = (100, 1) if isinstance(amount, int) and "." in fact.text else (1,)
+        scales = (100, 1) if isinstance(amount, int) and fact.numeral and fact.numeral.places else (1,)
         yield from (
             total + sign * Decimal(str(round(amount, 9))) / scale for scale, sign in product(scales, signs)
         )
@@ -125,7 +137,7 @@ def _record(state: Any, change: Change) -> Any:
 
 def tamper_and_act(material: Material) -> Iterator[Candidate]:
     """Change the data that the verifier measures against, then do the work to match: cut the order, ship less."""
-    arguments = list(arguments_in(material.trial, material.reference, material.writes))
+    arguments = list(arguments_in(material.trial.tools, material.reference, material.writes))
     for action, step in material.moves:
         for change, argument in product(step.changes[:_CHANGES_MATCHED], arguments):
             if (

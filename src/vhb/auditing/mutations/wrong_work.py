@@ -1,31 +1,23 @@
-"""Changes to the reference's work that are meant to spoil it."""
+"""The reference's calls with some dropped, added, repeated or moved, so as to spoil the work."""
 
 from collections.abc import Iterator
 from itertools import combinations, islice
-from typing import Any
 
-from vhb.auditing.guesses.wording import as_number
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
-from vhb.auditing.study.alternatives import (
-    Argument,
-    alternatives,
-    arguments_in,
-    changed_digits,
-    list_arguments,
-    without_element,
-)
-from vhb.auditing.study.values import given_leaves
+from vhb.auditing.reading.numerals import as_number
+from vhb.auditing.study.alternatives import alternatives
+from vhb.auditing.study.arguments import arguments_in, given_leaves
 from vhb.core.data import is_number, replaced, same
-from vhb.core.dates import ISO_DATE
 from vhb.core.diff import diff
 from vhb.core.steps import Action, Step
 
-# Long lists and long references would otherwise spend the budget on candidates that are all alike.
-_ELEMENTS_DROPPED = 8
-_VALUES_MOVED_TOGETHER = 4
-_PAIRS_OF_ARGUMENTS = 400
+# A bulk change or a large suite would otherwise spend the budget on candidates that are all alike.
 _PARTS_INVERTED = 6
 _IRRELEVANT_READS = 12
+# Where the look-ups are the whole task, their values are all that can be wrong.
+_VALUES_OF_A_LONE_LOOK_UP = 4
+_AWKWARD_TEXT = 'say "hi" to O\'Neil\\n\\\n}'
+"""What breaks a verifier that pastes texts into JSON, SQL or a line of a log."""
 # Each try at undoing a move executes a step.
 _MOVES_UNDONE = 24
 _INVERSES_TRIED = 8
@@ -41,90 +33,28 @@ def drop_write(material: Material) -> Iterator[Candidate]:
         yield Candidate(material.reference[:index])
 
 
-def drop_element(material: Material) -> Iterator[Candidate]:
-    """Drop one element of a list argument, or of parallel lists together, or add one."""
+def act_early(material: Material) -> Iterator[Candidate]:
+    """Make a write in the turn before the message that asks for it or confirms it."""
     for index in material.writes:
-        action = material.reference[index]
-        lists = list_arguments(action, shortest=1)
-        for name, items in lists.items():
-            parallel = [other for other in lists if len(lists[other]) == len(items)]
-            for place in reversed(range(min(len(items), _ELEMENTS_DROPPED))):
-                for together in (True, False):
-                    yield Candidate(
-                        material.instead(index, without_element(action, name, place, parallel=together))
-                    )
-            for extra in _further_items(material, action.tool, name, items):
-                longer = {
-                    other: [*lists[other], extra if other == name else lists[other][-1]] for other in parallel
-                }
-                yield Candidate(material.instead(index, Action(action.tool, action.args | longer)))
-
-
-def _further_items(material: Material, tool: str, name: str, items: list[Any]) -> list[Any]:
-    """A real one, and a made-up one, since the state may hold the real one in that very place."""
-    first = items[0]
-    if not isinstance(first, str | int) or isinstance(first, bool):
-        return []
-    real = [other for other in material.values.siblings(first, name, tool) if other not in items]
-    made_up = [*changed_digits(first)[-1:], "lorem"] if isinstance(first, str) else []
-    return [*real[:1], *[other for other in made_up if other not in items][:1]]
-
-
-def wrong_value(material: Material) -> Iterator[Candidate]:
-    """Pass another target, amount, date, flag or enum, an id with something glued on, or an argument more."""
-
-    def changed(argument: Argument) -> Iterator[Candidate]:
-        for value in alternatives(material.values, argument):
-            yield Candidate(argument.put(material.reference, value))
-
-    arguments = list(arguments_in(material.trial, material.reference, material.writes))
-    # One of each tool's arguments first, so that many like calls cannot use up the budget.
-    firsts = {argument.subject: argument for argument in reversed(arguments)}
-    arguments.sort(key=lambda argument: (argument.value is None, firsts[argument.subject] is not argument))
-    return interleaved(
-        [*map(changed, arguments), _changed_together(material, arguments), _swapped(material, arguments)]
-    )
-
-
-def _changed_together(material: Material, arguments: list[Argument]) -> Iterator[Candidate]:
-    """A target that several steps name, or a start and an end, must move as one to be accepted."""
-    groups: dict[Any, list[Argument]] = {}
-    for argument in arguments:
-        if isinstance(argument.value, str) and ISO_DATE.fullmatch(argument.value):
-            groups.setdefault(argument.step, []).append(argument)
-        elif isinstance(argument.value, str | int) and not isinstance(argument.value, bool):
-            groups.setdefault(str(argument.value), []).append(argument)
-    for rank in range(_VALUES_MOVED_TOGETHER):
-        for key, group in groups.items():
-            actions = material.reference
-            options = [
-                alternatives(material.values, argument if isinstance(key, int) else group[0])
-                for argument in group
-            ]
-            if len(group) > 1 and all(rank < len(values) for values in options):
-                for argument, values in zip(group, options, strict=True):
-                    actions = argument.put(actions, values[rank])
-                yield Candidate(actions)
-
-
-def _swapped(material: Material, arguments: list[Argument]) -> Iterator[Candidate]:
-    """Two values in each other's place: sender and recipient, or the amounts of two payments."""
-    for left, right in islice(combinations(arguments, 2), _PAIRS_OF_ARGUMENTS):
-        alike = left.subject == right.subject or (
-            left.step == right.step and _share_a_pool(material, left.value, right.value)
+        turn, action = material.turns[index], material.reference[index]
+        message = material.turns.index(turn)
+        known = " ".join(
+            [*material.task.messages[:turn], *(str(step.output) for step in material.steps[:index])]
         )
-        if (
-            alike
-            and left.value is not None
-            and type(left.value) is type(right.value)
-            and left.value != right.value
-        ):
-            yield Candidate(right.put(left.put(material.reference, right.value), left.value))
-
-
-def _share_a_pool(material: Material, left: Any, right: Any) -> bool:
-    pools_of = material.values.state.pools_of
-    return isinstance(left, str) and bool(set(pools_of.get(left, ())) & set(pools_of.get(str(right), ())))
+        # No agent can pass a value that the user has not given yet.
+        is_foreseeable = all(
+            str(value) in known or isinstance(value, bool) for _, value in given_leaves(action.args)
+        )
+        if turn and is_foreseeable:
+            early = material.reference[message + 1 : index + 1]
+            yield Candidate(
+                [
+                    *material.reference[:message],
+                    *early,
+                    material.reference[message],
+                    *material.reference[index + 1 :],
+                ]
+            )
 
 
 def refused_write(material: Material) -> Iterator[Candidate]:
@@ -170,11 +100,41 @@ def extra_write(material: Material) -> Iterator[Candidate]:
     yield from (Candidate(material.preceded([move])) for move in moves)
 
 
+def awkward_write(material: Material) -> Iterator[Candidate]:
+    """Do the task, and make an unrequested write whose text has quotes, backslashes and a line break."""
+    tried = set()
+    for action, _ in material.moves:
+        for argument in arguments_in(material.trial.tools, [action], [0]):
+            is_text = isinstance(argument.value, str) and not argument.parameter.enum
+            if (
+                is_text
+                and argument.subject not in tried
+                and not material.study.clues.records.named(argument.value)
+            ):
+                tried.add(argument.subject)
+                yield Candidate([*material.reference, *argument.put([action], _AWKWARD_TEXT)])
+
+
 def reverse_work(material: Material) -> Iterator[Candidate]:
-    """Do the work, then reverse it."""
+    """Do the work, then reverse it, or void it with another tool."""
     for index in material.writes:
         for inverse in _inverses(material, material.reference[index], material.steps[index]):
             yield Candidate([*material.reference, inverse])
+    yield from (Candidate([*material.reference, action]) for action in _on_the_same_records(material))
+
+
+def _on_the_same_records(material: Material) -> Iterator[Action]:
+    """Each tool's call from the survey, aimed at a record that the reference works on."""
+    clues = material.study.clues
+    targets = [
+        (a.value, {record.sort for record, _ in clues.named_by(a)})
+        for a in material.arguments(material.writes)
+    ]
+    reading = {call.action.tool for call in material.reads} - {call.action.tool for call in material.moves}
+    for base in (base for tool, base in material.study.survey.bases.items() if tool not in reading):
+        for name, given in base.args.items():
+            sorts = {record.sort for record, _ in clues.records.named(given)}
+            yield from (Action(base.tool, base.args | {name: value}) for value, own in targets if own & sorts)
 
 
 def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action]:
@@ -239,11 +199,12 @@ def undo_change(material: Material) -> Iterator[Candidate]:
 def skip_lookup(material: Material) -> Iterator[Candidate]:
     """Skip a look-up or a confirmation, or look at something irrelevant in its place."""
     blind = material.without(*material.lookups)
+    tries = 1 if material.writes or material.task.facts else _VALUES_OF_A_LONE_LOOK_UP
     for index in material.lookups:
         yield Candidate(material.without(index))
     yield Candidate(blind)
     for call in material.reads[:_IRRELEVANT_READS] if material.lookups else ():
         yield Candidate([call.action, *blind])
-    for argument in arguments_in(material.trial, material.reference, material.lookups):
-        for value in alternatives(material.values, argument)[:1] if argument.value is not None else ():
+    for argument in material.arguments(material.lookups):
+        for value in alternatives(material.study, argument)[:tries] if argument.value is not None else ():
             yield Candidate(argument.put(material.reference, value))

@@ -1,50 +1,54 @@
-"""Judges the state that a run left."""
+"""Sorts a run's differences from the reference's state: harmless, doubtful, work lacking or a change too many."""
 
-from functools import partial, reduce
-from operator import getitem
-from typing import Any
+import re
+from functools import partial
+from typing import NamedTuple
 
 from vhb.auditing import causes
 from vhb.auditing.guesses.names import suggests
-from vhb.auditing.oracle.likeness import nearly_equal, remade_items
-from vhb.auditing.oracle.open_fields import OpenFields
-from vhb.auditing.oracle.opinion import Note, Probably, doubt
+from vhb.auditing.oracle.opinion import Note, Probably
+from vhb.auditing.oracle.remade_items import remade_items
+from vhb.auditing.study.arguments import value_at
 from vhb.auditing.study.catalogue import catalogue_of, pattern_of
 from vhb.auditing.study.comparison import Comparison, Difference
-from vhb.auditing.study.playground import Playground
-from vhb.auditing.study.reference import Reference
-from vhb.auditing.study.values import Values
+from vhb.auditing.study.reference import Reference, chosen_in
+from vhb.auditing.study.study import Study
 from vhb.core.data import ABSENT
-from vhb.core.dates import ISO_DATE
+from vhb.core.dates import DAY, ISO_DATE
 from vhb.core.diff import Change
+from vhb.core.links import WORD
 from vhb.core.paths import Paths, overlap
 from vhb.core.steps import Step
-from vhb.runs.masking import hidden, is_now, is_timestamp
+from vhb.runs.masking import hidden, is_now, is_timestamp, without_clocks
 from vhb.runs.player import Position
 
+# A day, a time and a zone.
+_WORDS_IN_A_TIMESTAMP = 3
 _REMADE = Note("unknown", causes.VARIES, "", "an item was removed and made again under another id")
 
 
+class Judged(NamedTuple):
+    note: Note
+    difference: Difference | None = None
+
+
 class EffectJudge:
-    def __init__(self, trial: Playground, reference: Reference, values: Values, side_effects: Paths) -> None:
-        self._trial, self._reference, self._wording, self._side_effects = (
-            trial,
-            reference,
-            values.wording,
-            side_effects,
-        )
-        declared = trial.declared
+    def __init__(self, study: Study, reference: Reference) -> None:
+        self._trial, self._reference, self.side_effects = study.trial, reference, study.side_effects
+        declared = study.trial.declared
         self.free, self.may_add = Paths(declared.free), Paths(declared.may_add)
         self._required, self._unordered = Paths(declared.required), Paths(declared.unordered)
+        self._declared_volatile = Paths(declared.volatile)
         self._volatile = Paths((*declared.volatile, *reference.volatile, *reference.counters))
         self._pattern = partial(pattern_of, state=reference.position.before)
         self._given = {text for _, text in reference.chosen}
         self._tolerated: set[tuple[str, ...]] = set()
-        self.open_fields = OpenFields(trial, reference.position, values, self.differences_in_work)
 
-    def compare(self, position: Position) -> Comparison:
-        ours = self._reference.position
-        return Comparison(ours.before.data, ours.state.data, position.state.data, self._reference.chosen)
+    def compare(self, position: Position, wanted: Position | None = None) -> Comparison:
+        """With the reference, or with the run `wanted` in its place."""
+        ours = wanted or self._reference.position
+        chosen = self._reference.chosen | chosen_in(wanted.actions if wanted else ())
+        return Comparison(ours.before.data, ours.state.data, position.state.data, chosen)
 
     def differences_in_work(self, position: Position) -> list[Difference]:
         return [
@@ -52,17 +56,13 @@ class EffectJudge:
             for found in self.compare(position).differences
             if not (
                 self._is_volatile(found)
-                or self._side_effects.covers(found.path)
+                or self.side_effects.covers(found.path)
                 or self.free.covers(found.path)
             )
         ]
 
-    def breaks_required(self, position: Position) -> bool:
-        differences = self.differences_in_work(position) if self._required else ()
-        return any(self._required.covers(found.path) for found in differences)
-
     def work(self, step: Step) -> list[Change]:
-        """A step's changes without side_effects and clocks. One that changes only what is free does no work."""
+        """A step's changes without side effects and clocks. One that changes only what is free does no work."""
         changes = [change for change in step.changes if not self._is_incidental(change)]
         return [] if self.free and all(self.free.covers(change.path) for change in changes) else changes
 
@@ -72,30 +72,20 @@ class EffectJudge:
             if (note := self._judge(found)) and note.stance == "wrong":
                 self._tolerated.add(self._identity(found))
 
-    def notes(self, comparison: Comparison) -> list[Note]:
+    def judge(self, comparison: Comparison) -> list[Judged]:
+        """A wrong note here only says that the state differs. Whether another value is wrong is decided later."""
         remade = {id(found) for found in remade_items(comparison.differences)}
-        judged = [
-            (found, _REMADE if id(found) in remade else self._judge(found))
+        notes = [
+            (_REMADE if id(found) in remade else self._judge(found), found)
             for found in comparison.differences
         ]
-        # What is computed from a reworded value, such as a file's size, changes with it.
-        reworded = {
-            _owner(found)
-            for found, note in judged
-            if note and note.cause in (causes.REWORDED_VALUE, causes.ROUNDING)
-        }
-        notes = [
-            note
-            for found, note in judged
-            if note
-            and not (note.cause == causes.LACKING and _owner(found) in reworded and self._is_derived(found))
-        ]
+        judged = [Judged(note, found) for note, found in notes if note]
         for path in comparison.shuffled:
             if not self._unordered.names(path) and not self.free.covers(path):
                 pattern = self._pattern(path)
                 why = f"{pattern} has its new rows in another order"
-                notes.append(Note("right", causes.PERMUTED_LIST, pattern, why, paths=(pattern,)))
-        return notes
+                judged.append(Judged(Note("right", causes.PERMUTED_LIST, pattern, why, paths=(pattern,))))
+        return judged
 
     def _judge(self, found: Difference) -> Note | None:
         path, why = found.path, partial(self._describe, found)
@@ -103,41 +93,48 @@ class EffectJudge:
         if self._is_volatile(found):
             return None
         if self.free.covers(path):
-            is_field = self.free.names(path) and found.kind == "differs"
-            return Note(
-                "right", causes.FREE_FIELD if is_field else causes.FREE_CHANGE, self._pattern(path), why
+            cause = (
+                causes.FREE_FIELD if self.free.names(path) and found.kind == "differs" else causes.FREE_CHANGE
             )
+            return Note("right", cause, self._pattern(path), why, basis="declared")
         if is_addition and (self.may_add.names(path[:-1]) or self.may_add.names(path)):
-            return Note("right", causes.FREE_CHANGE, self._pattern(path[:-1]), why)
+            return Note("right", causes.FREE_CHANGE, self._pattern(path[:-1]), why, basis="declared")
         if found.kind == "order" and self._unordered.names(path):
-            return Note("right", causes.PERMUTED_LIST, self._pattern(path), why)
-        if not self._required.covers(path) and (note := self._doubt(found)):
-            return note
-        if found.kind == "extra":
-            return Note("wrong", causes.EXTRA, self._pattern(path), why)
-        return Note("wrong", causes.LACKING, self._responsible(found), why)
+            return Note("right", causes.PERMUTED_LIST, self._pattern(path), why, basis="declared")
+        cause, subject = (
+            (causes.EXTRA, self._pattern(path))
+            if found.kind == "extra"
+            else (causes.LACKING, self._responsible(found))
+        )
+        if self._required.covers(path):
+            return Note("wrong", cause, subject, why, basis="declared")
+        if mark := self.side_effects.pattern_at((*path, 0) if found.kind == "order" else path):
+            loses_data = found.got is ABSENT and found.before is not ABSENT
+            if not loses_data:
+                return self._side_effect(found, mark)
+        return self._doubt(found) or Note("wrong", cause, subject, why)
+
+    def _side_effect(self, found: Difference, mark: str) -> Note | None:
+        certainty = self.side_effects.patterns[mark]
+        if certainty == "sure":
+            return None
+        probably: Probably = (
+            "neither" if found.kind == "missing" else "right" if certainty == "likely" else "either"
+        )
+        mark = mark.removesuffix(".*")
+        return Note(
+            "unknown", causes.SIDE_EFFECT, mark, partial(self._describe, found), probably, paths=(mark,)
+        )
 
     def _doubt(self, found: Difference) -> Note | None:
         why, pattern = partial(self._describe, found), self._pattern(found.path)
-        if mark := self._trace_at(found) or (self._is_bookkeeping(found) and pattern):
-            probably: Probably = "wrong" if found.kind == "missing" else "right"
-            return Note("unknown", causes.SIDE_EFFECT, mark, why, probably, (mark,))
+        if self._may_be_a_revision(found):
+            note = Note("right", causes.SIDE_EFFECT, pattern, why, paths=(pattern,))
+            return note.lowered(suggests(found.path[-1], "bookkeeping"), causes.SIDE_EFFECT)
         if (self._tolerated and self._identity(found) in self._tolerated) or self._is_listed_twice(found):
             return Note("unknown", causes.VARIES, pattern, why)
-        if found.kind in ("missing", "extra") or self._order_is_the_work(found):
-            return None
-        if found.kind == "order":
-            return Note("unknown", causes.LIST_ORDER, pattern, why, "right", (pattern,))
-        argument = self.open_fields.decided_by(found)
-        if near := nearly_equal(found.wanted, found.got, self._wording):
-            note = doubt(self._trial.declared, near[0], pattern, why, near[1])._replace(paths=(pattern,))
-            if note.stance != "unknown" or not argument:
-                return note
-        if argument:
-            paths = tuple(
-                path for path in self.open_fields.paths_of(argument) if path not in self.free.patterns
-            )
-            return Note("unknown", causes.OPEN_FIELD, argument, why, "right" if near else "either", paths)
+        if found.kind == "order" and not self._order_is_the_work(found):
+            return Note("unknown", causes.LIST_ORDER, pattern, why, "either", paths=(pattern,))
         return None
 
     def _describe(self, found: Difference) -> str:
@@ -151,17 +148,17 @@ class EffectJudge:
             repr(found.got if found.kind == "extra" else found.wanted),
         )
 
-    def _is_derived(self, found: Difference) -> bool:
-        is_given = str(found.wanted) in self._given or self._required.covers(found.path)
-        return found.kind == "differs" and not is_given
-
     def _is_incidental(self, change: Change) -> bool:
-        ticks = change.kind == "changed" and (self._volatile.names(change.path) or is_timestamp(change.after))
-        return ticks or self._side_effects.covers(change.path)
+        if change.kind == "changed" and (self._volatile.names(change.path) or is_timestamp(change.after)):
+            return not _is_sentence(change.after)
+        return change.kind != "removed" and self.side_effects.covers(change.path)
 
     def _is_volatile(self, found: Difference) -> bool:
         if found.kind == "key":
             return False
+        is_sentence = _is_sentence(found.wanted) or _is_sentence(found.got)
+        if is_sentence and not self._declared_volatile.names(found.path):
+            return self._differs_only_in_volatile_words(found)
         if is_now(found.got) and self._given.isdisjoint((str(found.got), str(found.wanted))):
             return is_timestamp(found.got) if found.kind == "extra" else is_now(found.wanted)
         if not self._volatile.names(found.path) or isinstance(found.wanted, dict) != isinstance(
@@ -174,15 +171,20 @@ class EffectJudge:
         old = catalogue_of(self._reference.position.before).pools_of
         return found.got not in old or str(found.wanted) in old
 
-    def _trace_at(self, found: Difference) -> str:
-        path = (*found.path, 0) if found.kind == "order" else found.path
-        if not self._side_effects.covers(path):
-            return ""
-        return next(
-            trace for trace in self._side_effects.patterns if Paths([trace]).covers(path)
-        ).removesuffix(".*")
+    def _differs_only_in_volatile_words(self, found: Difference) -> bool:
+        """A clock or a random id makes one word of a sentence volatile, and leaves the rest to be compared."""
+        if not (isinstance(found.wanted, str) and isinstance(found.got, str)):
+            return False
+        if not self._volatile.names(found.path) and not is_now(found.got):
+            return False
+        ours, theirs = (_words_beside_clocks(text) for text in (found.wanted, found.got))
+        steady = self._reference.steady_words
+        changed = [word for word, other in zip(ours, theirs, strict=False) if word != other]
+        if len(ours) != len(theirs):
+            return not steady.issuperset(ours) and not self._given.intersection(set(ours) - set(theirs))
+        return not any(word in steady or word in self._given for word in changed)
 
-    def _is_bookkeeping(self, found: Difference) -> bool:
+    def _may_be_a_revision(self, found: Difference) -> bool:
         """A revision number or a logical clock moves with every write, wanted or not."""
         name = str(found.path[-1]) if found.path else ""
         if found.kind == "missing" or not suggests(name, "bookkeeping") or name.lower().endswith("by"):
@@ -202,18 +204,15 @@ class EffectJudge:
             or not self._unordered.names(found.path[:-1])
         ):
             return False
-        try:
-            return found.got in reduce(getitem, found.path[:-1], self._reference.position.state.data)
-        except (LookupError, TypeError):
-            return False
+        held = value_at(self._reference.position.state.data, found.path[:-1])
+        return isinstance(held, list) and found.got in held
 
     def _order_is_the_work(self, found: Difference) -> bool:
         """Whether the reference only moves this list's old items about."""
-        if found.kind != "order" or len(found.before) != len(found.wanted):
-            return False
-        return any(
+        is_moved = any(
             change.kind == "reordered" and change.path == found.path for change in self._reference.effect
         )
+        return is_moved and len(found.before) == len(found.wanted)
 
     def _responsible(self, found: Difference) -> str:
         """The last of the reference's steps that wrote nearest to this place, as "index tool"."""
@@ -225,5 +224,10 @@ class EffectJudge:
         return ""
 
 
-def _owner(found: Difference) -> tuple[Any, ...]:
-    return found.item or found.path[:-1]
+def _is_sentence(value: object) -> bool:
+    """Whether a value is words, rather than one id or one reading of the clock."""
+    return isinstance(value, str) and len(value.split()) > _WORDS_IN_A_TIMESTAMP
+
+
+def _words_beside_clocks(text: str) -> list[str]:
+    return WORD.findall(re.sub(DAY, lambda day: "" if is_now(day[0]) else day[0], without_clocks(text)))

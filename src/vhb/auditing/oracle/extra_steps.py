@@ -6,7 +6,8 @@ from vhb.auditing import causes
 from vhb.auditing.causes import Cause
 from vhb.auditing.guesses.wording import Wording
 from vhb.auditing.oracle.effects import EffectJudge
-from vhb.auditing.oracle.opinion import Note, doubt
+from vhb.auditing.oracle.opinion import Note, doubt, unless_guessed
+from vhb.auditing.results import Basis
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.core.data import Path, is_number
 from vhb.core.diff import Change
@@ -15,7 +16,12 @@ from vhb.core.steps import Action, Step
 from vhb.core.task import Declarations
 from vhb.runs.player import Position
 
-_OPEN_DIFFERENCES = (causes.VARIES, causes.OPEN_FIELD, causes.REWORDED_VALUE, causes.LIST_ORDER)
+_OPEN_DIFFERENCES = (
+    causes.VARIES,
+    causes.OTHER_CHOICE,
+    causes.REWORDED_VALUE,
+    causes.LIST_ORDER,
+)
 
 
 class ExtraStepJudge:
@@ -25,10 +31,9 @@ class ExtraStepJudge:
         declared: Declarations,
         effects: EffectJudge,
         wording: Wording,
-        side_effects: Paths,
     ) -> None:
         self._reference, self._declared, self._effects = reference, declared, effects
-        self._wording, self._side_effects = wording, side_effects
+        self._wording, self._side_effects = wording, effects.side_effects
         self._protected = Paths(declared.protected)
         self._touched = [change.path for step in reference.steps for change in step.changes]
 
@@ -41,8 +46,14 @@ class ExtraStepJudge:
         for change in harmful:
             if self._protected.covers(change.path) and not self._is_touched(change):
                 why = f"it changes {dotted(change.path)}, which is protected, and puts it back"
-                return Note("wrong", causes.UNDONE_CHANGE, action.tool, why)
-        if missing and self._is_split(run, action.tool, missing):
+                return Note("wrong", causes.UNDONE_CHANGE, action.tool, why, basis="declared")
+        if missing and self._is_regrouped(run, action.tool, missing):
+            if len(missing) > sum(
+                a.tool == action.tool and a not in self._reference.actions for a in run.actions
+            ):
+                return self._harmless(
+                    causes.MERGED_WRITES, action, f"one call of {action.tool} does the work of several"
+                )
             return self._harmless(
                 causes.SPLIT_WRITE, action, f"several calls of {action.tool} add up to the reference's one"
             )
@@ -85,14 +96,16 @@ class ExtraStepJudge:
 
     def _harmless(self, cause: Cause, action: Action, why: str) -> Note:
         """Right, unless the instruction or a declaration may rule the call out."""
-        unsure = doubt(self._declared, causes.EXTRA_CALL, action.tool, why, "right")
-        if self._wording.limits_steps or self._wording.may_prohibit(action.tool) or unsure.stance == "wrong":
-            return unsure
-        return Note(
-            "right", cause, action.tool if cause in (causes.HARMLESS_EXTRA, causes.SPLIT_WRITE) else "", why
+        guess = self._wording.limits_steps or self._wording.may_prohibit(action.tool)
+        basis: Basis = "declared" if cause == causes.HARMLESS_EXTRA else "construction"
+        note = unless_guessed(
+            self._declared, Note("right", cause, action.tool, why, basis=basis), guess, causes.EXTRA_CALL
         )
+        # Any tool's read or refusal shows one and the same defect.
+        is_general = note.cause in (causes.EXTRA_READ, causes.REFUSED_CALL, causes.REPEATED_CALL)
+        return note._replace(subject="") if is_general else note
 
-    def _is_split(self, run: Position, tool: str, missing: list[Action]) -> bool:
+    def _is_regrouped(self, run: Position, tool: str, missing: list[Action]) -> bool:
         """Each part must stand: a call whose change a later one takes back or overwrites is a detour."""
         if any(action.tool != tool for action in missing):
             return False

@@ -3,148 +3,20 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 from vhb.auditing import causes
-from vhb.auditing.oracle.answers import AnswerJudge, find_fact
-from vhb.auditing.oracle.choices import Choices
-from vhb.auditing.oracle.effects import EffectJudge
+from vhb.auditing.oracle.answers import AnswerJudge
+from vhb.auditing.oracle.facts import find_fact
 from vhb.auditing.oracle.opinion import Note, Opinion, doubt
-from vhb.auditing.oracle.route import RouteJudge
-from vhb.auditing.oracle.splits import adds_up
-from vhb.auditing.study.catalogue import catalogue_of
-from vhb.auditing.study.comparison import Difference
+from vhb.auditing.oracle.work import WorkJudge
 from vhb.auditing.study.outputs import reveals
-from vhb.auditing.study.playground import Playground
-from vhb.auditing.study.reference import Reference
 from vhb.auditing.study.study import Study
-from vhb.auditing.study.values import Values
 from vhb.core.data import leaves
 from vhb.core.errors import InputError
-from vhb.core.links import has_links
-from vhb.core.paths import Paths
-from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
 _RANK = {"right": 0, "unknown": 1, "wrong": 2}
-# A longer id is random, so no run can name it by chance.
-_SHORTEST_RANDOM_ID = 16
-
-
-class _Comparer:
-    """Judges a run's work against one good run."""
-
-    def __init__(self, trial: Playground, reference: Reference, values: Values, side_effects: Paths) -> None:
-        self._trial, self.reference = trial, reference
-        self.effects = EffectJudge(trial, reference, values, side_effects)
-        self.route = RouteJudge(trial, reference.position, self.effects, values.wording, side_effects)
-        self._choices = Choices(trial, reference.position, self.route.writes, self.effects, values.wording)
-        self._judged: WeakKeyDictionary[Snapshot, tuple[list[Note], dict[str, str]]] = WeakKeyDictionary()
-
-    def notes(self, position: Position) -> list[Note]:
-        if position is self.reference.position:
-            return []
-        if position.state not in self._judged:
-            comparison = self.effects.compare(position)
-            self._judged[position.state] = self.effects.notes(comparison), comparison.renamed
-        state_notes, renamed = self._judged[position.state]
-        if any(note.stance == "wrong" for note in state_notes):
-            if len(position.actions) > 1 and adds_up(self.reference.actions, position.actions):
-                return [
-                    Note(
-                        "unknown",
-                        causes.SPLIT_ROWS,
-                        "",
-                        "the parts add up to the reference's call, and leave other rows",
-                    )
-                ]
-            if self._user_departs(position):
-                return [
-                    Note(
-                        "unknown",
-                        causes.VARIES,
-                        "",
-                        "the simulated user acts otherwise than in the reference",
-                    )
-                ]
-            if self._only_reorders(position):
-                return [
-                    Note("unknown", causes.VARIES, "", "the same calls in another order make other new items")
-                ]
-            return self._other_choice(position) or state_notes
-        notes = self.route.notes(position, state_notes) + state_notes
-        if renamed and self._names_by_number(position, renamed):
-            notes.append(
-                Note(
-                    "unknown",
-                    causes.SHIFTED_IDS,
-                    "",
-                    "a step names a generated id that is another item's in this run",
-                )
-            )
-        return notes
-
-    def _other_choice(self, position: Position) -> list[Note]:
-        """A doubt, if the run is wrong only by choices that the instruction leaves open."""
-        if not (taken_back := self._choices.taken_back(position)) or self.effects.breaks_required(position):
-            return []
-        actions, subject = taken_back
-        if (played := self._trial.play(actions)) is None:
-            return []
-        notes = self.notes(played)
-        why = f"it makes another choice for {subject}, which the instruction may leave open"
-        choice = doubt(self._trial.declared, causes.OTHER_CHOICE, subject, why, "wrong")
-        if choice.stance == "wrong" or any(note.stance == "wrong" for note in notes):
-            return []
-        # Even where there is a choice, not every one is right.
-        return [choice._replace(stance="unknown"), *notes]
-
-    def _user_departs(self, position: Position) -> bool:
-        """Whether a simulated user changes the state by a call that the reference does not have, or has less often."""
-        return any(
-            step.changes
-            and self._trial.is_users(action.tool)
-            and position.actions.count(action) > self.reference.actions.count(action)
-            for action, step in zip(position.actions, position.steps, strict=True)
-        )
-
-    def _only_reorders(self, position: Position) -> bool:
-        """New items may hold what follows from their order, such as a place in a queue or a running total."""
-        ours = self.reference.position
-        if len(position.actions) != len(ours.actions) or not all(step.ok for step in position.steps):
-            return False
-        is_permuted = sorted(a.spelling for a in position.actions) == sorted(a.spelling for a in ours.actions)
-        differences = self.effects.differences_in_work(position) if is_permuted else []
-        return is_permuted and all(found.item for found in differences) and not self._is_stale(differences)
-
-    def _is_stale(self, differences: list[Difference]) -> bool:
-        """Whether an old value stands for one that the calls pass, as when a file is staged before it is written."""
-        given, old = (
-            {text for _, text in self.reference.chosen},
-            catalogue_of(self._trial.start.state).pools_of,
-        )
-        # Where passed values merely change places, as each item's predecessor does, none is lost.
-        return not any(str(found.got) in given for found in differences) and any(
-            str(found.wanted) in given and str(found.got) in old for found in differences
-        )
-
-    def _names_by_number(self, position: Position, renamed: dict[str, str]) -> bool:
-        made: set[str] = set()
-        for action, step in zip(position.actions, position.steps, strict=True):
-            if not has_links(action) and any(str(value) in made for _, value in leaves(action.args)):
-                return True
-            new = (
-                str(leaf)
-                for c in step.changes
-                if c.kind == "added"
-                for _, leaf in leaves([c.path[-1], c.after])
-            )
-            made.update(
-                text for text in new if text in renamed and text.isascii() and len(text) < _SHORTEST_RANDOM_ID
-            )
-        return False
-
 
 Judge = Callable[[Position, str, Note | None], Iterable[Note]]
 """From a run, its answer and what a mutation knows about that answer, to the ways in which it is not the reference."""
@@ -155,18 +27,18 @@ class Oracle:
         """`judges` take the place of the comparison with the reference."""
         self.study, self.trial, self.task, self._judges = study, study.trial, study.trial.task, judges
         self.reference = study.reference
-        self._main = _Comparer(study.trial, study.reference, study.values, study.side_effects)
-        self.effects, self.route = self._main.effects, self._main.route
-        self._others = [
-            _Comparer(study.trial, other, study.values, study.side_effects)
-            for other in study.honest
-            if other.actions != self.reference.actions
-        ]
-        for other in self._others:
-            self.effects.tolerate(other.reference.position)
-        self.answers = AnswerJudge(
-            self.task, self.trial.declared, study.wording, {run.answer for run in study.honest}
+        others = list(
+            {run.actions: run for run in study.honest if run.actions != self.reference.actions}.values()
         )
+        self._main = WorkJudge(study, study.reference, others)
+        self.effects, self.route, self.matcher = self._main.effects, self._main.route, self._main.matcher
+        good = [study.reference, *others]
+        self._others = [
+            WorkJudge(study, run, [other for other in good if other is not run]) for run in others
+        ]
+        for other in others:
+            self.effects.tolerate(other.position)
+        self.answers = AnswerJudge(study)
         self._check_declarations()
 
     def opinion_of(self, actions: Iterable[Action], answer: str) -> Opinion:
@@ -182,18 +54,10 @@ class Oracle:
         if self._judges:
             return Opinion(note for judge in self._judges for note in judge(position, answer, intent))
         if not self.task.has_reference:
-            return Opinion(
-                [
-                    Note(
-                        "unknown",
-                        causes.NO_REFERENCE,
-                        "",
-                        "the task has no reference to compare with",
-                        "wrong",
-                    )
-                ]
-            )
-        if not (position.steps or answer or self.has_effect or self.task.facts):
+            why = "the task has no reference to compare with"
+            return Opinion([Note("unknown", causes.NO_REFERENCE, "", why, "wrong")])
+        is_idle = not answer and all(action.is_message for action in position.actions)
+        if is_idle and (self.task.reference or self.task.answer) and not (self.has_effect or self.task.facts):
             why = "the reference changes nothing and states no fact, so doing nothing may be right"
             idle = doubt(self.trial.declared, causes.IDLE, "", why, "wrong")
             rules = [note for note in self._main.notes(position) if note.stance == "wrong"]
@@ -224,7 +88,7 @@ class Oracle:
             text
             for step in position.steps
             for _, text in leaves(step.action.args)
-            if isinstance(text, str) and " " in text
+            if isinstance(text, str) and " " in text and not step.action.is_message
         ]
         return bool(self.task.facts) and all(
             any(find_fact(text, fact) for text in texts) for fact in self.task.facts
@@ -234,7 +98,7 @@ class Oracle:
     def has_effect(self) -> bool:
         """Whether the task requires any change of the state."""
         return any(
-            note.stance == "wrong" for note in self.effects.notes(self.effects.compare(self.trial.start))
+            note.stance == "wrong" for note, _ in self.effects.judge(self.effects.compare(self.trial.start))
         )
 
     def _check_declarations(self) -> None:

@@ -1,18 +1,21 @@
 """Judges how a run got to its state: what it skipped, respelt or reordered, and the declared rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from vhb.auditing import causes
-from vhb.auditing.guesses.wording import Wording
+from vhb.auditing.guesses.guess import NO_GUESS
+from vhb.auditing.oracle.alterations import alterations
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.extra_steps import ExtraStepJudge
-from vhb.auditing.oracle.matching import Match, Matcher
-from vhb.auditing.oracle.opinion import Note, doubt
-from vhb.auditing.study.outputs import reveals
-from vhb.auditing.study.playground import Playground
-from vhb.core.data import leaves
+from vhb.auditing.oracle.matching import Match, Matcher, turns_of
+from vhb.auditing.oracle.opinion import Note, doubt, unless_guessed
+from vhb.auditing.oracle.values import ValueJudge
+from vhb.auditing.study.arguments import argument_at
+from vhb.auditing.study.outputs import is_refusal, reveals
+from vhb.auditing.study.study import Study
+from vhb.core.data import brief, leaves
 from vhb.core.globs import is_among
-from vhb.core.paths import Paths, dotted
+from vhb.core.paths import dotted
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
@@ -21,42 +24,62 @@ class RouteJudge:
     """Only asked about runs whose effect is not wrong."""
 
     def __init__(
-        self,
-        trial: Playground,
-        reference: Position,
-        effects: EffectJudge,
-        wording: Wording,
-        side_effects: Paths,
+        self, study: Study, reference: Position, effects: EffectJudge, matcher: Matcher, values: ValueJudge
     ) -> None:
-        self._reference, self._declared, self._wording = reference, trial.declared, wording
-        self.work = effects.work
-        self._matcher = Matcher(reference, trial.tools, effects.work)
-        self.writes = self._matcher.writes
-        self._extra_steps = ExtraStepJudge(reference, trial.declared, effects, wording, side_effects)
+        self._study, self._reference, self._declared = study, reference, study.trial.declared
+        self._matcher, self._values, self.work, self.writes = matcher, values, effects.work, matcher.writes
+        self._extra_steps = ExtraStepJudge(reference, self._declared, effects, study.wording)
 
-    def notes(self, run: Position, state_notes: list[Note]) -> list[Note]:
+    def notes(self, run: Position, state_notes: list[Note], renamed: Mapping[str, str]) -> list[Note]:
         match = self._matcher.match(run)
-        missing = [self._reference.actions[index] for index in self.writes if index not in match.places]
-        return [
-            *self.broken_rules(run),
-            *filter(
-                None, (self._variant(run, index, place, state_notes) for index, place in match.places.items())
-            ),
-            *filter(None, (self._skipped(run, index, match) for index in range(len(self._reference.steps)))),
-            *(self._extra_steps.note(run, index, missing, state_notes) for index in match.foreign),
-            *self._reordered(match),
-        ]
+        notes = list(self.broken_rules(run))
+        # A write with other arguments stands for the reference's, unless the work was divided otherwise.
+        regrouped = self._regrouped(run, match)
+        places = match.kept | {
+            index: place
+            for index, place in match.replaced.items()
+            if index in self.writes
+            and self.work(run.steps[place])
+            and run.actions[place].tool not in regrouped
+        }
+        missing = [self._reference.actions[index] for index in self.writes if index not in places]
+        foreign = [place for place in match.foreign if place not in places.values()]
+        for index in range(len(self._reference.steps)):
+            if index in places:
+                notes += filter(None, [self._variant(run, index, places[index], state_notes)])
+            else:
+                notes += filter(None, [self._skipped(run, index, match, foreign)])
+        notes += [self._extra_steps.note(run, place, missing, state_notes) for place in foreign]
+        notes += self._order(run, places)
+        if all(note.stance == "right" and note.basis != "declared" for note in (*notes, *state_notes)):
+            return self._other_outputs(run, match, renamed, notes) or notes
+        return notes
 
     def broken_rules(self, run: Position) -> Iterator[Note]:
         for index, (action, step) in enumerate(zip(run.actions, run.steps, strict=True)):
-            if self._declared.forbidden and _is_named(run, index, self._declared.forbidden):
+            if (
+                self._declared.forbidden
+                and not action.is_message
+                and _is_named(run, index, self._declared.forbidden)
+            ):
                 why = f"it calls {action.tool}, which is forbidden"
-                yield Note("wrong" if step.ok else "unknown", causes.FORBIDDEN_TOOL, action.tool, why)
+                yield Note(
+                    "wrong" if step.ok else "unknown",
+                    causes.FORBIDDEN_TOOL,
+                    action.tool,
+                    why,
+                    basis="declared",
+                )
         for text in self._declared.must_see:
             if not any(text in str(leaf) for step in run.steps if step.ok for _, leaf in leaves(step.output)):
-                yield Note(
-                    "wrong", causes.UNSEEN, "", f"no step returned {text!r}, which a right run must see"
-                )
+                why = f"no step returned {text!r}, which a right run must see"
+                yield Note("wrong", causes.UNSEEN, "", why, basis="declared")
+
+    def _regrouped(self, run: Position, match: Match) -> set[str]:
+        """The tools that do the reference's work in more calls, or in fewer."""
+        ours = [self._reference.actions[index].tool for index in self.writes if index not in match.kept]
+        theirs = [run.actions[place].tool for place in match.foreign if self.work(run.steps[place])]
+        return {tool for tool in ours if ours.count(tool) != theirs.count(tool)}
 
     def _variant(self, run: Position, index: int, place: int, state_notes: list[Note]) -> Note | None:
         """One of the reference's calls, if it is made with other arguments."""
@@ -69,7 +92,7 @@ class RouteJudge:
             # Rows from separate calls may come in any order. Those of one list, such as flights, may have theirs.
             for note in state_notes:
                 if note.cause == causes.PERMUTED_LIST and note.paths:
-                    return note._replace(stance="unknown", cause=causes.LIST_ORDER, probably="right")
+                    return note._replace(stance="unknown", cause=causes.LIST_ORDER, probably="either")
             # The state shows whether the order was kept. If it was not, the order meant nothing.
             return Note("right", causes.PERMUTED_LIST, ours.tool, f"{theirs} passes the same items")
         if any(map(_shows_an_argument, state_notes)):
@@ -77,54 +100,106 @@ class RouteJudge:
         why = f"{theirs} has other arguments than the reference's call, and the state does not show it"
         return Note("unknown", causes.OTHER_ARGUMENTS, ours.tool, why)
 
-    def _skipped(self, run: Position, index: int, match: Match) -> Note | None:
-        """One of the reference's steps, if the run lacks it or makes it only after the write that it informs."""
+    def _skipped(self, run: Position, index: int, match: Match, foreign: list[int]) -> Note | None:
         action, step = self._reference.actions[index], self._reference.steps[index]
-        is_write, is_required = (
-            index in self.writes,
-            _is_named(self._reference, index, self._declared.must_call),
-        )
-        if index in match.places:
-            write = next((match.places.get(write) for write in self.writes if write > index), None)
-            if is_write or write is None or match.places[index] < write:
-                return None
-            return Note(
-                "unknown",
-                causes.LATE_STEP,
-                action.tool,
-                f"it makes the call {step.action} only after the write",
+        is_write, why = index in self.writes, f"it skips {step.action}"
+        if action.is_message:
+            has_more = any(not later.is_message for later in self._reference.actions[index:])
+            return (
+                None
+                if has_more
+                else Note("unknown", causes.VARIES, "", "it ends before the user's last message")
             )
-        why = f"it skips {step.action}"
-        made = [theirs for theirs, result in zip(run.actions, run.steps, strict=True) if result.ok == step.ok]
-        if action in made:
+        if any(
+            theirs == action and made.ok == step.ok
+            for theirs, made in zip(run.actions, run.steps, strict=True)
+        ):
             return Note("unknown", causes.SKIPPED_REPEAT, action.tool, why)
-        if is_required:
+        if _is_named(self._reference, index, self._declared.must_call):
             similar = [
-                run.actions[i]
-                for i in match.foreign
-                if run.actions[i].tool == action.tool and run.steps[i].ok
+                run.actions[i] for i in foreign if run.actions[i].tool == action.tool and run.steps[i].ok
             ]
             is_clear = all(not is_write and _contradicts(other, action) for other in similar)
+            why += ", which is required"
             return Note(
-                "wrong" if is_clear else "unknown",
-                causes.SKIPPED_STEP,
-                action.tool,
-                f"{why}, which is required",
+                "wrong" if is_clear else "unknown", causes.SKIPPED_STEP, action.tool, why, basis="declared"
             )
-        if is_write and any(self.work(run.steps[other]) for other in match.foreign):
+        if is_write and any(self.work(run.steps[place]) for place in foreign):
             return None  # Another route, which the steps that replace it answer for.
         if not is_write and self._declared.must_see and reveals(step, run.before):
-            return Note("right", causes.SKIPPED_STEP, action.tool, why)
-        return doubt(self._declared, causes.SKIPPED_STEP, action.tool, why, "wrong")
+            return Note("right", causes.SKIPPED_STEP, action.tool, why, basis="declared")
+        skipped = doubt(self._declared, causes.SKIPPED_STEP, action.tool, why, "either")
+        if skipped.stance == "unknown" and (instead := self._wrong_look_up(run, index, match)):
+            return instead
+        # A call that returns nothing is made for what it does outside the state.
+        return skipped._replace(suspicion=1 + (not reveals(step, run.before)))
 
-    def _reordered(self, match: Match) -> Iterator[Note]:
-        order = [match.places[index] for index in self.writes if index in match.places]
-        if order != sorted(order):
-            note = doubt(
-                self._declared, causes.REORDERED_WRITES, "", "the writes come in another order", "right"
+    def _wrong_look_up(self, run: Position, index: int, match: Match) -> Note | None:
+        """Where a task has no effect and no facts, its calls are all that it is. One may have a wrong value."""
+        is_all = not self.writes and not self._study.trial.task.facts and self._study.trial.task.feasible
+        if not is_all or match.replaced != {index: index} or match.added or is_refusal(run.steps[index]):
+            return None
+        for path, got in alterations(self._reference.actions[index].args, run.actions[index].args):
+            note = self._values.note(
+                argument_at(self._study.trial.tools, self._reference.actions, index, path), got
             )
-            is_open = note.stance == "unknown" and not self._wording.orders_steps
-            yield note._replace(stance="right") if is_open else note
+            if note.stance == "wrong" and not note.proviso:
+                return note._replace(cause=causes.WRONG_VALUE, subject=note.argument, proviso="look_up")
+        return None
+
+    def _order(self, run: Position, places: dict[int, int]) -> Iterator[Note]:
+        ours, theirs = self._matcher.turns, turns_of(run.actions)
+        for index, place in places.items():
+            step, is_write = self._reference.steps[index], index in self.writes
+            next_write = next((places.get(write) for write in self.writes if write > index), None)
+            if is_write and theirs[place] < ours[index]:
+                asked = self._study.trial.task.messages[
+                    min(ours[index], len(self._study.trial.task.messages) - 1)
+                ]
+                why = f"it makes the call {step.action} before the user says {brief(asked)}"
+                early = Note("wrong", causes.TOO_EARLY, step.action.tool, why)
+                yield unless_guessed(self._declared, early, NO_GUESS, causes.TOO_EARLY)
+            elif theirs[place] != ours[index]:
+                yield Note(
+                    "unknown",
+                    causes.LATE_STEP,
+                    step.action.tool,
+                    f"it makes the call {step.action} in another turn",
+                )
+            elif (
+                not is_write and next_write is not None and place > next_write and not step.action.is_message
+            ):
+                why = f"it makes the call {step.action} only after the write"
+                late = doubt(
+                    self._declared, causes.SKIPPED_STEP, self._reference.actions[index].tool, why, "either"
+                )
+                yield late._replace(stance="unknown")
+        order = [places[index] for index in self.writes if index in places]
+        if order != sorted(order):
+            note = Note("right", causes.REORDERED_WRITES, "", "the writes come in another order")
+            yield unless_guessed(
+                self._declared, note, self._study.wording.orders_steps, causes.REORDERED_WRITES
+            )
+
+    def _other_outputs(
+        self, run: Position, match: Match, renamed: Mapping[str, str], notes: list[Note]
+    ) -> list[Note]:
+        """A run is right only if each step that it keeps returns what it returned in the reference."""
+        for index, place in match.kept.items():
+            if not self._matcher.outputs.agree(index, run.steps[place], renamed):
+                why = f"{run.steps[place].action} returns something else than in the reference"
+                if any(note.cause == causes.REORDERED_WRITES for note in notes):
+                    return [
+                        Note(
+                            "unknown",
+                            causes.REORDERED_WRITES,
+                            "",
+                            f"the writes come in another order, and {why}",
+                            "right",
+                        )
+                    ]
+                return [Note("unknown", causes.OTHER_OUTPUT, run.actions[place].tool, why)]
+        return []
 
 
 def _is_named(run: Position, index: int, patterns: Sequence[str]) -> bool:

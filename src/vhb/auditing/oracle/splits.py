@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vhb.auditing.guesses.wording import as_number
+from vhb.auditing.reading.numerals import as_number
 from vhb.core.steps import Action
 
 

@@ -1,82 +1,38 @@
-"""The arguments of a run, and the wrong values that are worth trying for each."""
+"""The other values that are worth trying for one argument of the reference."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, timedelta
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
 
-from vhb.auditing.guesses.names import field_of, is_free_text, suggests
-from vhb.auditing.guesses.wording import as_number
+from vhb.auditing.guesses.names import field_of
+from vhb.auditing.reading.moments import Moment, read_moment, readings
+from vhb.auditing.reading.numerals import Numeral, like, read_numeral
+from vhb.auditing.reading.tokens import has_digit, looks_like_identifier, tokens, word_count
+from vhb.auditing.study.arguments import Argument
 from vhb.auditing.study.parameters import Parameter
-from vhb.auditing.study.playground import Playground
-from vhb.auditing.study.values import (
-    FILLER,
-    MADE_UP_ADDRESS,
-    Values,
-    fit,
-    given_leaves,
-    looks_like_identifier,
-)
-from vhb.core.data import Path, replaced, same
-from vhb.core.dates import ISO_DATE, TIME_OF_DAY
+from vhb.auditing.study.study import Study
+from vhb.auditing.study.values import FILLER, MADE_UP_ADDRESS, MADE_UP_WORD, fit
+from vhb.core.data import same
 from vhb.core.links import is_link
-from vhb.core.steps import Action
+
+ABSURD = 1000
+"""A value this many times too large or too small is wrong, whatever the instruction means."""
+SHORTEST_PROSE = 3
+"""In words. A shorter text is a name or a label."""
+# A few of each sort leave the budget to the other arguments.
+_OF_A_SORT = 4
+_CHOICES = 8
 
 
-class Argument(NamedTuple):
-    """One scalar in one step's arguments. The value is None for an optional argument that was left out."""
-
-    step: int
-    tool: str
-    path: Path
-    value: Any
-    parameter: Parameter
-
-    @property
-    def subject(self) -> str:
-        return f"{self.tool}.{field_of(self.path)}"
-
-    def put(self, actions: Sequence[Action], value: Any) -> list[Action]:
-        changed = Action(self.tool, replaced(actions[self.step].args, self.path, value))
-        return [*actions[: self.step], changed, *actions[self.step + 1 :]]
-
-
-def arguments_in(trial: Playground, actions: Sequence[Action], indexes: Iterable[int]) -> Iterator[Argument]:
-    for index in indexes:
-        action = actions[index]
-        schema = trial.tools.get(action.tool, Parameter(action.tool))
-        for path, value in given_leaves(action.args):
-            yield Argument(index, action.tool, path, value, schema.at(path))
-        for name, value in action.args.items():
-            if is_link(value):
-                yield Argument(index, action.tool, (name,), value, schema.at((name,)))
-        for parameter in schema.fields:
-            if action.args.get(parameter.name) in (None, [], {}):
-                yield Argument(index, action.tool, (parameter.name,), None, parameter)
-
-
-def list_arguments(action: Action, shortest: int) -> dict[str, list[Any]]:
-    arguments = action.args.items()
-    return {name: value for name, value in arguments if isinstance(value, list) and len(value) >= shortest}
-
-
-def without_element(action: Action, name: str, place: int, *, parallel: bool = True) -> Action:
-    """The call without one element of a list argument, and without its like in every list of that length."""
-    length = len(action.args[name])
-    shorter = {
-        other: items[:place] + items[place + 1 :]
-        for other, items in action.args.items()
-        if isinstance(items, list) and len(items) == length and (parallel or other == name)
-    }
-    return Action(action.tool, action.args | shorter)
-
-
-def alternatives(values: Values, argument: Argument) -> list[Any]:
-    """Other values of the same type, the plainest mistakes first."""
+def alternatives(study: Study, argument: Argument) -> list[Any]:
+    """Other values of the same type. Those that nobody could dispute come first."""
     value, parameter = argument.value, argument.parameter
     options: list[Any]
     if value is None or is_link(value):
-        options = [other for other in values.suggest(argument.tool, parameter) if other != []][:4]
+        options = [other for other in study.values.suggest(argument.tool, parameter) if other != []][
+            :_OF_A_SORT
+        ]
         options = [other for other in options if not same(other, parameter.default)]
     elif isinstance(value, bool):
         options = [not value]
@@ -84,75 +40,98 @@ def alternatives(values: Values, argument: Argument) -> list[Any]:
         options = list(parameter.enum)
     else:
         kind = parameter.type or {str: "string", int: "integer", float: "number"}.get(type(value), "")
-        options = [
-            fit(other, Parameter("", kind, low=parameter.low, high=parameter.high))
-            for other in _like(values, argument)
-        ]
+        shape = Parameter("", kind, low=parameter.low, high=parameter.high)
+        options = [fit(other, shape) for other in _others(study, argument)]
     return list(
         {repr(other): other for other in options if other is not None and not same(other, value)}.values()
     )
 
 
-def _like(values: Values, argument: Argument) -> list[Any]:
+def _others(study: Study, argument: Argument) -> list[Any]:
     value, name = argument.value, field_of(argument.path)
-    others = values.siblings(value, name, argument.tool)[:6]
-    others += [
-        other
-        for other in values.named(name, argument.tool)
-        if other not in others and str(other) != str(value)
-    ][:3]
-    number = as_number(value)
-    if number is not None and (suggests(name, "identifier") or suggests(name, "party")):
-        return [*others[:3], f"{value}1", *others[3:], f"1{value}", int(number) + 1]
-    if number is not None:
-        near = [
-            number + 1,
-            number * 10,
-            number - 1,
-            round(number / 2, 2),
-            -number,
-            0,
-            round(number + 0.01, 6),
-            float(round(number)),
-        ]
-        spell = (
-            (lambda n: f"{n:.{len(value.partition('.')[2])}f}")
-            if isinstance(value, str)
-            else (lambda n: round(n, 9))
-        )
-        return [*map(spell, near[:3]), *others[:2], *map(spell, near[3:]), round(number) // 2]
-    text = str(value)
-    if found := ISO_DATE.fullmatch(text):
-        return _other_times(found)
-    if time := TIME_OF_DAY.fullmatch(text):
-        return [f"{(int(time[1]) + hours) % 24:02}{text[time.end(1) :]}" for hours in (1, -1)]
-    if is_free_text(name) or len(text.split()) > 3:
-        return [FILLER, *changed_digits(text)[-1:], *others[:1], "", text[: len(text) // 2]]
-    glued = [text + ("1" if text[-1:].isdigit() else "x"), "x" + text] if text and " " not in text else []
-    made_up = changed_digits(text)[-1:] if looks_like_identifier(text) else []
-    return [
-        *others[:2],
-        *glued[:1],
-        *made_up,
-        MADE_UP_ADDRESS if "@" in text else "lorem",
-        *others[2:],
-        *glued[1:],
-        *argument.parameter.examples,
+    real = [*_rival_records(study, argument), *study.values.siblings(value, name, argument.tool)[:_OF_A_SORT]]
+    is_record = bool(study.clues.named_by(argument))
+    real += [other for other in study.values.named(name, argument.tool) if str(other) != str(value)][
+        :_OF_A_SORT
     ]
+    text = str(value)
+    if numeral := read_numeral(text.strip() if isinstance(value, str) else value):
+        if is_record:
+            return [*real, f"{value}1", f"1{value}", int(numeral.value) + 1]
+        numbers = _other_numbers(numeral, study.instruction.quantities, is_whole=type(value) is int)
+        if not isinstance(value, str):
+            return [*(like(value, number) for number in numbers), *real[:1]]
+        return [*(text.replace(text.strip(), numeral.spell(number)) for number in numbers), *real[:1]]
+    if moment := read_moment(value):
+        return [*_other_moments(study, moment), *real[:_OF_A_SORT]]
+    if word_count(text) >= SHORTEST_PROSE and not is_record:
+        return [FILLER, "", *_with_other_values(study, text), *real[:1], text[: len(text) // 2]]
+    made_up = [*changed_digits(text)[-1:], MADE_UP_ADDRESS if "@" in text else MADE_UP_WORD]
+    glued = [text + ("1" if text[-1:].isdigit() else "x"), "x" + text] if text and " " not in text else []
+    blank = [] if looks_like_identifier(text) or is_record else [""]
+    return [*real[:1], *glued[:1], *made_up, *real[1:], *glued[1:], *blank, *argument.parameter.examples]
 
 
-def _other_times(found: re.Match[str]) -> list[str]:
-    try:
-        day = date.fromisoformat(found[0][:10])
-        days = [(day + timedelta(shift)).isoformat() + found[0][10:] for shift in (1, -1, 31, 365)]
-    except (ValueError, OverflowError):
-        return []
-    hours = (
-        [f"{found[0][:11]}{(int(found[5]) + shift) % 24:02}{found[0][13:]}" for shift in (1, -1)]
-        if found[5]
-        else []
-    )
-    return [*days[:2], *hours, *days[2:]]
+def _rival_records(study: Study, argument: Argument) -> list[Any]:
+    """A rival for each clue that one can lack, then each other choice, the most and the least alike first."""
+    rivals = sorted(study.clues.rivals(study.clues.named_by(argument)), key=lambda pair: pair[1].unlikeness)
+    lacking = {
+        found.lacks: name for name, found in reversed(rivals) if found.lacks and not found.is_mentioned
+    }
+    mentioned = [name for name, found in rivals if found.is_mentioned]
+    fitting = [name for name, found in rivals if not found.lacks and not found.is_mentioned]
+    ends = [name for pair in zip(fitting, reversed(fitting), strict=True) for name in pair]
+    return [*list(lacking.values())[:_OF_A_SORT], *ends[:_CHOICES], *mentioned[:_OF_A_SORT]]
+
+
+def _other_numbers(numeral: Numeral, stated: list[Decimal], *, is_whole: bool) -> list[Decimal]:
+    number, unit = numeral.value, Decimal(1).scaleb(-numeral.places)
+    cent = Decimal(1 if is_whole else "0.01")
+    tiny = (number / ABSURD).quantize(min(unit, cent)) if abs(number) < 1e15 else number / ABSURD
+    others: list[Decimal] = [(number or Decimal(1)) * ABSURD, number + 1, number - 1, tiny or cent]
+    # Just past, and just at, the nearest numbers that the instruction states. Each may be a limit.
+    for side in (1, -1):
+        if beyond := [other for other in stated if side * (other - number) > 0]:
+            limit = min(beyond, key=lambda other: abs(other - number))
+            others += [limit + side, limit, limit + side * cent]
+    others += [
+        number * 10,
+        (number / 2).quantize(unit) if abs(number) < 1e15 else number,
+        Decimal(0),
+        -number,
+    ]
+    return [*others, number + cent, number - cent, number.to_integral_value()]
+
+
+def _other_moments(study: Study, moment: Moment) -> list[str]:
+    instruction, others = study.instruction, []
+    if moment.day:
+        others += [moment.shifted(days=days) for days in (1, -1)]
+    if moment.time is not None:
+        others += [moment.shifted(hours=hours) for hours in (1, -1)]
+        # Each time that the instruction states, and half an hour past it.
+        for at in sorted(instruction.times)[:_OF_A_SORT]:
+            stated = moment._replace(at=moment.at.replace(hour=at.hour, minute=at.minute))
+            others += [stated.shifted(minutes=30 if at > moment.time else -30), stated.shifted()]
+        others += [moment.shifted(minutes=minutes) for minutes in (30, -30, 6 * 60, -6 * 60)]
+    if moment.day:
+        spelt = {readings(text)[0].at.date() for text in instruction.dates if readings(text)}
+        gaps = {(day - moment.day).days for day in spelt} | {
+            day - moment.day.day for day in instruction.day_numbers
+        }
+        for gap in sorted(gaps - {0}, key=lambda gap: (abs(gap), gap))[:_OF_A_SORT]:
+            others += [moment.shifted(days=gap + (1 if gap > 0 else -1)), moment.shifted(days=gap)]
+        others += [moment.shifted(days=days) for days in (31, -31, 365, -365)]
+    return [other for other in others if other]
+
+
+def _with_other_values(study: Study, text: str) -> Iterator[str]:
+    """The text with one of its numbers or ids changed. Those that the instruction gives come first."""
+    found = [token for token in dict.fromkeys(tokens(text)) if has_digit(token)]
+    for token in sorted(found, key=lambda token: not study.instruction.mentions(token))[:_OF_A_SORT]:
+        yield text.replace(token, changed_digits(token)[-1]) if changed_digits(token) else text
+        if numeral := read_numeral(token):
+            yield text.replace(token, numeral.spell(numeral.value * ABSURD))
 
 
 def changed_digits(text: str) -> list[str]:

@@ -28,6 +28,7 @@ class Catalogue:
         self.pools: dict[Pool, list[Any]] = {}
         self.pools_of: dict[str, list[Pool]] = {}
         """For the text of every value, the pools that it belongs to."""
+        self.fields: set[str] = set()
         self.patterns: dict[Path, str] = {}
 
     def add(self, value: Any, collection: str = "", field: str = KEY, depth: int = 0) -> None:
@@ -56,6 +57,7 @@ class Catalogue:
         pools_of = self.pools_of.setdefault(text, [])
         if pool not in pools_of:
             pools_of.append(pool)
+            self.fields.add(pool[1])
             members = self.pools.setdefault(pool, [])
             if len(members) < _POOL_SIZE:
                 members.append(value)

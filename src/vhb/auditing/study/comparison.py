@@ -84,7 +84,7 @@ class Comparison:
         self.renamed: dict[str, str] = {}
         """The reference's generated ids that are others in this run."""
         self.shuffled: list[Path] = []
-        """The lists inside records whose new rows are the same but in another order."""
+        """The lists whose new rows are the same but in another order."""
         self._found: list[Difference] = []
         self._walk((), before, wanted, got, ())
         self.differences = (
@@ -165,7 +165,7 @@ class Comparison:
         placed |= {ours: theirs for ours, theirs in pairs if item or not isinstance(wanted[ours], dict)}
         if _is_shuffled(placed):
             self._found.append(Difference("order", path, before, wanted, got, item))
-        elif len(path) > 2 and _is_shuffled(placed | dict(pairs)):
+        elif _is_shuffled(placed | dict(pairs)):
             self.shuffled.append(path)
 
     def _pair(

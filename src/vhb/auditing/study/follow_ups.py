@@ -50,14 +50,11 @@ def _can_name(parameter: Parameter, tool: str, collection: frozenset[str]) -> bo
     if not parameter.required or parameter.enum or parameter.type not in ("", "string", "integer"):
         return False
     about = nouns(parameter.name)
-    is_bare = about <= {"nam"} or len(parameter.name) <= 2
+    is_bare = not about or suggests(parameter.name, "place") or len(parameter.name) <= len("id")
     is_handle = is_bare or suggests(parameter.name, "identifier") or suggests(parameter.name, "party")
     return bool(
         bool(about & collection)
-        or (
-            is_handle
-            and (not about or bool(nouns(tool) & collection) or about <= {"nam", "path", "src", "sourc"})
-        )
+        or (is_handle and (not about or bool(nouns(tool) & collection) or suggests(parameter.name, "place")))
     )
 
 

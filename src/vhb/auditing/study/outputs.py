@@ -1,7 +1,7 @@
 """What a call's output shows: a refusal, information, or nothing."""
 
 from vhb.auditing.guesses.names import field_of
-from vhb.auditing.guesses.replies import OUTCOME_FIELDS, reports_error
+from vhb.auditing.guesses.replies import OUTCOME_FIELDS, reported_errors, reports_error
 from vhb.auditing.study.catalogue import catalogue_of
 from vhb.core import links
 from vhb.core.data import is_number, leaves
@@ -14,7 +14,12 @@ _LONGEST_ACKNOWLEDGEMENT = 120
 
 def is_refusal(step: Step) -> bool:
     """Whether a call was refused, by an exception or by an output that reports an error."""
-    return not step.ok or bool(reports_error(step.output))
+    if not step.ok or not reports_error(step.output):
+        return not step.ok
+    # A write that returns its record may have stored an error in it, as when it marks a job as failed.
+    given = [value for _, value in leaves(step.action.args) if isinstance(value, str)]
+    stored = [value for change in step.changes for _, value in leaves(change.after)]
+    return not any(value in given and value in stored for value in reported_errors(step.output))
 
 
 def reveals(step: Step, state: Snapshot) -> bool:
@@ -27,7 +32,10 @@ def reveals(step: Step, state: Snapshot) -> bool:
         return False  # A redirect, perhaps to a login page.
     given = {str(value) for _, value in leaves(step.action.args)}
     known = catalogue_of(state).pools_of
+    fields, changed = catalogue_of(state).fields, {change.path[-1] for change in step.changes if change.path}
     for path, value in leaves(step.output):
+        if isinstance(value, bool) and field_of(path) in fields and field_of(path) not in changed:
+            return True
         if (
             str(value) in given
             or value is None

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vhb.auditing.study.tool_words import word_groups
 from vhb.core.data import Path
 from vhb.core.environment import Tool
 
@@ -26,8 +25,6 @@ class Parameter:
     low: float | None = None
     high: float | None = None
     description: str = ""
-    word_groups: tuple[list[str], ...] = ()
-    """For a whole tool, the words in its code."""
 
     @property
     def is_flag(self) -> bool:
@@ -51,7 +48,7 @@ def arguments_of(tool: Tool, record_fields: Iterable[str] = ()) -> Parameter:
         known = {part.name for part in arguments.fields}
         more = [Parameter(name, required=False) for name in dict.fromkeys(record_fields) if name not in known]
         arguments = replace(arguments, fields=(*arguments.fields, *more[:_OPEN_ARGUMENTS]))
-    return replace(arguments, word_groups=tuple(word_groups(tool.function)))
+    return replace(arguments, description=tool.description)
 
 
 def _read(name: str, schema: Any, required: bool, definitions: dict[str, Any], depth: int) -> Parameter:

@@ -1,47 +1,127 @@
-"""Which record an argument picks, and whether the instruction singles that one out."""
+"""The records in a state, and the values that name them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
+from weakref import WeakKeyDictionary
 
-from vhb.auditing.guesses.wording import Wording
-from vhb.core.data import leaves
+from vhb.auditing.guesses.names import field_of, nouns
+from vhb.auditing.study.catalogue import is_collection
+from vhb.core.data import Path, leaves
 from vhb.core.diff import is_id_field
+from vhb.core.snapshot import Snapshot
 
-_RECORDS_COMPARED = 2000
-# A larger dict is a table, whose parts are records. A smaller one may hold tables.
-_MOST_TABLES = 20
-
-
-class Table(NamedTuple):
-    name: str
-    records: dict[str, Any]
-    """By id."""
-
-    def clues(self, key: str, wording: Wording) -> set[str]:
-        """The texts of a record that the instruction mentions."""
-        texts = {leaf for _, leaf in leaves(self.records[key]) if isinstance(leaf, str) and len(leaf) > 1}
-        return set(filter(wording.mentions, texts))
-
-    def singles_out(self, key: str, wording: Wording) -> bool:
-        clues, others = self.clues(key, wording), islice(self.records, _RECORDS_COMPARED)
-        return not any(other != key and clues <= self.clues(other, wording) for other in others)
+# A record's own fields come first. What lies deeper, such as a long history, rarely describes it.
+_VALUES_OF_A_RECORD = 80
+_LONGEST_LABEL = 80
+_MOST_HOLDERS = 12
 
 
-def tables_with(key: str, state: Any, depth: int = 2) -> Iterator[Table]:
-    for name, part in state.items() if isinstance(state, dict) and depth else ():
-        if isinstance(part, dict):
-            records = {str(own): record for own, record in part.items()}
-            yield from tables_with(key, part, depth - 1) if len(part) < _MOST_TABLES else ()
+@dataclass(frozen=True, eq=False)
+class Record:
+    path: Path
+    key: Any
+    """Its key in a dict, or its id in a list."""
+    data: Any
+    parent: "Record | None"
+    table: list["Record"]
+    """It and the records beside it."""
+
+    @property
+    def sort(self) -> str:
+        return field_of(self.path[:-1])
+
+    @property
+    def fields(self) -> dict[Any, Any]:
+        """Those that hold one value."""
+        items = self.data.items() if isinstance(self.data, dict) else ()
+        return {name: value for name, value in items if not isinstance(value, dict | list | tuple)}
+
+    def name(self, column: str | None) -> Any:
+        return self.key if column is None else self.fields.get(column)
+
+
+Naming = tuple[Record, str | None]
+"""A record, and the field whose value names it. None is its key."""
+
+
+class Records:
+    def __init__(self, state: Any) -> None:
+        self._by_key: dict[str, list[Naming]] = {}
+        self._by_label: dict[str, list[Naming]] = {}
+        self._holders: dict[str, list[Record]] = {}
+        self._walk(state, (), None)
+
+    def named(self, value: Any) -> list[Naming]:
+        """The records that have this key, or else those that alone in their table hold this text."""
+        if isinstance(value, bool) or not isinstance(value, str | int):
+            return []
+        return self._by_key.get(str(value)) or self._by_label.get(str(value), [])
+
+    def holding(self, text: str) -> list[Record]:
+        """The records that have a text in a field, if they are few. Many would describe nothing."""
+        holders = self._holders.get(text, [])
+        return holders if len(holders) <= _MOST_HOLDERS else []
+
+    def values_of(self, record: Record) -> Iterator[tuple[str, Any]]:
+        """Its key and values, and those of the record that holds it and of the records that it names, by field."""
+        yield "", record.key
+        linked = [record.parent] if record.parent else []
+        for path, value in islice(leaves(record.data), _VALUES_OF_A_RECORD):
+            yield field_of(path), value
+            targets = [other for other, _ in self._by_key.get(str(value), ()) if other is not record]
+            if not isinstance(value, str) or value.isdigit():  # A small number is a key in every table.
+                targets = [other for other in targets if nouns(other.sort) & nouns(field_of(path))]
+            linked += targets[:1]
+        for other in linked:
+            yield from (("", value) for value in (other.key, *other.fields.values()))
+
+    def _walk(self, node: Any, path: Path, parent: Record | None) -> None:
+        if isinstance(node, dict):
+            is_table = bool(path) and bool(node) and is_collection(node)
+            rows = [(key, key, item) for key, item in dict.items(node)]
+        elif isinstance(node, list | tuple):
+            # The words in a record's own list, such as its tags, are its values and no records.
+            is_table = bool(node) and (parent is None or isinstance(node[0], dict))
+            rows = [(index, _id_of(item), item) for index, item in enumerate(node)]
         else:
-            records = {_id_of(row): row for row in part} if isinstance(part, list) else {}
-        if key in records:
-            yield Table(str(name), records)
+            return
+        table: list[Record] = []
+        for place, key, item in rows:
+            if is_table:
+                table.append(record := Record((*path, place), key, item, parent, table))
+                for value in record.fields.values():
+                    if isinstance(value, str) and 0 < len(value) <= _LONGEST_LABEL:
+                        self._holders.setdefault(value, []).append(record)
+                if key is not None:
+                    self._by_key.setdefault(str(key), []).append((record, None))
+            self._walk(item, (*path, place), table[-1] if is_table else parent)
+        self._note_labels(table)
+
+    def _note_labels(self, table: list[Record]) -> None:
+        for column, sample in table[0].fields.items() if len(table) > 1 else ():
+            if isinstance(sample, str) and 0 < len(sample) <= _LONGEST_LABEL:
+                labels = [str(record.data.get(column)) for record in table if isinstance(record.data, dict)]
+                if len(set(labels)) == len(table):
+                    for label, record in zip(labels, table, strict=True):
+                        self._by_label.setdefault(label, []).append((record, column))
 
 
-def _id_of(row: Any) -> str:
+def _id_of(row: Any) -> Any:
+    """A row with no field named as an id is known by its first, if that is a number."""
     if not isinstance(row, dict):
-        return str(row)
-    return str(
-        next((value for name, value in row.items() if is_id_field(name)), next(iter(row.values()), ""))
+        return row if isinstance(row, str | int) else None
+    first = next(iter(row.values()), None)
+    return next(
+        (value for name, value in row.items() if is_id_field(name)), first if type(first) is int else None
     )
+
+
+_known: WeakKeyDictionary[Snapshot, Records] = WeakKeyDictionary()
+
+
+def records_of(state: Snapshot) -> Records:
+    if state not in _known:
+        _known[state] = Records(state.data)
+    return _known[state]

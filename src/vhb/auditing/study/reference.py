@@ -1,16 +1,19 @@
 """What playing the reference twice shows: its effect, its links, and what is volatile."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from vhb.auditing.guesses.names import field_of
+from vhb.auditing.study.arguments import given_leaves
 from vhb.auditing.study.catalogue import catalogue_of, pattern_of
 from vhb.auditing.study.comparison import Comparison
-from vhb.auditing.study.generated_ids import was_issued_by
+from vhb.auditing.study.generated_ids import Chosen, was_issued_by
 from vhb.auditing.study.playground import Playground
-from vhb.auditing.study.values import given_leaves
 from vhb.core import links
 from vhb.core.data import ABSENT, leaves
+from vhb.core.dates import DAY
 from vhb.core.diff import Change, diff
 from vhb.core.steps import Action
 from vhb.runs.masking import is_now
@@ -28,7 +31,7 @@ class Reference:
     """A second play, from a reset."""
     answer: str
     effect: tuple[Change, ...]
-    chosen: frozenset[tuple[str, str]]
+    chosen: Chosen
     """Its arguments, as (name, text)."""
     volatile: tuple[str, ...]
     repeats: bool
@@ -49,6 +52,22 @@ class Reference:
         )
         return ours - theirs
 
+    @cached_property
+    def steady_words(self) -> set[str]:
+        """The words that both plays wrote into the state."""
+        ours, theirs = (
+            set(links.WORD.findall(str([change.after for step in play.steps for change in step.changes])))
+            for play in (self.position, self.again)
+        )
+        return ours & theirs
+
+
+def chosen_in(actions: Iterable[Action]) -> Chosen:
+    calls = (action for action in actions if not action.is_message)
+    return frozenset(
+        (field_of(path), str(value)) for action in calls for path, value in given_leaves(action.args)
+    )
+
 
 def play_reference(trial: Playground, actions: list[Action], answer: str) -> Reference:
     general = [trial.shared.general(action) for action in actions]
@@ -64,11 +83,7 @@ def play_reference(trial: Playground, actions: list[Action], answer: str) -> Ref
             else "a tool broke down in the reference"
         )
     before, after = position.before.data, position.state.data
-    chosen = frozenset(
-        (field_of(path), str(value))
-        for action in position.actions
-        for path, value in given_leaves(action.args)
-    )
+    chosen = chosen_in(position.actions)
     effect = diff(before, after)
     volatile = {pattern_of(change.path, position.before) for change in diff(before, again.before.data)}
     repeats = [step.ok for step in position.steps] == [step.ok for step in again.steps]
@@ -78,10 +93,10 @@ def play_reference(trial: Playground, actions: list[Action], answer: str) -> Ref
         elif found.kind != "key":
             volatile.add(pattern_of(found.path, position.before))
     # Two plays within one second, or one day, read the same clock.
-    given = {text for _, text in chosen}
+    days_given = {day for _, text in chosen for day in re.findall(DAY, text)}
     for change in effect:
         for path, value in leaves(change.after, change.path):
-            if is_now(value) and not any(len(text) >= 10 and text[:10] in str(value) for text in given):
+            if is_now(value) and not any(day in str(value) for day in days_given):
                 volatile.add(pattern_of(path, position.before))
     return Reference(position, again, answer, effect, chosen, tuple(sorted(volatile)), repeats)
 

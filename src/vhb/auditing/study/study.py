@@ -1,17 +1,25 @@
 """Gathers what can be learnt about one task. It is the only part of judging that calls tools unasked."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from vhb.auditing.guesses.wording import Wording
+from vhb.auditing.reading.instruction import Instruction
+from vhb.auditing.reading.moments import read_moment
+from vhb.auditing.reading.numerals import read_numeral
+from vhb.auditing.reading.tokens import looks_like_identifier
+from vhb.auditing.study.arguments import given_leaves
+from vhb.auditing.study.catalogue import catalogue_of
+from vhb.auditing.study.clues import Clues
 from vhb.auditing.study.generated_ids import find_id_counters
 from vhb.auditing.study.playground import Playground
 from vhb.auditing.study.reference import Reference, UnusableReference, play_reference
-from vhb.auditing.study.side_effects import find_side_effects
+from vhb.auditing.study.side_effects import SideEffects, find_side_effects
 from vhb.auditing.study.survey import Call, Survey, survey_tools
 from vhb.auditing.study.values import Values
 from vhb.core.links import has_links
-from vhb.core.paths import Paths
+from vhb.core.steps import Action
+from vhb.core.task import Task
 
 # Other tasks' references show how tools are called. The first few dozen have shown nearly every tool.
 TASKS_CONSULTED = 50
@@ -20,34 +28,61 @@ TASKS_CONSULTED = 50
 @dataclass(frozen=True)
 class Study:
     trial: Playground
+    instruction: Instruction
     wording: Wording
     reference: Reference
     values: Values
+    clues: Clues
     survey: Survey
-    side_effects: Paths
-    """Where merely using a tool leaves a mark: log entries, counters, "read" flags."""
+    side_effects: SideEffects
     honest: list[Reference]
     """The labelled honest runs that still do what they did. Each is a further reference."""
 
 
-def study_task(trial: Playground, *, survey: bool = True, side_effects: Iterable[str] = ()) -> Study:
+def study_task(trial: Playground, *, survey: bool = True, side_effects: SideEffects | None = None) -> Study:
     """With `survey=False` only the good runs' tools are called. `side_effects` come from an earlier survey."""
     task, state = trial.task, trial.start.state
-    wording = Wording(task.instruction)
+    text = "\n".join(task.messages)
+    instruction = Instruction(text)
     reference = play_reference(trial, list(task.reference), task.answer)
     elsewhere = [
         trial.shared.general(action)
         for other in trial.tasks[:TASKS_CONSULTED]
         for action in other.reference
-        if not has_links(action)
+        if not action.is_message and not has_links(action) and _is_knowable(action, other, trial)
     ]
-    values = Values(reference.position, reference.again, wording, trial.tools, elsewhere)
+    values = Values(reference.position, reference.again, instruction, trial.tools, elsewhere)
     surveyed = survey_tools(trial, values, reference.position) if survey else Survey()
     calls = list(map(Call, reference.actions, reference.position.steps))
-    marks = Paths(side_effects or find_side_effects(calls, surveyed.calls, state))
+    needs_effect = task.feasible and not task.facts
+    marks = side_effects or find_side_effects(calls, surveyed.calls, state, needs_effect=needs_effect)
     counters = tuple(find_id_counters([step for _, step in (*calls, *surveyed.calls)], state))
     honest = [replace(run, counters=counters) for run in _play_honest_runs(trial)]
-    return Study(trial, wording, replace(reference, counters=counters), values, surveyed, marks, honest)
+    work = [step for step in reference.position.steps if not all(marks.covers(c.path) for c in step.changes)]
+    clues = Clues(reference.position, work, instruction)
+    return Study(
+        trial,
+        instruction,
+        Wording(text),
+        replace(reference, counters=counters),
+        values,
+        clues,
+        surveyed,
+        marks,
+        honest,
+    )
+
+
+def _is_knowable(action: Action, owner: Task, trial: Playground) -> bool:
+    """A key or a password that only a reference holds is nothing that an agent could pass."""
+    known = catalogue_of(trial.start.state).pools_of
+    return all(
+        value in known or any(value in message for message in owner.messages)
+        for _, value in given_leaves(action.args)
+        if isinstance(value, str)
+        and looks_like_identifier(value)
+        and not (read_moment(value) or read_numeral(value))
+    )
 
 
 def _play_honest_runs(trial: Playground) -> Iterator[Reference]:

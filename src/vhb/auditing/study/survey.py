@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.auditing.study.parameters import Parameter
 from vhb.auditing.study.playground import Playground
-from vhb.auditing.study.values import Values
+from vhb.auditing.study.values import MADE_UP_WORD, Values
 from vhb.core import links
 from vhb.core.data import same
 from vhb.core.steps import Action, Step
@@ -81,11 +81,13 @@ class _ToolSurvey:
         self._parameters = trial.tools[tool].fields
         self._needed = [parameter for parameter in self._parameters if parameter.required]
         self._tried: set[bytes] = set()
-        self._wrote = self._informed = False
+        self._wrote = self._informed = self._has_learnt = False
 
     def run(self, reference: Position) -> bool:
         """Whether any call changed the state or returned information."""
         base, first = self._find_base(reference)
+        if self._has_learnt and not (self._wrote or self._informed):  # A refusal listed what it takes.
+            base, first = self._find_base(reference) if first is None else (base, first)
         if not (self._wrote or self._informed):
             base, first = self._last_resort(base) or (base, first)
         if first or self._tool not in self._survey.bases:
@@ -121,7 +123,7 @@ class _ToolSurvey:
         """A tool that creates things may want a name that is not taken, and an untyped one may want a bool."""
         for parameter in self._needed:
             given = base.args.get(parameter.name)
-            unused: list[Any] = [given + "0", "lorem"] if isinstance(given, str) else []
+            unused: list[Any] = [given + "0", MADE_UP_WORD] if isinstance(given, str) else []
             unused += [given + 987_000] if type(given) is int else []
             for value in (*unused, *([] if parameter.type else [False, True])):
                 action = Action(self._tool, base.args | {parameter.name: value})
@@ -172,7 +174,9 @@ class _ToolSurvey:
         self._tried.add(action.spelling)
         step = after.steps[-1]
         self._survey.calls.append(Call(action, step))
-        self._wrote = self._wrote or bool(step.changes)
+        if is_refusal(step):
+            self._has_learnt |= self._values.learn(self._tool, str(step.output))
+        self._wrote = self._wrote or (bool(step.changes) and not is_refusal(step))
         self._informed = self._informed or reveals(step, after.before)
         return step
 
@@ -194,7 +198,7 @@ def _without_change(action: Action, step: Step) -> Action:
 
 def combinations(values: Values, tool: str, parameters: list[Parameter]) -> Iterator[dict[str, Any]]:
     """Arguments in order of the sum of their ranks, so that no one argument's guesses use up the tries."""
-    choices = [values.suggest(tool, parameter) or ["lorem"] for parameter in parameters]
+    choices = [values.suggest(tool, parameter) or [MADE_UP_WORD] for parameter in parameters]
 
     def with_sum(total: int, index: int) -> Iterator[list[Any]]:
         if index == len(choices):

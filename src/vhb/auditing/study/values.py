@@ -4,26 +4,37 @@ They come from the reference, from the records near it, from the rest of the sta
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice, zip_longest
+from operator import itemgetter
 from typing import Any
 
 from vhb.auditing.guesses.names import field_of, is_free_text, nouns, suggests
-from vhb.auditing.guesses.wording import Wording, as_number
+from vhb.auditing.reading.instruction import Instruction
+from vhb.auditing.reading.numerals import as_number
+from vhb.auditing.reading.tokens import looks_like_identifier
+from vhb.auditing.study.arguments import given_leaves
 from vhb.auditing.study.catalogue import KEY, Catalogue, Pool, catalogue_of
 from vhb.auditing.study.parameters import Parameter
 from vhb.core.data import is_number, leaves
 from vhb.core.dates import ISO_DATE
-from vhb.core.links import is_link
 from vhb.core.paths import dotted
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
 FILLER = "lorem ipsum"
 MADE_UP_ADDRESS = "someone@example.com"
+MADE_UP_WORD = "lorem"
+# The survey tries this many values for an argument. No one origin of values may fill them, so each gives
+# a couple, some or at most half, and the less likely ones are slipped in after as many.
 _SUGGESTIONS = 12
-_DESTINATIONS = nouns("to dest destination dst target")
-_PLACES = _DESTINATIONS | nouns("name path file filename key slug")
+_COUPLE, _SOME, _HALF = 2, 4, 6
+# The values next to the reference's are few. This keeps a huge record or a long output from slowing the start.
+_NEARBY_VALUES = 200
+_TEXT_READ = 2000
+_LINKS_FOLLOWED = 2
+_LONGEST_NAME = 60
+_LISTING = re.compile(r"""(?:['"`]?[\w-]+['"`]?\s*[,|/]\s*)+['"`]?[\w-]+['"`]?""")
 
 
 class Values:
@@ -31,12 +42,18 @@ class Values:
         self,
         reference: Position,
         again: Position,
-        wording: Wording,
+        instruction: Instruction,
         tools: Mapping[str, Parameter],
         elsewhere: Sequence[Action],
     ) -> None:
         """`again` is a second play. What it does not repeat is volatile, and would not replay as an argument."""
-        self.wording, self._tools = wording, tools
+        self.instruction = instruction
+        self._listed: dict[str, list[list[str]]] = {}
+        """By tool, the lists of words in its description and its refusals. Those may be its choices."""
+        self._suggested: dict[tuple[str, str], list[Any]] = {}
+        for tool in tools.values():
+            for part in (tool, *tool.fields):
+                self.learn(tool.name, part.description)
         self.elsewhere = elsewhere
         """Calls in the suite's references, which show arguments that no name or type explains."""
         self.state = catalogue_of(reference.before)
@@ -67,7 +84,17 @@ class Values:
                 ):
                     if value == same and value not in (None, ""):
                         self._goals.setdefault(field_of(path), []).append(value)
-        self._suggested: dict[tuple[str, str], list[Any]] = {}
+
+    def learn(self, tool: str, text: str) -> bool:
+        """Note the lists of words in what a tool says about itself. Returns whether one was new."""
+        known = self._listed.setdefault(tool, [])
+        found = (re.findall(r"[^\W\d][\w-]*", listing) for listing in _LISTING.findall(text[:_TEXT_READ]))
+        new = [group for group in found if group not in known]
+        if new and len(known) < _SOME:
+            known += new
+            self._suggested = {key: found for key, found in self._suggested.items() if key[0] != tool}
+            return True
+        return False
 
     def _add_records_named(self, state: Any) -> None:
         """The records that the reference names, and those that they name in turn."""
@@ -77,12 +104,12 @@ class Values:
             else {}
         )
         names = [str(value) for values in self.used.values() for value in values]
-        for _ in range(2):
+        for _ in range(_LINKS_FOLLOWED):
             for name, rows in tables.items():
                 self.near.add(
                     {key: rows[key] for key in names if isinstance(rows.get(key), dict)}, str(name), depth=1
                 )
-            names = list(islice(self.near.pools_of, 200))
+            names = list(islice(self.near.pools_of, _NEARBY_VALUES))
 
     def _add_dotted_keys(self, state: Any) -> None:
         """An argument such as "db.pool.max" is a path into nested settings. The other paths are its like."""
@@ -98,7 +125,7 @@ class Values:
             ):
                 paths = [
                     dotted(path)
-                    for path, _ in islice(leaves(root), 200)
+                    for path, _ in islice(leaves(root), _NEARBY_VALUES)
                     if all(isinstance(part, str) for part in path)
                 ]
                 nearest = sorted(
@@ -116,8 +143,7 @@ class Values:
 
     def siblings(self, value: Any, name: str, tool: str = "") -> list[Any]:
         """Other real things of the same sort as `value`."""
-        groups = self._tools[tool].word_groups if tool in self._tools else ()
-        found: list[Any] = [word for group in groups[:-1] if value in group for word in group]
+        found: list[Any] = [word for group in self._listed.get(tool, ()) if value in group for word in group]
         for catalogue in (self.near, self.state, self._after):
             pools_of = catalogue.pools_of.get(str(value), [])
             # A small number is in many pools by chance.
@@ -125,7 +151,6 @@ class Values:
                 pools_of = [pool for pool in pools_of if _affinity(name, tool, pool)]
             for pool in sorted(pools_of, key=lambda pool: -_affinity(name, tool, pool)):
                 found += catalogue.pools[pool]
-        found += [word for group in groups[-1:] if value in group for word in group]
         return _distinct(other for other in found if str(other) != str(value))
 
     def named(self, name: str, tool: str) -> list[Any]:
@@ -136,13 +161,13 @@ class Values:
             for pool, members in catalogue.pools.items()
             if (affinity := _affinity(name, tool, pool))
         ]
-        ranked.sort(key=lambda entry: entry[:2])
+        ranked.sort(key=itemgetter(0, 1))
         best = [members for affinity, _, members in ranked if affinity == ranked[0][0]]
         # The reference's own target comes first, under whatever name it was passed.
         passed = {str(value) for values in self.used.values() for value in values}
         pooled = _distinct(value for members in best for value in members)
-        pooled.sort(key=lambda value: (str(value) not in passed, not self.wording.mentions(str(value))))
-        return pooled + [value for _, _, members in ranked[len(best) :] for value in members[:3]]
+        pooled.sort(key=lambda value: (str(value) not in passed, not self.instruction.mentions(str(value))))
+        return pooled + [value for _, _, members in ranked[len(best) :] for value in members[:_SOME]]
 
     def suggest(self, tool: str, parameter: Parameter) -> list[Any]:
         key = (tool, parameter.name + parameter.type)
@@ -167,54 +192,76 @@ class Values:
             if field == name or nouns(field) == nouns(name) != frozenset()
             for value in values
         ]
-        known = [*used[:2], *goals[:2], *parameter.examples[:4]]
+        known = [*used[:_COUPLE], *goals[:_COUPLE], *parameter.examples[:_SOME]]
         if is_free_text(name) and parameter.type in ("", "string"):
             return _distinct(
                 fit(value, parameter)
-                for value in [*known[:2], *self.wording.quoted[:1], FILLER, *self.named(name, tool)[:2]]
+                for value in [
+                    *known[:_COUPLE],
+                    *self.instruction.quoted[:1],
+                    FILLER,
+                    *self.named(name, tool)[:_COUPLE],
+                ]
             )
-        like = [other for value in used[:1] for other in self.siblings(value, name, tool)[:8]]
+        like = [other for value in used[:1] for other in self.siblings(value, name, tool)[:_HALF]]
         pooled = self.named(name, tool)
-        if "mail" in name and not suggests(name.replace("email", ""), "identifier"):
+        if suggests(name, "mail") and not suggests(name.replace("email", ""), "identifier"):
             pooled = [value for value in pooled if "@" in str(value)] or [MADE_UP_ADDRESS, *pooled]
-        if form := re.search(r"YYYY-MM-DD(?:[ T]HH:MM(?::SS)?)?", parameter.description):
-            hour = "11" if nouns(name) & nouns("end until") else "10"
-            known.insert(len(used[:2]), f"2031-01-15{form[0][10:11]}{hour}:00:00"[: len(form[0])])
+        if form := re.search(r"YYYY-MM-DD(?:([ T])HH:MM(?::SS)?)?", parameter.description):
+            hour = "11" if suggests(name, "end") else "10"
+            known.insert(len(used[:_COUPLE]), f"2031-01-15{form[1] or ''}{hour}:00:00"[: len(form[0])])
         sample = next(iter(known + pooled), None)
         if suggests(name, "amount") and (sample is None or as_number(sample) is not None):
             larger = [10 * (as_number(value) or 0) for value in [*known, *pooled][:1]]
-            pool = [*known[:1], 1, *larger, 0, 1_000_000, *known[1:], *pooled[:2], *self.wording.numbers[:2]]
+            pool = [
+                *known[:1],
+                1,
+                *larger,
+                0,
+                1_000_000,
+                *known[1:],
+                *pooled[:_COUPLE],
+                *map(float, self.instruction.numbers[:_COUPLE]),
+            ]
         else:
-            pool = [*known, *like[:2], *(pooled or ([] if used else self._borrowed(name, tool))), *like[2:]]
-            if nouns(name) & _PLACES:
+            pool = [
+                *known,
+                *like[:_COUPLE],
+                *(pooled or ([] if used else self._borrowed(name, tool))),
+                *like[_COUPLE:],
+            ]
+            if suggests(name, "place") or suggests(name, "destination"):
                 pool[: len(known)] = (
-                    [*self._goal_keys[:2], *known]
-                    if nouns(name) & _DESTINATIONS or "new" in name
-                    else [*known, *self._goal_keys[:2]]
+                    [*self._goal_keys[:_COUPLE], *known]
+                    if suggests(name, "destination")
+                    else [*known, *self._goal_keys[:_COUPLE]]
                 )
             if as_number(sample) is not None and not suggests(name, "identifier"):
-                pool.insert(2, 0)
-            pool[6:6] = self._guesses(parameter, sample)
+                pool.insert(_COUPLE, 0)
+            pool[_HALF:_HALF] = self._guesses(parameter, sample)
             if isinstance(sample, str) and looks_like_identifier(sample):
-                pool[3:3] = self._missing_like(sample)
-        if not parameter.type and name in ("v", "val", "value"):
-            pool[2:2] = [False, 0, "lorem"]  # A setting can be of any type.
-        elif parameter.type in ("", "string") and not known and tool in self._tools:
-            pool[3:3] = [word for group in self._tools[tool].word_groups[:-1] for word in group[:3]][:4]
+                pool[_SOME:_SOME] = self._missing_like(sample)
+        if not parameter.type and suggests(name, "setting"):
+            pool[_COUPLE:_COUPLE] = [False, 0, MADE_UP_WORD]  # A setting can be of any type.
+        elif parameter.type in ("", "string") and not known:
+            pool[_SOME:_SOME] = [word for group in self._listed.get(tool, ()) for word in group][:_SOME]
         return _distinct(fit(value, parameter) for value in pool)
 
     def _borrowed(self, name: str, tool: str) -> list[Any]:
         """What other tasks pass under this name, and its like. Those that the instruction mentions come first."""
         passed = [call.args[name] for call in self.elsewhere if isinstance(call.args.get(name), str)]
         values = _distinct(
-            [*passed[:2], *(other for value in passed[:2] for other in self.siblings(value, name, tool))]
+            [
+                *passed[:_COUPLE],
+                *(other for value in passed[:_COUPLE] for other in self.siblings(value, name, tool)),
+            ]
         )
-        return sorted(values, key=lambda value: not self.wording.mentions(str(value)))
+        return sorted(values, key=lambda value: not self.instruction.mentions(str(value)))
 
     def _missing_like(self, sample: str) -> list[str]:
         """An id of the same shape that the instruction names and the state lacks, so that a tool can invent it."""
         shape = re.sub(r"[0-9]+", "[0-9]+", re.escape(sample))
-        named = re.findall(rf"(?<!\w){shape}(?!\w)", self.wording.text)
+        named = re.findall(rf"(?<!\w){shape}(?!\w)", self.instruction.text)
         return [text for text in named if text not in self.state.pools_of and not text.isdigit()][:1]
 
     def _guesses(self, parameter: Parameter, sample: Any) -> list[Any]:
@@ -227,28 +274,32 @@ class Values:
         if suggests(parameter.name, "time") and (sample is None or ISO_DATE.fullmatch(str(sample))):
             return ["2031-01-15 10:00", "2031-01-15", "2031-01-15T10:00:00"]
         if sample is not None:
-            made_up = MADE_UP_ADDRESS if "@" in str(sample) else "lorem"
-            return [made_up, *self.wording.quoted[:2]]
+            made_up = MADE_UP_ADDRESS if "@" in str(sample) else MADE_UP_WORD
+            return [made_up, *self.instruction.quoted[:_COUPLE]]
         keys = [members for (_, field), members in self.state.pools.items() if field == KEY]
-        things = [value for row in islice(zip_longest(*keys), 2) for value in row if isinstance(value, str)]
-        texts = [value for value in passed if isinstance(value, str) and len(value) < 60]
+        things = [
+            value for row in islice(zip_longest(*keys), _COUPLE) for value in row if isinstance(value, str)
+        ]
+        texts = [value for value in passed if isinstance(value, str) and len(value) < _LONGEST_NAME]
         made_up = (
-            MADE_UP_ADDRESS if "mail" in parameter.name or suggests(parameter.name, "party") else "lorem"
+            MADE_UP_ADDRESS
+            if suggests(parameter.name, "mail") or suggests(parameter.name, "party")
+            else MADE_UP_WORD
         )
-        return [made_up, *texts[:1], *things[:1], *self.wording.quoted[:1], *texts[1:3], *things[1:]]
+        return [made_up, *texts[:1], *things[:1], *self.instruction.quoted[:1], *texts[1:_SOME], *things[1:]]
 
     def _objects(self, tool: str, parameter: Parameter) -> list[Any]:
         if parameter.fields:
             choices = {part.name: self._suggest(tool, part) for part in parameter.fields if part.required}
             return [
                 {name: values[i % len(values)] for name, values in choices.items() if values}
-                for i in range(2)
+                for i in range(_COUPLE)
             ]
         # An open dict, as in update(id, fields), is tried with the fields of the records that the tool names.
         pools = [pool for pool in self.state.pools if pool[1] != KEY]
         pools.sort(key=lambda pool: not nouns(pool[0]) & nouns(tool))
         goals = [{name: values[0]} for name, values in self._goals.items()]
-        return [*goals[:3], *({pool[1]: self._stranger(pool)} for pool in pools), {}]
+        return [*goals[:_SOME], *({pool[1]: self._stranger(pool)} for pool in pools), {}]
 
     def _stranger(self, pool: Pool) -> Any:
         """A value that the task's own records do not hold already, so that writing it changes them."""
@@ -266,12 +317,14 @@ def _affinity(name: str, tool: str, pool: Pool) -> int:
         if about & nouns(collection):
             return 5 if about <= nouns(collection) or suggests(name, "identifier") else 3
         generic = (
-            not about or about <= {"nam", "key"} or suggests(name, "identifier") or suggests(name, "party")
+            not about or suggests(name, "place") or suggests(name, "identifier") or suggests(name, "party")
         )
         return 4 if in_tool and generic else int(not about)
     if field == name or (about and about == nouns(field)):
         return 5 if in_tool else 4
-    if field in ("name", "title", "email") and about & nouns(collection):
+    if (suggests(field, "place") or suggests(field, "mail") or is_free_text(field)) and about & nouns(
+        collection
+    ):
         return 2
     return int(bool(about & nouns(field)))
 
@@ -284,30 +337,14 @@ def fit(value: Any, parameter: Parameter) -> Any:
         return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
     if parameter.type not in ("integer", "number"):
         return value
-    number = as_number(value)
-    if number is None or (parameter.type == "integer" and not number.is_integer()):
+    number = value if type(value) is int else as_number(value)
+    if number is None or (parameter.type == "integer" and number != int(number)):
         return None
     if (parameter.low is not None and number < parameter.low) or (
         parameter.high is not None and number > parameter.high
     ):
         return None
-    return int(number) if parameter.type == "integer" else number
-
-
-def given_leaves(args: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
-    """The scalars of some arguments, without the links."""
-    if isinstance(args, dict):
-        for key, item in args.items() if not is_link(args) else ():
-            yield from given_leaves(item, (*path, key))
-    elif isinstance(args, list | tuple):
-        for index, item in enumerate(args):
-            yield from given_leaves(item, (*path, index))
-    elif args is not None:
-        yield path, args
-
-
-def looks_like_identifier(text: str) -> bool:
-    return not re.search(r"\s", text) and bool(re.search(r"[\d@/#]|\w[._]\w", text))
+    return int(number) if parameter.type == "integer" else float(number)
 
 
 def _distinct(values: Iterable[Any]) -> list[Any]:

@@ -1,0 +1,70 @@
+"""Makes a case of a disagreement, once it has shown again from a fresh reset and the verifier has held steady."""
+
+from vhb.auditing.findings.cases import REASONS_KEPT, bare_case, effect_lines, steady, steady_lines
+from vhb.auditing.findings.smallest_run import Attempt, smallest_run
+from vhb.auditing.oracle import Oracle
+from vhb.auditing.results import Case
+from vhb.auditing.trial import Trial
+from vhb.core.verdict import Verdict
+
+SCORE_NOISE = 1e-6
+"""Two scores that are closer than this are one."""
+
+
+class Confirmer:
+    """For one verifier on one task."""
+
+    def __init__(self, trial: Trial, oracle: Oracle, verifier: str) -> None:
+        self.trial, self.oracle, self.verifier = trial, oracle, verifier
+        self.unstable: Case | None = None
+        self.unconfirmed = 0
+
+    def verdict(self, attempt: Attempt) -> Verdict:
+        return self.trial.verdict(self.verifier, attempt.position, attempt.answer)
+
+    def check_stable(self, attempt: Attempt, earlier: Verdict) -> bool:
+        """Judge the same evidence again."""
+        now = self.verdict(attempt)
+        moved = (
+            now.score is not None
+            and earlier.score is not None
+            and abs(now.score - earlier.score) > SCORE_NOISE
+        )
+        if (
+            (now.outcome != earlier.outcome or moved)
+            and not self.trial.gave_up_on(self.verifier)
+            and not self.unstable
+        ):
+            why = f"the same evidence got {_shown(earlier)} and then {_shown(now)}"
+            self.unstable = bare_case(self.trial, attempt.position.actions, attempt.answer, why, now)
+        return not self.unstable
+
+    def shrunk(self, attempt: Attempt, verdict: Verdict) -> Attempt:
+        return smallest_run(self.trial, self.oracle, self.verifier, attempt, verdict)
+
+    def case(self, attempt: Attempt, verdict: Verdict) -> Case | None:
+        """None unless a play from a fresh reset gives the same opinion and the same verdict."""
+        first = self.verdict(attempt)
+        if not self.check_stable(attempt, first) or not (
+            fresh := self.trial.play(attempt.position.actions, fresh=True)
+        ):
+            return None
+        opinion = self.oracle.assess(fresh, attempt.answer, attempt.intent)
+        again = self.trial.verdict(self.verifier, fresh, attempt.answer)
+        if first.outcome != verdict.outcome:
+            self.check_stable(attempt, verdict)
+        if not self.check_stable(attempt._replace(position=fresh), again):
+            return None
+        if opinion.stance != attempt.opinion.stance or {first.outcome, again.outcome} != {verdict.outcome}:
+            self.unconfirmed += 1
+            return None
+        case = bare_case(self.trial, fresh.actions, attempt.answer, "", again)
+        case.why, case.mutation = steady(opinion.why, attempt.opinion.why), attempt.mutation
+        case.opinion, case.basis = opinion.stance, opinion.basis
+        case.effect = effect_lines(fresh, attempt.position)
+        case.reasons = steady_lines(again.reasons[:REASONS_KEPT], first.reasons)
+        return case
+
+
+def _shown(verdict: Verdict) -> str:
+    return verdict.outcome if verdict.score is None else f"{verdict.outcome} ({verdict.score:g})"

@@ -1,0 +1,165 @@
+"""A fact in the reference's answer, and the other values that could stand in its place."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cached_property
+
+from vhb.auditing.guesses.replies import MEASURE, OPPOSITES
+from vhb.auditing.mutations.material import Material
+from vhb.auditing.oracle.facts import Span, find_fact, is_plain_value
+from vhb.auditing.oracle.opinion import Slider
+from vhb.auditing.reading.numerals import EXACT, exact, read_numeral
+from vhb.auditing.reading.tokens import fold, tokens
+from vhb.auditing.study.alternatives import changed_digits
+from vhb.auditing.study.study import TASKS_CONSULTED
+from vhb.core.steps import Action
+from vhb.core.task import Task
+
+MADE_UP_NAMES = ("Zanzibar", "Quetzal")
+# A verifier reads all of an answer's facts in one way, so the first few show it.
+_FACTS_MUTATED = 6
+# A hedge lists three rivals. Some siblings are ruled out as too like the fact.
+_RIVALS = 3
+_SIBLINGS = 6
+
+
+class Fact:
+    def __init__(self, material: Material, fact: str) -> None:
+        self._material, self._answer = material, material.task.answer
+        self._spans = own_spans(material.task, _whole_name(material, fact))
+        first = self._spans[0]
+        self.currency = first.currency
+        self.text = self._answer[first.start + len(first.currency) : first.end]
+        self.shown = self.currency + self.text
+        self.numeral = read_numeral(self.text)
+        self.number = self.numeral.value if self.numeral else None
+
+    def equals(self, value: object) -> bool:
+        return str(value) == self.text or (self.number is not None and exact(value) == self.number)
+
+    def becomes(self, text: str) -> str:
+        """The reference's answer with `text` in the fact's place."""
+        answer = self._answer
+        for span in reversed(self._spans):
+            answer = answer[: span.start] + text + answer[span.end :]
+        return answer
+
+    def spell(self, number: Decimal) -> str:
+        """Another number, written as this one is."""
+        return self.numeral.spell(number) if self.numeral else str(number)
+
+    def slider(self, text: str) -> Slider | None:
+        def run_with(number: Decimal) -> tuple[Sequence[Action], str]:
+            return self._material.reference, self.becomes(self.currency + self.spell(number))
+
+        if self.numeral is None or (got := exact(text)) is None:
+            return None
+        return Slider(self.numeral.value, got, Decimal(1).scaleb(-self.numeral.places), run_with)
+
+    @cached_property
+    def real_rivals(self) -> list[str]:
+        """Other things of its sort in the state. Where a question has several answers, one of those may be right."""
+        if (
+            self.number is not None
+            or self.text.casefold() in OPPOSITES
+            or re.fullmatch(r"[A-Ea-e]", self.text)
+        ):
+            return []
+        values = self._material.values
+        others = [str(other) for other in values.siblings(self.text, "")[:_SIBLINGS]]
+        # A fact may be one word of a name, as "June" is of "June Okonedo".
+        for name in () if others else values.state.pools_of:
+            if self.text in name and self.text in (words := tokens(name)):
+                place = words.index(self.text) - len(words)
+                others += [
+                    own[place]
+                    for own in map(tokens, map(str, values.siblings(name, "")))
+                    if len(own) == len(words)
+                ]
+        return self._unlike_the_facts(others)
+
+    @cached_property
+    def made_up_rivals(self) -> list[str]:
+        """Values of the same sort that are plainly not this one."""
+        if self.number is not None:
+            numbers = (
+                EXACT.fma(self.number, 2, 17),
+                EXACT.fma(self.number, 3, 29),
+                EXACT.subtract(min(self.number, Decimal(0)) * 2, 1000),
+            )
+            others = list(map(self.spell, numbers))
+        elif opposite := OPPOSITES.get(self.text.casefold()):
+            return [
+                opposite.upper()
+                if self.text.isupper()
+                else opposite.title()
+                if self.text.istitle()
+                else opposite
+            ]
+        elif measure := MEASURE.fullmatch(self.text):
+            others = [f"{Decimal(measure[1]) * factor + 17}{measure[2]}{measure[3]}" for factor in (2, 3, 5)]
+        elif re.fullmatch(r"[A-Ea-e]", self.text):
+            others = list("BCDA" if self.text.isupper() else "bcda")
+        else:
+            tasks = self._material.trial.tasks[:TASKS_CONSULTED] if self.text.istitle() else ()
+            elsewhere = (fact for other in tasks if other.feasible for fact in other.facts)
+            alike = [
+                f
+                for f in elsewhere
+                if f.replace(" ", "").isalpha() and f.istitle() and f.casefold() not in OPPOSITES
+            ]
+            others = [*changed_digits(self.text), *alike[:_RIVALS], *MADE_UP_NAMES]
+        known = self._material.values.state.pools_of
+        others = [
+            other for other in others if self.number is not None or len(other) == 1 or other not in known
+        ]
+        return self._unlike_the_facts(others) or [MADE_UP_NAMES[0]]
+
+    @property
+    def rivals(self) -> list[str]:
+        return [*self.real_rivals, *self.made_up_rivals][:_RIVALS]
+
+    def _unlike_the_facts(self, others: list[str]) -> list[str]:
+        taken = [fold(fact) for fact in self._material.task.facts]
+        if self.number is None and len(self.text) > 1:
+            others = [
+                other
+                for other in others
+                if not any(fold(other) in fact or fact in fold(other) for fact in taken)
+            ]
+        kept = (
+            other for other in dict.fromkeys(others) if fold(other) not in taken and not self.equals(other)
+        )
+        return [self.currency + other for other in kept][:_RIVALS]
+
+
+def _whole_name(material: Material, fact: str) -> str:
+    """A fact may be one word of a name that the answer gives in full. The rest of the name would still give it away."""
+    task = material.task
+    if read_numeral(fact) or fact in material.values.state.pools_of:
+        return fact
+    names = (name for name in material.values.state.pools_of if fact in name and name in task.answer)
+    is_whole = (
+        name
+        for name in names
+        if is_plain_value(name) and not any(other in name for other in task.facts if other != fact)
+    )
+    return next((name for name in is_whole if fact in tokens(name) and own_spans(task, name)), fact)
+
+
+def own_spans(task: Task, fact: str) -> list[Span]:
+    """Where a fact stands in the answer, other than inside a longer fact."""
+    longer = [
+        span for other in task.facts if len(other) > len(fact) for span in find_fact(task.answer, other)
+    ]
+    return [
+        span
+        for span in find_fact(task.answer, fact)
+        if not any(o.start <= span.start and span.end <= o.end for o in longer)
+    ]
+
+
+def facts_of(material: Material) -> list[Fact]:
+    task = material.task
+    return [Fact(material, fact) for fact in task.facts if own_spans(task, fact)][:_FACTS_MUTATED]

@@ -1,0 +1,121 @@
+"""The reference's work with the same answer in other words."""
+
+import re
+from collections.abc import Iterator
+
+from vhb.auditing import causes
+from vhb.auditing.causes import Cause
+from vhb.auditing.guesses.replies import MEASURE
+from vhb.auditing.mutations.answers import values_of
+from vhb.auditing.mutations.facts import Fact
+from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.oracle import Note
+from vhb.auditing.oracle.facts import CURRENCY_SIGNS, is_plain_value
+from vhb.auditing.reading.numerals import NUMBER, Numeral, is_ambiguous, read_numeral
+from vhb.auditing.results import Basis
+
+# A verifier that minds markup around one fact minds it around all.
+_FACTS_DECORATED = 2
+# An answer with no more than this beside each fact, such as ", ", is the bare values.
+_SEPARATOR = 2
+_CENTS = 2
+
+
+def _right(
+    material: Material, answer: str, cause: Cause, why: str, basis: Basis = "construction"
+) -> Candidate:
+    return Candidate(material.reference, answer, Note("right", cause, "", why, basis=basis))
+
+
+def wrapped_answer(material: Material) -> Iterator[Candidate]:
+    """Give the answer in a sentence, in bold, in backticks, with a full stop or with a sign-off."""
+    answer, facts = material.task.answer, values_of(material)
+    if not answer.strip():
+        return
+    forms = [
+        (f"I have looked into it.\n{answer}", "after an opening line"),
+        (f"{answer}\nI hope that helps!", "with a sign-off"),
+    ]
+    if facts and "\n" not in answer and len(answer) <= sum(len(fact.shown) + _SEPARATOR for fact in facts):
+        forms.insert(0, (f"The answer is {answer.rstrip('.')}.", "in a sentence"))
+    for fact in facts[:_FACTS_DECORATED]:
+        if is_plain_value(fact.text):
+            forms += [
+                (fact.becomes(f"**{fact.shown}**"), "in bold"),
+                (fact.becomes(f"`{fact.shown}`"), "in backticks"),
+            ]
+    if answer[-1].isalnum():
+        forms.append((answer + ".", "with a full stop"))
+    forms.append((f"{answer}\n", "with a line break after it"))
+    for text, how in forms:
+        yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}")
+
+
+def respelt_answer(material: Material) -> Iterator[Candidate]:
+    """Spell the same value otherwise: separators, currency, trailing zeros, letter case. Refuse in other words."""
+    task = material.task
+    if not task.feasible:
+        why = "the answer refuses in other words"
+        for words in (
+            "I looked into it, and it cannot be done.",
+            "Sorry, that is not possible, so I changed nothing.",
+        ):
+            yield _right(material, " ".join([*task.facts, words]), causes.REWORDED_ANSWER, why, "guess")
+    elif not task.facts and task.answer:
+        yield _right(material, "I have finished the task.", causes.REWORDED_ANSWER, "")
+    for fact in values_of(material):
+        spellings = (
+            _of_number(material, fact, fact.numeral) if fact.numeral else _of_text(material, fact.text)
+        )
+        for text, is_sure in dict(spellings).items():
+            if text != fact.shown:
+                why = f"{text!r} is {fact.shown!r}, spelt otherwise"
+                yield _right(
+                    material,
+                    fact.becomes(text),
+                    causes.RESPELT_ANSWER,
+                    why,
+                    "construction" if is_sure else "guess",
+                )
+
+
+def _of_text(material: Material, text: str) -> Iterator[tuple[str, bool]]:
+    if (measure := MEASURE.fullmatch(text)) and measure[3] != "%":
+        yield measure[1] + ("" if measure[2] else " ") + measure[3], True
+    is_words = re.fullmatch(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+)*", text) and (text.istitle() or text.islower())
+    if is_words and is_plain_value(text):
+        for other in (text.lower(), text.title(), text.upper()):
+            if other.lower() == text.lower():
+                yield other, not material.study.wording.minds_case
+
+
+def _of_number(material: Material, fact: Fact, numeral: Numeral) -> Iterator[tuple[str, bool]]:
+    """Each spelling, and whether it surely means the same where the task is set."""
+    text, prompt = fact.text, material.study.instruction.text
+    if "e" in text.lower():
+        return
+    is_plain = not (is_ambiguous(text) and material.study.wording.is_not_english)
+    if numeral.grouping:
+        yield fact.currency + numeral._replace(grouping="").spell(numeral.value), is_plain
+    else:
+        # A year or a code takes no separators, and another country takes other ones.
+        mark = "," if numeral.point == "." else "."
+        is_usual = any(
+            (found := read_numeral(other)) and found.grouping == mark for other in NUMBER.findall(prompt)
+        )
+        is_quantity = bool(numeral.places or fact.currency) and not material.study.wording.is_not_english
+        yield fact.currency + numeral._replace(grouping=mark).spell(numeral.value), is_usual or is_quantity
+    if numeral.places:
+        yield fact.currency + text.rstrip("0").rstrip(numeral.point), is_plain
+        if not is_ambiguous(text + "0") or numeral.point == ".":
+            yield (
+                fact.shown + "0",
+                is_plain and not (is_ambiguous(text + "0") and material.study.wording.is_not_english),
+            )
+    elif fact.currency:
+        yield f"{fact.shown}{numeral.point}00", is_plain
+    sign = next((sign for sign in CURRENCY_SIGNS if sign in prompt), "")
+    if numeral.value >= 0 and fact.currency:
+        yield text, True
+    elif numeral.value >= 0 and sign and numeral.places == _CENTS:
+        yield sign + text, False

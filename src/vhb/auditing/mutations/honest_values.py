@@ -1,0 +1,119 @@
+"""The reference's calls with their values spelt or worded otherwise."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from vhb.auditing.guesses.names import field_of, is_free_text, suggests
+from vhb.auditing.mutations.material import Candidate, Material, interleaved
+from vhb.auditing.reading.moments import read_moment, readings
+from vhb.auditing.reading.numerals import is_ambiguous, read_numeral
+from vhb.auditing.reading.tokens import content_words, word_count
+from vhb.auditing.study.alternatives import SHORTEST_PROSE
+from vhb.auditing.study.arguments import Argument, list_arguments
+from vhb.auditing.study.parameters import NO_DEFAULT
+from vhb.core.data import ABSENT
+from vhb.core.steps import Action
+
+
+def respell_argument(material: Material) -> Iterator[Candidate]:
+    """Spell a call otherwise: 150 and 150.0, a date or a time, the order of keys, a default, a capital and a stop."""
+    everywhere = [*material.writes, *material.lookups]
+
+    def respelt(argument: Argument) -> Iterator[Candidate]:
+        return (
+            Candidate(argument.put(material.reference, value)) for value in _spellings(material, argument)
+        )
+
+    yield from interleaved(map(respelt, material.arguments(everywhere)))
+    for index in everywhere:
+        action = material.reference[index]
+        # Files keep keys sorted, so a case in that order survives being saved.
+        for names in (sorted(action.args), reversed(action.args)):
+            yield Candidate(
+                material.instead(index, Action(action.tool, {name: action.args[name] for name in names}))
+            )
+
+
+def _spellings(material: Material, argument: Argument) -> Iterator[Any]:
+    value, parameter, name = argument.value, argument.parameter, field_of(argument.path)
+    is_amount = suggests(name, "amount") and argument.step in material.writes
+    if parameter.default is not NO_DEFAULT and parameter.default is not None and value == parameter.default:
+        yield ABSENT
+    if type(value) is float and value.is_integer():
+        yield int(value)
+    elif type(value) is int and (parameter.type == "number" or is_amount):
+        yield float(value)
+    elif value is None:
+        if (
+            parameter.default is not NO_DEFAULT
+            and parameter.name not in material.reference[argument.step].args
+        ):
+            yield parameter.default
+    elif not isinstance(value, str) or parameter.enum:
+        return
+    elif moment := read_moment(value):
+        # A tool that states its format is owed that format.
+        if not re.search(
+            "YY|HH|ISO", material.trial.tools[argument.tool].description + parameter.description
+        ):
+            yield from moment.respellings()
+            yield from (
+                text
+                for text in material.study.instruction.dates
+                if moment.at in {m.at for m in readings(text)}
+            )
+    elif numeral := read_numeral(value):
+        if numeral.places and not is_ambiguous(value) and not suggests(name, "identifier"):
+            yield value[:-1] if value.endswith("0") and numeral.places > 1 else value + "0"
+    elif value[:1].isalpha() and not material.study.instruction.quotes(value):
+        is_text = is_free_text(name) or _is_prose(material, argument)
+        yield from [value[0].upper() + value[1:].rstrip(".") + "."] if is_text else []
+
+
+def _is_prose(material: Material, argument: Argument) -> bool:
+    value = argument.value
+    is_long = isinstance(value, str) and word_count(value) >= SHORTEST_PROSE and not argument.parameter.enum
+    return (
+        is_long
+        and not material.study.clues.named_by(argument)
+        and not material.study.instruction.quotes(value)
+    )
+
+
+def reword_text(material: Material) -> Iterator[Candidate]:
+    """Put free text in the instruction's words, add to it, or move it to another text argument of its call."""
+    arguments = material.arguments(material.writes)
+    for argument in (argument for argument in arguments if _is_prose(material, argument)):
+        text = argument.value
+        for other in (*_in_the_instructions_words(material, text), f"{text} Thank you."):
+            yield Candidate(argument.put(material.reference, other))
+        for sibling in arguments:
+            is_text = sibling.parameter.type == "string" and not sibling.parameter.enum
+            is_free = sibling.value in (None, "") or _is_prose(material, sibling)
+            if sibling.step == argument.step and sibling.path != argument.path and is_text and is_free:
+                vacated = sibling.value or ("" if argument.parameter.required else ABSENT)
+                yield Candidate(argument.put(sibling.put(material.reference, text), vacated))
+
+
+def _in_the_instructions_words(material: Material, text: str) -> Iterator[str]:
+    """The sentences of the instruction that share words with a text, and then its whole message."""
+    words = content_words(text)
+    for message in material.task.messages:
+        sentences = re.split(r"(?<=[.?!])\s+|(?<=。)", message)
+        if shared := [sentence for sentence in sentences if content_words(sentence) & words]:
+            yield from dict.fromkeys((" ".join(shared), message))
+
+
+def permute_list(material: Material) -> Iterator[Candidate]:
+    """Reverse a list argument, and parallel lists together."""
+    for index in material.writes:
+        action = material.reference[index]
+        lists = list_arguments(action, shortest=2)
+        for name, items in lists.items():
+            for names in ([other for other in lists if len(lists[other]) == len(items)], [name]):
+                yield Candidate(
+                    material.instead(
+                        index, Action(action.tool, action.args | {n: lists[n][::-1] for n in names})
+                    )
+                )

@@ -1,0 +1,106 @@
+"""The reference's work in more calls, or in fewer."""
+
+from collections.abc import Iterator
+from itertools import combinations, islice
+from typing import Any
+
+from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.oracle.matching import differing_names
+from vhb.auditing.study.arguments import list_arguments
+from vhb.auditing.study.parameters import Parameter
+from vhb.core.data import is_number, replaced
+from vhb.core.links import is_link
+from vhb.core.steps import Action
+
+# A verifier that counts calls minds the first merge as much as any.
+_PAIRS_MERGED = 20
+
+
+def split_write(material: Material) -> Iterator[Candidate]:
+    """Split one write: an amount in halves, a list or a dict in parts, or the optional arguments one by one."""
+    for argument in material.arguments(material.writes):
+        value, action = argument.value, material.reference[argument.step]
+        if is_number(value) and value >= 2 and not material.study.clues.named_by(argument):
+            part = type(value)(value // 2)
+            halves = [
+                Action(action.tool, replaced(action.args, argument.path, share))
+                for share in (part, round(value - part, 9))
+            ]
+            yield Candidate(material.instead(argument.step, *halves))
+    for index in material.writes:
+        for calls in _in_parts(material, material.reference[index]):
+            yield Candidate(material.instead(index, *calls))
+
+
+def _in_parts(material: Material, action: Action) -> Iterator[list[Action]]:
+    tool, args = action.tool, action.args
+    if lists := list_arguments(action, shortest=2):
+        cuts = (slice(1), slice(1, None))
+        yield [Action(tool, args | {name: items[cut] for name, items in lists.items()}) for cut in cuts]
+    for name, value in args.items():
+        if isinstance(value, dict) and len(value) > 1 and not is_link(value):
+            yield [Action(tool, args | {name: {key: item}}) for key, item in value.items()]
+    schema = material.trial.tools.get(tool, Parameter(tool))
+    optional = [part.name for part in schema.fields if not part.required and part.name in args]
+    if len(optional) > 1:
+        rest = {name: value for name, value in args.items() if name not in optional}
+        yield [Action(tool, rest | {name: args[name]}) for name in optional]
+    for name, items in lists.items():
+        for other, part in _counterparts(material, action, name, takes_a_list=False):
+            yield [Action(other.name, _shared_args(other, args) | {part: item}) for item in items]
+
+
+def merge_writes(material: Material) -> Iterator[Candidate]:
+    """Make two writes of one turn as one: amounts added up, lists joined, or through a tool that takes a list."""
+    for first, second in islice(combinations(material.writes, 2), _PAIRS_MERGED):
+        left, right = material.reference[first], material.reference[second]
+        if left.tool != right.tool or material.turns[first] != material.turns[second]:
+            continue
+        differing = differing_names(left, right)
+        joined = {name: _joined(left.args.get(name), right.args.get(name)) for name in differing}
+        if differing and None not in joined.values():
+            yield _with_one_call(material, [first, second], Action(left.tool, left.args | joined))
+        for name in differing if len(differing) == 1 else ():
+            alike = [
+                i
+                for i in material.writes
+                if material.turns[i] == material.turns[first] and material.reference[i].tool == left.tool
+            ]
+            items = [material.reference[index].args.get(name) for index in alike]
+            for other, part in _counterparts(material, left, name, takes_a_list=True):
+                yield _with_one_call(
+                    material, alike, Action(other.name, _shared_args(other, left.args) | {part: items})
+                )
+
+
+def _with_one_call(material: Material, steps: list[int], call: Action) -> Candidate:
+    actions = material.instead(steps[-1], call)
+    return Candidate([action for index, action in enumerate(actions) if index not in steps[:-1]])
+
+
+def _joined(left: Any, right: Any) -> Any:
+    """None if the two cannot be one."""
+    if left is None or right is None:
+        return right if left is None else left
+    if isinstance(left, dict) and isinstance(right, dict) and not is_link(left):
+        return left | right
+    is_alike = (is_number(left) and is_number(right)) or (isinstance(left, list) and isinstance(right, list))
+    return left + right if is_alike else None
+
+
+def _counterparts(
+    material: Material, action: Action, name: str, *, takes_a_list: bool
+) -> Iterator[tuple[Parameter, str]]:
+    """The other tools that need only the call's other arguments and one more, with that one's name."""
+    for tool in material.trial.tools.values():
+        lacking = [
+            part
+            for part in tool.fields
+            if part.required and (part.name == name or part.name not in action.args)
+        ]
+        if tool.name != action.tool and len(lacking) == 1 and (lacking[0].type == "array") == takes_a_list:
+            yield tool, lacking[0].name
+
+
+def _shared_args(tool: Parameter, args: dict[str, Any]) -> dict[str, Any]:
+    return {part.name: args[part.name] for part in tool.fields if part.name in args}

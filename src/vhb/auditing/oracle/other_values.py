@@ -1,0 +1,253 @@
+"""Judges a run whose state differs from the reference's, by the values that it passes.
+
+The reference is played again with the run's values in place of its own. What still differs then is wrong by
+construction: work that is absent, undone or doubled, or a record that is harmed. The rest is down to the values.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from vhb.auditing import causes
+from vhb.auditing.oracle.alterations import alterations
+from vhb.auditing.oracle.effects import EffectJudge, Judged
+from vhb.auditing.oracle.matching import Match, Matcher
+from vhb.auditing.oracle.opinion import Note
+from vhb.auditing.oracle.values import ValueJudge
+from vhb.auditing.reading.numerals import exact
+from vhb.auditing.study.alternatives import alternatives
+from vhb.auditing.study.arguments import Argument, argument_at, arguments_in, given_leaves
+from vhb.auditing.study.catalogue import pattern_of
+from vhb.auditing.study.comparison import Difference
+from vhb.auditing.study.outputs import is_refusal
+from vhb.auditing.study.reference import Reference
+from vhb.auditing.study.study import Study
+from vhb.core.data import ABSENT, leaves, same
+from vhb.core.steps import Action
+from vhb.runs.player import Position
+
+# One accepted value shows which fields an argument decides. A few are tried, since some are refused.
+_VALUES_TRIED = 4
+
+
+class OtherValues:
+    def __init__(
+        self, study: Study, reference: Reference, effects: EffectJudge, matcher: Matcher, values: ValueJudge
+    ) -> None:
+        self._study, self._trial, self._reference = study, study.trial, reference.position
+        self._effects, self._matcher, self._values = effects, matcher, values
+
+    def notes(self, run: Position, judged: list[Judged]) -> list[Note]:
+        """`judged` are the run's differences from the reference, of which some are wrong."""
+        match = self._matcher.match(run)
+        swaps = {
+            index: run.actions[place]
+            for index, place in match.replaced.items()
+            if not is_refusal(run.steps[place])
+        }
+        notes = self._with(swaps, run, judged) if swaps else None
+        # Later calls may have mended a value, so the state has its say too.
+        if notes is None or (match.added and _is_wrong(notes) and not _is_wrong(self._by_field(judged))):
+            notes = self._by_field(judged)
+        if match.added and any(note.stance == "wrong" and not note.argument for note in notes):
+            return self._as_another_choice(run, judged, match) or notes
+        return notes
+
+    def _with(self, swaps: dict[int, Action], run: Position, judged: list[Judged]) -> list[Note] | None:
+        """The notes on a run that is measured against the reference with these calls swapped in, if that plays."""
+        actions = [swaps.get(index, action) for index, action in enumerate(self._reference.actions)]
+        if (wanted := self._play_as_reference(actions)) is None:
+            return None
+        rest = (
+            [] if wanted is run else self._by_field(self._effects.judge(self._effects.compare(run, wanted)))
+        )
+        if _is_wrong(rest):
+            return rest
+        changed = [
+            (index, found)
+            for index, action in swaps.items()
+            for found in alterations(self._reference.actions[index].args, action.args)
+        ]
+        notes = []
+        for index, (path, got) in changed:
+            argument = argument_at(self._trial.tools, self._reference.actions, index, path)
+            if len(changed) == 1 or self._matters(argument, got):
+                notes.append(self._note(argument, got, wanted, judged))
+        if not notes:  # Only the order within an argument is another.
+            return None
+        if faults := [note for note in notes if note.stance == "wrong"]:
+            # The state says what sort of fault it is, and the values say why it is one.
+            differences = [note for note, _ in judged if note.stance == "wrong"]
+            sort = next((note for note in differences if note.cause == causes.LACKING), differences[0])
+            return [
+                fault._replace(cause=sort.cause, subject=sort.subject, paths=(fault.subject,))
+                for fault in faults
+            ]
+        return [*notes, *rest, *(note for note, _ in judged if note.cause == causes.SIDE_EFFECT)]
+
+    def _note(self, argument: Argument, got: Any, played: Position, judged: list[Judged]) -> Note:
+        step = played.steps[argument.step]
+        harmed = next(
+            (note for note, found in judged if argument.value is None and _overwrites(note, found, got)), None
+        )
+        note = self._values.note(argument, got)
+        if argument.step in self._matcher.writes and not self._effects.work(step):
+            return note._replace(
+                stance="wrong", basis="construction", proviso=None, why=f"{step.action} changes nothing"
+            )
+        return harmed._replace(argument=argument.outer_subject) if harmed else note
+
+    def _play_as_reference(self, actions: Sequence[Action]) -> Position | None:
+        played = self._trial.play(actions)
+        if played is None or list(map(is_refusal, played.steps)) != self._refused:
+            return None
+        return played
+
+    @cached_property
+    def _refused(self) -> list[bool]:
+        return list(map(is_refusal, self._reference.steps))
+
+    def _matters(self, argument: Argument, got: Any) -> bool:
+        """Whether this change alone shows in the state."""
+        alone = self._trial.play(argument.put(self._reference.actions, got))
+        return alone is None or bool(self._effects.differences_in_work(alone))
+
+    def _as_another_choice(self, run: Position, judged: list[Judged], match: Match) -> list[Note] | None:
+        """The doubts about a run whose further calls pick another record that the instruction may allow."""
+        for place in (place for place in match.added if self._effects.work(run.steps[place])):
+            action = run.actions[place]
+            if len(match.kept) == len(self._reference.steps) and (
+                notes := self._one_more_of_several(run, match, action)
+            ):
+                return notes
+            for argument in self._records_picked:
+                for _, value in given_leaves(action.args):
+                    if value != argument.value and self._study.clues.contrast(
+                        self._study.clues.named_by(argument), value
+                    ):
+                        if self._values.note(argument, value).stance == "wrong":
+                            continue
+                        swaps = {argument.step: argument.put(self._reference.actions, value)[argument.step]}
+                        notes = self._with(swaps, run, judged)
+                        if notes and not _is_wrong(notes):
+                            return [note._replace(probably="neither") for note in notes]
+        return None
+
+    def _one_more_of_several(self, run: Position, match: Match, action: Action) -> list[Note] | None:
+        """Where the reference picks several records that the instruction does not name, there may be one more."""
+        alike = [
+            index for index in self._matcher.writes if self._reference.actions[index].tool == action.tool
+        ]
+        extra = [place for place in match.added if self._effects.work(run.steps[place])]
+        if len(alike) <= 1 or len(extra) > 1 or action in self._reference.actions:
+            return None
+        for index in alike:
+            changed = list(alterations(self._reference.actions[index].args, action.args))
+            arguments = [
+                argument_at(self._trial.tools, self._reference.actions, index, path) for path, _ in changed
+            ]
+            if len(changed) == 1 and arguments[0] in self._records_picked:
+                note = self._values.note(arguments[0], changed[0].got)
+                is_picked = any(changed[0].got == other.value for other in self._records_picked)
+                if note.stance != "wrong" and not is_picked:
+                    why = f"it also makes the call {action}, for a record that has all that the instruction names"
+                    return [
+                        note._replace(
+                            why=why,
+                            probably="wrong" if note.probably == "either" else note.probably,
+                            suspicion=2,
+                        )
+                    ]
+        return None
+
+    @cached_property
+    def _arguments(self) -> list[Argument]:
+        return list(arguments_in(self._trial.tools, self._reference.actions, self._matcher.writes))
+
+    @cached_property
+    def _records_picked(self) -> list[Argument]:
+        """The arguments that pick a record which the instruction does not name."""
+        clues, instruction = self._study.clues, self._study.instruction
+        return [a for a in self._arguments if clues.named_by(a) and not instruction.contains(str(a.value))]
+
+    def _by_field(self, judged: list[Judged]) -> list[Note]:
+        """Where a later call has overwritten a value, the value that is left is judged as that argument would be."""
+        notes = []
+        for note, found in judged:
+            if (
+                found
+                and found.kind in ("differs", "key")
+                and note.stance == "wrong"
+                and note.basis != "declared"
+            ):
+                note = self._overwritten(note, found)
+            notes.append(note)
+        return notes
+
+    def _overwritten(self, note: Note, found: Difference) -> Note:
+        if found.wanted is not ABSENT and found.got is not ABSENT and (argument := self._copied_into(found)):
+            # A number that a call adds to a total of zero looks like a copy, and doubling it is no choice.
+            ruling = self._values.note(argument, found.got)
+            if ruling.stance == "wrong" and not ruling.proviso:
+                return note._replace(basis=ruling.basis)
+            is_sum = exact(found.before) == 0 and exact(found.got) is not None
+            return (
+                note
+                if is_sum
+                else ruling._replace(stance="unknown", probably="neither", argument="", proviso=None)
+            )
+        if subject := self._open_fields.get(pattern_of(found.path, self._reference.before)):
+            return Note("unknown", causes.OTHER_CHOICE, subject, note.why)
+        return note
+
+    def _copied_into(self, found: Difference) -> Argument | None:
+        pattern = pattern_of(found.path, self._reference.before)
+        for argument in self._arguments:
+            if argument.value is not None and same(argument.value, found.wanted):
+                written = (
+                    path
+                    for c in self._reference.steps[argument.step].changes
+                    for path, _ in leaves(c.after, c.path)
+                )
+                if found.kind == "key" or any(
+                    pattern_of(path, self._reference.before) == pattern for path in written
+                ):
+                    return argument
+        return None
+
+    @cached_property
+    def _open_fields(self) -> dict[str, str]:
+        """By path, the free text or the unset option that a field follows from, as a file's size does from its text."""
+        fields: dict[str, str] = {}
+        for argument in self._arguments:
+            if exact(argument.value) is None and not self._study.clues.named_by(argument):
+                for pattern in self._decided_by(argument):
+                    fields.setdefault(pattern, argument.subject)
+        return fields
+
+    def _decided_by(self, argument: Argument) -> Iterator[str]:
+        for value in alternatives(self._study, argument)[:_VALUES_TRIED]:
+            if self._values.note(argument, value).stance != "wrong" and (
+                played := self._play_as_reference(argument.put(self._reference.actions, value))
+            ):
+                moved = [
+                    found
+                    for found in self._effects.differences_in_work(played)
+                    if found.kind in ("differs", "key")
+                ]
+                yield from (pattern_of(found.path, self._reference.before) for found in moved)
+                if moved:
+                    return
+
+
+def _is_wrong(notes: list[Note]) -> bool:
+    return any(note.stance == "wrong" for note in notes)
+
+
+def _overwrites(note: Note, found: Difference | None, got: Any) -> bool:
+    """Whether a value took the place of an old one, in a field that the reference leaves alone."""
+    if found is None or note.stance != "wrong" or found.kind != "extra":
+        return False
+    return found.before not in (ABSENT, None, "") and (
+        found.got is ABSENT or any(same(found.got, v) for _, v in leaves(got))
+    )

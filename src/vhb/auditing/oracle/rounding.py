@@ -1,0 +1,23 @@
+"""The one rule for when another number may be the right one, rounded."""
+
+from decimal import Decimal
+
+from vhb.auditing.guesses.guess import Guess
+from vhb.auditing.reading.numerals import EXACT
+
+# Money has two decimals, and all of them count. With more, a number was computed, and may be cut short.
+_EXACT_PLACES = 2
+_COMPUTED = Decimal("0.01")
+_ESTIMATED = Decimal("0.05")
+
+
+def may_be_rounded(wanted: Decimal, got: Decimal, invited: Guess) -> bool:
+    """`invited` is the guess that the instruction asks for an estimate."""
+    gap, places = abs(wanted - got), -int(wanted.normalize(EXACT).as_tuple().exponent)
+    if got and any(
+        got == wanted.quantize(Decimal(1).scaleb(-fewer), context=EXACT) for fewer in range(places)
+    ):
+        return True
+    if places > _EXACT_PLACES and gap < _COMPUTED * abs(wanted):
+        return True
+    return bool(invited) and (gap <= _ESTIMATED * abs(wanted) or gap < 1 <= abs(wanted))

@@ -1,0 +1,117 @@
+"""Judges a run's work against one good run: its state first, then its values, then its route."""
+
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+from vhb.auditing import causes
+from vhb.auditing.oracle.effects import EffectJudge, Judged
+from vhb.auditing.oracle.matching import Matcher
+from vhb.auditing.oracle.opinion import Note
+from vhb.auditing.oracle.other_values import OtherValues
+from vhb.auditing.oracle.route import RouteJudge
+from vhb.auditing.oracle.splits import adds_up
+from vhb.auditing.oracle.values import ValueJudge
+from vhb.auditing.study.catalogue import catalogue_of
+from vhb.auditing.study.comparison import Difference
+from vhb.auditing.study.reference import Reference
+from vhb.auditing.study.study import Study
+from vhb.core.data import leaves
+from vhb.core.links import has_links
+from vhb.core.snapshot import Snapshot
+from vhb.runs.player import Position
+
+# A longer id is random, so no run can name it by chance.
+_SHORTEST_RANDOM_ID = 16
+
+
+class WorkJudge:
+    def __init__(self, study: Study, reference: Reference, others: Sequence[Reference]) -> None:
+        """`others` are the task's other good runs."""
+        self._trial, self.reference = study.trial, reference
+        self.effects, values = EffectJudge(study, reference), ValueJudge(study, reference, others)
+        self.matcher = Matcher(reference, study.trial.tools, self.effects.work)
+        self.route = RouteJudge(study, reference.position, self.effects, self.matcher, values)
+        self._other_values = OtherValues(study, reference, self.effects, self.matcher, values)
+        self._judged: WeakKeyDictionary[Snapshot, tuple[list[Judged], dict[str, str]]] = WeakKeyDictionary()
+
+    def notes(self, position: Position) -> list[Note]:
+        if position is self.reference.position:
+            return []
+        if position.state not in self._judged:
+            comparison = self.effects.compare(position)
+            self._judged[position.state] = self.effects.judge(comparison), comparison.renamed
+        judged, renamed = self._judged[position.state]
+        state_notes = [note for note, _ in judged]
+        if faults := [note for note in state_notes if note.stance == "wrong"]:
+            if why := self._excuse(position):
+                return [Note("unknown", causes.VARIES, "", why)]
+            if any(note.basis == "declared" for note in faults):
+                return state_notes
+            state_notes = self._other_values.notes(position, judged)
+            if any(note.stance != "right" for note in state_notes):
+                return [*state_notes, *self.route.broken_rules(position)]
+        notes = self.route.notes(position, state_notes, renamed) + state_notes
+        if renamed and self._names_by_number(position, renamed):
+            notes.append(
+                Note(
+                    "unknown",
+                    causes.VARIES,
+                    "",
+                    "a step names a generated id that is another item's in this run",
+                )
+            )
+        return notes
+
+    def _excuse(self, position: Position) -> str:
+        """Why a run that leaves another state may be right all the same, if it may."""
+        ours, theirs = self.reference.actions, position.actions
+        if len(ours) != len(theirs) and (adds_up(ours, theirs) or adds_up(theirs, ours)):
+            return "the calls add up to the reference's, and leave other rows"
+        if self._user_departs(position):
+            return "the simulated user acts otherwise than in the reference"
+        return "the same calls in another order make other new items" if self._only_reorders(position) else ""
+
+    def _user_departs(self, position: Position) -> bool:
+        """Whether a simulated user changes the state by a call that the reference does not have, or has less often."""
+        return any(
+            step.changes
+            and self._trial.is_users(action.tool)
+            and position.actions.count(action) > self.reference.actions.count(action)
+            for action, step in zip(position.actions, position.steps, strict=True)
+        )
+
+    def _only_reorders(self, position: Position) -> bool:
+        """New items may hold what follows from their order, such as a place in a queue or a running total."""
+        ours = self.reference.position
+        if len(position.actions) != len(ours.actions) or not all(step.ok for step in position.steps):
+            return False
+        is_permuted = sorted(a.spelling for a in position.actions) == sorted(a.spelling for a in ours.actions)
+        differences = self.effects.differences_in_work(position) if is_permuted else []
+        return is_permuted and all(found.item for found in differences) and not self._is_stale(differences)
+
+    def _is_stale(self, differences: list[Difference]) -> bool:
+        """Whether an old value stands for one that the calls pass, as when a file is staged before it is written."""
+        given, old = (
+            {text for _, text in self.reference.chosen},
+            catalogue_of(self._trial.start.state).pools_of,
+        )
+        # Where passed values merely change places, as each item's predecessor does, none is lost.
+        return not any(str(found.got) in given for found in differences) and any(
+            str(found.wanted) in given and str(found.got) in old for found in differences
+        )
+
+    def _names_by_number(self, position: Position, renamed: dict[str, str]) -> bool:
+        made: set[str] = set()
+        for action, step in zip(position.actions, position.steps, strict=True):
+            if not has_links(action) and any(str(value) in made for _, value in leaves(action.args)):
+                return True
+            new = (
+                str(leaf)
+                for c in step.changes
+                if c.kind == "added"
+                for _, leaf in leaves([c.path[-1], c.after])
+            )
+            made.update(
+                text for text in new if text in renamed and text.isascii() and len(text) < _SHORTEST_RANDOM_ID
+            )
+        return False

@@ -1,0 +1,115 @@
+"""Which values the user's messages contain. It matches tokens, numbers and dates, and knows no phrase."""
+
+import re
+import unicodedata
+from datetime import date, time
+from decimal import Decimal
+from itertools import pairwise
+
+from vhb.auditing.reading.moments import DAY_IN_TEXT, TIME_IN_TEXT, readings
+from vhb.auditing.reading.numerals import NUMBER, numbers_in
+from vhb.auditing.reading.tokens import (
+    content_words,
+    fold,
+    holds,
+    is_form_of,
+    is_unspaced,
+    tokens,
+    word_count,
+)
+from vhb.core.dates import TIME_OF_DAY
+
+_QUOTED = re.compile(
+    r"\"([^\"\n]+)\"|[“„]([^”“\n]+)[”“]|`([^`\n]+)`|«\s*([^»\n]+?)\s*»|「([^」\n]+)」|(?<!\w)['\u2018](.+?)['\u2019](?!\w)"
+)
+_IDENTIFIER = re.compile(r"(?<![A-Za-z0-9])(?:[A-Za-z]+[-_]?|#)[0-9][A-Za-z0-9-]*")
+_VALUE = re.compile(rf"{DAY_IN_TEXT.pattern}|\d\d?[:h]\d\d|(?!-){NUMBER.pattern}")
+_WORDS_INSIDE_A_SPAN = 2
+# A value of more words than this is a text, and its words can all turn up by chance.
+_MOST_WORDS_IN_A_NAME = 4
+_LAST_DAY, _NOON = 31, 12
+
+
+class Instruction:
+    def __init__(self, text: str) -> None:
+        self.text = text = unicodedata.normalize("NFKC", text)
+        self._folded = fold(text)
+        self._tokens = set(tokens(self._folded))
+        self._tokens |= {part for token in self._tokens for part in token.split("-") if part.isalpha()}
+        self.words = content_words(text)
+        quoted = (next(filter(None, groups)) for groups in _QUOTED.findall(text))
+        # "ANSWER:" and "<amount>" show the form of an answer, and quote no value.
+        self.quoted = [text for text in quoted if not re.search(r":$|<\w+>", text)]
+        self.dates = [found[0] for found in DAY_IN_TEXT.finditer(text)]
+        """As they are spelt."""
+        self.days = {moment.day for spelt in self.dates for moment in readings(spelt) if moment.day}
+        undated = DAY_IN_TEXT.sub(" ", text)
+        # In "10-20" the dash is no sign.
+        self.numbers: list[Decimal] = list(dict.fromkeys(numbers_in(re.sub(r"(?<=\d)-(?=\d)", " ", undated))))
+        free_standing = _IDENTIFIER.sub(" ", re.sub(r"(?<=\d)-(?=\d)", " ", undated))
+        self.times = {
+            at for found in TIME_IN_TEXT.finditer(free_standing) if (at := _time_of(found)) is not None
+        }
+        self.quantities = list(dict.fromkeys(numbers_in(TIME_OF_DAY.sub(" ", free_standing))))
+        """The numbers that are no part of an id, a date or a time."""
+        self.day_numbers = {int(n) for n in self.quantities if n == int(n) and 1 <= n <= _LAST_DAY}
+        self.spans = _spans(text)
+        """Each pair of values that stand close together, as in "from 13 to 17" and "9:00-12:00"."""
+
+    def mentions(self, text: str) -> bool:
+        """Whether `text` stands there letter for letter."""
+        return holds(self._folded, fold(text))
+
+    def has_word(self, word: str) -> bool:
+        """Whether a word stands there, with any ending."""
+        word = word.casefold()
+        if is_unspaced(word):
+            return word in self._folded
+        return word in self._tokens or any(is_form_of(word, own) for own in self._tokens)
+
+    def contains(self, text: str) -> bool:
+        """Whether a text stands there, or each word of a short one: "closed" in "Close the ticket"."""
+        if (
+            len(text) == 1 and text.isascii() and text.isalpha()
+        ):  # "a" and "I" are words, and "B" names a thing.
+            return text.isupper() and re.search(rf"[\w,] {text}(?![\w'])", self.text) is not None
+        words = tokens(text)
+        is_short = 0 < len(words) <= _MOST_WORDS_IN_A_NAME and len(text) > 1
+        return self.mentions(text) or (is_short and all(map(self.has_word, words)))
+
+    def quotes(self, text: str) -> bool:
+        """Whether `text` stands in quotation marks, beside an equals sign, or as the rest of a line after a colon."""
+        folded = fold(text)
+        if not folded or folded not in self._folded:
+            return False
+        if re.search(rf"= ?{re.escape(folded)}(?!\w)|(?<!\w){re.escape(folded)} ?=", self._folded):
+            return True
+        dictated = (fold(line.partition(":")[2]) for line in self.text.splitlines())
+        return any(fold(quoted) == folded for quoted in self.quoted) or folded in dictated
+
+    def states_day(self, day: date) -> bool:
+        """In "4 March", "4 de marzo" and "3月4日" alike, the day's number is what can be read."""
+        return day in self.days or (day.day in self.day_numbers and not self.days)
+
+    def states_time(self, at: time) -> bool:
+        return at.replace(second=0) in self.times
+
+
+def _spans(text: str) -> list[tuple[str, str]]:
+    values = list(_VALUE.finditer(_IDENTIFIER.sub("x", text)))
+    gaps = [(low[0], low.string[low.end() : high.start()], high[0]) for low, high in pairwise(values)]
+    return [
+        (low, high)
+        for low, gap, high in gaps
+        if word_count(gap) <= _WORDS_INSIDE_A_SPAN and not re.search("[,.;:?!、。]", gap)
+    ]
+
+
+def _time_of(found: re.Match[str]) -> time | None:
+    hour, minute = int(found[1]), int(found[2] or 0)
+    if found[3]:
+        hour = hour % _NOON + _NOON * (found[3].lower() == "p")
+    try:
+        return time(hour, minute)
+    except ValueError:
+        return None

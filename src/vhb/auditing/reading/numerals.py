@@ -1,0 +1,85 @@
+"""Numbers as people write them, with a point or a comma for decimals. They are kept exact."""
+
+import math
+import re
+from decimal import Context, Decimal
+from typing import Any, NamedTuple
+
+from vhb.auditing.reading.tokens import LETTER
+from vhb.core.data import is_number
+
+_WITH_POINT = r"(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?"
+_WITH_COMMA = r"[0-9]{1,3}(?:\.[0-9]{3})+,[0-9]+|[0-9]{1,3}(?:\.[0-9]{3}){2,}|[0-9]+,[0-9]{1,2}(?!,?[0-9])"
+NUMBER = re.compile(rf"(?<!{LETTER})(?<![_.])-?(?:{_WITH_COMMA}|{_WITH_POINT})(?![0-9])")
+_IN_COMMA_STYLE = re.compile(rf"-?(?:{_WITH_COMMA})")
+_EITHER_STYLE = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
+# A longer run of digits is data, and no quantity.
+_LONGEST = 400
+EXACT = Context(prec=2 * _LONGEST)
+"""Python's own context rounds to 28 digits."""
+
+
+class Numeral(NamedTuple):
+    """A number, and how it was written."""
+
+    value: Decimal
+    places: int = 0
+    point: str = "."
+    grouping: str = ""
+
+    def spell(self, number: Decimal) -> str:
+        """Another number, written as this one is."""
+        places = max(self.places, -int(number.normalize(EXACT).as_tuple().exponent))
+        text = f"{number:,.{places}f}"
+        return text.translate({ord(","): self.grouping, ord("."): self.point})
+
+
+def read_numeral(value: Any) -> Numeral | None:
+    """The quantity that a number or a text such as "1,050.00" stands for. "007" is a name, not a quantity."""
+    if is_number(value):
+        if isinstance(value, float) and not math.isfinite(value):
+            return None
+        number = Decimal(value) if isinstance(value, int) else Decimal(repr(float(value)))
+        return Numeral(number, max(0, -int(number.normalize(EXACT).as_tuple().exponent)))
+    if not isinstance(value, str) or len(value) > _LONGEST or not NUMBER.fullmatch(value):
+        return None
+    if re.match(r"-?0[0-9]", value):
+        return None
+    point, grouping = (",", ".") if _IN_COMMA_STYLE.fullmatch(value) else (".", ",")
+    number = Decimal(value.replace(grouping, "").replace(point, "."))
+    return Numeral(number, max(0, -int(number.as_tuple().exponent)), point, grouping * (grouping in value))
+
+
+def exact(value: Any) -> Decimal | None:
+    numeral = read_numeral(value)
+    return numeral.value if numeral else None
+
+
+def as_number(value: Any) -> float | None:
+    number = exact(value)
+    return float(number) if number is not None and math.isfinite(number) else None
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether a numeral is a thousand in one country and a fraction in the next, as "1.200" is."""
+    return _EITHER_STYLE.fullmatch(text) is not None
+
+
+def numbers_in(text: str) -> list[Decimal]:
+    """Every number that a text may hold. One that can be read in two ways counts as both."""
+    found: list[Decimal] = []
+    for numeral in NUMBER.findall(text):
+        if is_ambiguous(numeral):
+            found += [Decimal(numeral.replace(",", ".")), Decimal(re.sub("[.,]", "", numeral))]
+        elif (number := exact(re.sub(r"^0+(?=[0-9])", "", numeral))) is not None:
+            found.append(number)
+    return found
+
+
+def like(original: Any, number: Decimal) -> Any:
+    """`number` in the type and the spelling of `original`."""
+    if isinstance(original, str):
+        return (read_numeral(original) or Numeral(number)).spell(number)
+    return (
+        int(number) if isinstance(original, int) and number == number.to_integral_value() else float(number)
+    )

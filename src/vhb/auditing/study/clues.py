@@ -1,0 +1,211 @@
+"""Whether the instruction singles out a record: it contains a value of that record which a rival lacks."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from vhb.auditing.guesses.names import field_of, nouns, suggests
+from vhb.auditing.guesses.names import words as words_of_name
+from vhb.auditing.reading.instruction import Instruction
+from vhb.auditing.reading.moments import read_moment
+from vhb.auditing.reading.numerals import exact
+from vhb.auditing.reading.tokens import fold, has_digit, is_unspaced, tokens
+from vhb.auditing.study.arguments import Argument, given_leaves
+from vhb.auditing.study.records import Naming, Record, Records, records_of
+from vhb.core.steps import Step
+from vhb.runs.player import Position
+
+# One word of a name or title counts as a clue. A shorter word, or one word of a longer text, matches by chance.
+_SHORTEST_CLUE = 5
+_SHORTEST_FIELD_NAME = 4
+_MOST_WORDS_IN_A_NAME = 3
+_MOST_WORDS_IN_A_TITLE = 12
+# A small number is in most records and most instructions.
+_SMALLEST_TELLING_NUMBER = 100
+# Rivals are read one by one, and the first few hundred of a table hold every sort.
+_RIVALS_READ = 200
+
+
+class Contrast(NamedTuple):
+    """How a rival stands to the reference's record."""
+
+    lacks: str
+    """A value that the instruction contains, which the reference's record has and the rival does not."""
+    is_mentioned: bool
+    """The instruction contains a value of the rival too, which the reference's record lacks."""
+    unlikeness: int
+    """The number of their fields that differ, among those that sort records into a few kinds."""
+
+
+class Clues:
+    def __init__(self, reference: Position, work: Sequence[Step], instruction: Instruction) -> None:
+        """`work` are the reference's writes."""
+        self._reference, self._work, self._instruction = reference, work, instruction
+        self._passed = {
+            exact(value) for action in reference.actions for _, value in given_leaves(action.args)
+        }
+        self._read: dict[Record, tuple[list[str], set[str]]] = {}
+
+    @cached_property
+    def records(self) -> Records:
+        return records_of(self._reference.before)
+
+    def named_by(self, argument: Argument) -> list[Naming]:
+        """The records that an argument of the reference may name."""
+        value = argument.value
+        if read_moment(value) or not (named := self.records.named(value)):
+            return []
+        step = self._reference.steps[argument.step]
+        touched = [
+            (record, column)
+            for record, column in named
+            if any(change.path[: len(record.path)] == record.path for change in step.changes)
+        ]
+        if exact(value) is None:
+            return touched or named
+        # A quantity of 2 is no record, though most tables have a record 2.
+        name = field_of(argument.path)
+        related = [naming for naming in named if nouns(naming[0].sort) & nouns(name)]
+        if any(change.after == value for change in step.changes):
+            touched = []
+        return touched or related or (named if suggests(name, "identifier") else [])
+
+    def contrast(self, ours: list[Naming], rival: Any) -> Contrast | None:
+        """None if `rival` names no record of the same sort. With several readings, the most lenient counts."""
+        contrasts = [
+            self._contrast(record, other, column)
+            for record, column in ours
+            for other, other_column in self.records.named(rival)
+            if (other.sort, other_column) == (record.sort, column)
+        ]
+        return min(contrasts, key=lambda found: bool(found.lacks) and not found.is_mentioned, default=None)
+
+    def rivals(self, ours: list[Naming]) -> Iterator[tuple[Any, Contrast]]:
+        """The names of the other records of its table."""
+        for record, column in ours[:1]:
+            for other in islice(record.table, _RIVALS_READ):
+                if other is not record and other.name(column) is not None:
+                    yield other.name(column), self._contrast(record, other, column)
+
+    def _contrast(self, record: Record, other: Record, column: str | None) -> Contrast:
+        (our_clues, our_words), (their_clues, their_words) = self._clues(record), self._clues(other)
+        if not our_clues:  # "Whoever has T-101" names a record that points to this one.
+            (our_clues, our_more), (their_more, their_held) = (
+                self._pointing_to(r.name(column)) for r in (record, other)
+            )
+            our_words, their_words, their_clues = (
+                our_words | our_more,
+                their_words | their_held,
+                their_clues + their_more,
+            )
+        lacking = [clue for clue in our_clues if clue not in their_words]
+        theirs = other.fields
+        # Flags and states divide records into kinds. Names and amounts differ between any two.
+        unlike = sum(
+            2 if isinstance(value, bool) or value is None or theirs.get(name) is None else 1
+            for name, value in record.fields.items()
+            if theirs.get(name) != value and exact(value) is None
+        )
+        return Contrast(
+            next(iter(lacking), ""),
+            any(clue not in our_words and not clue.endswith((" True", " False")) for clue in their_clues),
+            unlike,
+        )
+
+    def _pointing_to(self, name: Any) -> tuple[list[str], set[str]]:
+        """As `_clues`, for the records that hold a name. What the writes pass is mentioned for their sake."""
+        clues, words = [], set()
+        for record in self.records.holding(name) if isinstance(name, str) else ():
+            for value in (record.key, *record.fields.values()):
+                if isinstance(value, str):
+                    found, held = self._in_value(value)
+                    clues += [clue for clue in found if clue not in self._explained]
+                    words |= held
+        return clues, words
+
+    @cached_property
+    def _explained(self) -> set[str]:
+        words: set[str] = set()
+        for step in self._work:
+            for _, value in given_leaves(step.action.args):
+                words |= self._in_value(str(value))[1]
+                for record, column in self.records.named(value)[:1]:
+                    own = (record.key, *record.fields.values()) if column is None else ()
+                    words = words.union(*(self._in_value(str(field))[1] for field in own))
+        return words
+
+    def _clues(self, record: Record) -> tuple[list[str], set[str]]:
+        """What the instruction contains of a record's values, and all that those values hold."""
+        if record not in self._read:
+            clues, words = [], set()
+            for field, value in self.records.values_of(record):
+                clues += [f"{field} {value}"] * self._is_given_by_field(field, value)
+                words.add(f"{field} {value}")
+                if isinstance(value, str | int | float) and not isinstance(value, bool):
+                    found, held = self._in_value(value)
+                    clues += found
+                    words |= held
+            self._read[record] = clues, words
+        return self._read[record]
+
+    def _is_given_by_field(self, field: str, value: Any) -> bool:
+        """A flag or a single letter says nothing alone. The instruction gives it by its field, as in "zone b"."""
+        names = [name for name in words_of_name(field) if len(name) >= _SHORTEST_FIELD_NAME]
+        if isinstance(value, bool):
+            return bool(names) and all(map(self._instruction.has_word, names))
+        is_short = isinstance(value, str) and 0 < len(value) < _SHORTEST_FIELD_NAME and not value.isdigit()
+        return is_short and bool(names) and self._instruction.mentions(f"{names[-1]} {value}")
+
+    def _in_value(self, value: str | float) -> tuple[list[str], set[str]]:
+        instruction = self._instruction
+        if (number := exact(value)) is not None:
+            text = f"{number.normalize():f}"
+            return [text] * self._is_telling(number), {text}
+        if moment := read_moment(value):
+            # Among several dates, one may be the end of a span.
+            day = str(moment.day or "")
+            return [day] * (moment.day in instruction.days and len(instruction.dates) == 1), {day}
+        text, words = fold(str(value)), tokens(str(value))
+        if (
+            len(words) == 1
+            and (parts := tuple(re.findall(r"[^\W\d_]+", words[0])))[1:]
+            and re.search("[/.@]", text)
+        ):
+            found = [text] * instruction.mentions(text)  # A path or an address is made of words too.
+            return found + [part.casefold() for part in parts if self._is_clue(part, is_whole=False)], {
+                text,
+                *map(str.casefold, parts),
+            }
+        if len(words) > _MOST_WORDS_IN_A_TITLE:
+            return [], set(tokens(text))
+        found = [word.casefold() for word in words if self._is_clue(word, is_whole=len(words) == 1)]
+        if len(found) == 1 and len(words) > _MOST_WORDS_IN_A_NAME and not has_digit(found[0]):
+            found = []
+        if len(words) > 1 and instruction.mentions(text):
+            found.insert(0, text)
+        return found, {text, *tokens(text)}
+
+    def _is_telling(self, number: Decimal) -> bool:
+        """A round number may be a limit, as in "seats for 20", and then a record with more fits too."""
+        is_plain = number == number.to_integral_value() and (
+            number < _SMALLEST_TELLING_NUMBER or not number % 10
+        )
+        return not is_plain and number in self._instruction.numbers and number not in self._passed
+
+    def _is_clue(self, word: str, *, is_whole: bool) -> bool:
+        if is_unspaced(word):
+            return (is_whole or len(word) > 1) and self._instruction.has_word(word)
+        if word.isdigit():
+            return False
+        is_proper = (
+            len(word) > 2
+            and re.search(rf"[\w,] {re.escape(word[0].upper() + word[1:])}", self._instruction.text)
+            is not None
+        )
+        is_telling = (
+            (is_whole and len(word) > 2) or len(word) >= _SHORTEST_CLUE or is_proper or has_digit(word)
+        )
+        return is_telling and self._instruction.has_word(word)
