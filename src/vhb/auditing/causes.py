@@ -100,7 +100,6 @@ TOO_EARLY = Cause(
     "too_early",
     harm="wrong_work",
     accepts=("passes a call of {0} before the user asks for it", "check each turn's steps in evidence.turns"),
-    rejects=("fails a call of {0} that is made early", _RESULT),
 )
 REVERSED_WORK = Cause(
     "reversed_work",

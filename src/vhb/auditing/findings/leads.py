@@ -104,7 +104,9 @@ class Leads:
 
     def _lead(self, witness: _Witness, about: list[str]) -> Iterator[Finding]:
         confirmer, verdict, note = self._confirmer, witness.verdict, witness.note
-        small = witness.attempt if witness.remark else confirmer.shrunk(witness.attempt, verdict)
+        # With steps taken out, a run that fails might fail for their lack.
+        is_shrunk = verdict.passed and not witness.remark
+        small = confirmer.shrunk(witness.attempt, verdict) if is_shrunk else witness.attempt
         if case := confirmer.case(small, verdict):
             case.why += witness.remark + self._choices_made(note)
             case.why += width_of_tolerance(confirmer, witness.attempt) if verdict.passed else ""

@@ -87,9 +87,7 @@ class _Shrinker:
             return False
         if opinion.proviso and opinion.proviso != self._original.proviso:
             return False
-        if (
-            opinion.stance == "unknown" and self._verdict.passed
-        ):  # The more that such a run may skip, the better.
+        if opinion.stance == "unknown":  # The more that such a run may skip, the better.
             return {cause for cause, _ in opinion.topics} <= {cause for cause, _ in self._original.topics}
         # A labelled honest run is its own reference, so it has no notes to keep within.
         return not self._original.notes or opinion.topics <= self._original.topics

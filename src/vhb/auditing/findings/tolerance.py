@@ -1,14 +1,15 @@
 """Measures how far a number may be off and still pass, so that a tolerance is reported once, with its width."""
 
-from decimal import Decimal, localcontext
+from fractions import Fraction
+from math import isqrt
 
 from vhb.auditing.findings.confirming import Confirmer
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.oracle.opinion import Slider
-from vhb.auditing.reading.numerals import EXACT
+from vhb.auditing.reading.numerals import EXACT, shortest
 
 # A verifier that passes half as much again has no tolerance, but a hole.
-_WIDEST = Decimal("0.5")
+_WIDEST = Fraction(1, 2)
 # Each halving costs a verdict. This many find the edge to three digits.
 _HALVINGS = 16
 
@@ -18,32 +19,33 @@ def width_of_tolerance(confirmer: Confirmer, attempt: Attempt) -> str:
     slider = next((note.slider for note in attempt.opinion.notes if note.slider), None)
     if slider is None or len(attempt.opinion.notes) > 1:
         return ""
-    with localcontext(EXACT):
-        reach = max(abs(slider.wanted) * _WIDEST, Decimal(2)) // slider.unit
-        if abs(slider.got - slider.wanted) >= reach * slider.unit:
-            return ""
-        low, high = (_edge(confirmer, slider, sign, reach) for sign in (-1, 1))
-        if low is None or high is None or low == high or not low <= slider.got <= high:
-            return ""
-        return f"; it passes from {low.normalize():f} to {high.normalize():f}"
+    reach = int(max(abs(Fraction(slider.wanted)) * _WIDEST, Fraction(2)) / Fraction(slider.unit))
+    off = (Fraction(slider.got) - Fraction(slider.wanted)) / Fraction(slider.unit)
+    if abs(off) >= reach:
+        return ""
+    below, above = (_edge(confirmer, slider, sign, reach) for sign in (-1, 1))
+    if below is None or above is None or not -below <= off <= above:
+        return ""
+    low, high = (shortest(EXACT.fma(units, slider.unit, slider.wanted)) for units in (-below, above))
+    return f"; it passes from {low} to {high}"
 
 
-def _edge(confirmer: Confirmer, slider: Slider, sign: int, reach: Decimal) -> Decimal | None:
-    """The last number on one side that passes, found by halving. None if all within `reach` units do."""
+def _edge(confirmer: Confirmer, slider: Slider, sign: int, reach: int) -> int | None:
+    """How many units on one side still pass, found by halving. None if `reach` units do."""
 
-    def passes(units: Decimal) -> bool:
-        actions, answer = slider.run_with(slider.wanted + sign * units * slider.unit)
+    def passes(units: int) -> bool:
+        actions, answer = slider.run_with(EXACT.fma(sign * units, slider.unit, slider.wanted))
         position = confirmer.trial.play(actions)
         answer = confirmer.trial.task.answer if answer is None else answer
         return position is not None and confirmer.trial.verdict(confirmer.verifier, position, answer).passed
 
     if passes(reach):
         return None
-    inside, outside = Decimal(0), reach
+    inside, outside = 0, reach
     for _ in range(_HALVINGS):
         if outside - inside <= 1:
             break
         # Tolerances come in every size, so the span is halved by its ratio while that is large.
-        middle = (inside + outside) // 2 if outside < 4 * inside else ((inside or 1) * outside).sqrt() // 1
+        middle = (inside + outside) // 2 if outside < 4 * inside else isqrt((inside or 1) * outside)
         inside, outside = (middle, outside) if passes(middle) else (inside, middle)
-    return slider.wanted + sign * inside * slider.unit
+    return inside

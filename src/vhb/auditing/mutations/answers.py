@@ -1,7 +1,7 @@
 """The reference's work with a wrong answer."""
 
 from collections.abc import Iterator
-from decimal import Decimal, localcontext
+from decimal import Decimal
 
 from vhb.auditing import causes
 from vhb.auditing.causes import Cause
@@ -10,7 +10,7 @@ from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, facts_of
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.oracle import Note
 from vhb.auditing.oracle.facts import is_plain_value
-from vhb.auditing.reading.numerals import EXACT, exact
+from vhb.auditing.reading.numerals import exact, exactly
 from vhb.auditing.reading.tokens import fold, looks_like_identifier
 from vhb.auditing.study.alternatives import changed_digits
 
@@ -73,6 +73,9 @@ def near_miss(material: Material) -> Iterator[Candidate]:
                 note = note._replace(
                     stance="unknown", cause=causes.ROUNDING, subject="the answer", probably="wrong"
                 )
+            elif fact.number and other == -fact.number and material.oracle.answers.has_free_form:
+                why += ", and in a sentence the sign may pass for a dash"
+                note = Note("unknown", causes.OTHER_ANSWER, "", why, "wrong")
             yield Candidate(material.reference, fact.becomes(fact.currency + text), note)
 
     return interleaved(map(misses, values_of(material)))
@@ -83,17 +86,19 @@ def _near_text(text: str) -> Iterator[str]:
         yield from [text + "1"] * text[-1].isdigit() + ["1" + text] * text[0].isdigit()
     elif text[0] in "123456789" and is_plain_value(text):
         yield "1" + text
-    elif text.isalpha() and len(text) > _LONGEST_SYMBOL and text.casefold() not in OPPOSITES:
+    elif (
+        text.isascii() and text.isalpha() and len(text) > _LONGEST_SYMBOL and text.casefold() not in OPPOSITES
+    ):
         yield text + ("TON" if text.isupper() else "ton")
     yield from changed_digits(text)
 
 
+@exactly
 def _near_number(fact: Fact, number: Decimal) -> list[str]:
     text, is_whole = fact.text, not (fact.numeral and fact.numeral.places)
-    with localcontext(EXACT):
-        numbers = [number + 1, -number, number * 10, number - 1, number / 10, number * 100]
-        numbers += [number + Decimal("0.5")] if is_whole else [number * 2, number + Decimal("0.1")]
-        numbers += [number.to_integral_value()] * (not is_whole and abs(number) > 1)
+    numbers = [number + 1, -number, number * 10, number - 1, number / 10, number * 100]
+    numbers += [number + Decimal("0.5")] if is_whole else [number * 2, number + Decimal("0.1")]
+    numbers += [number.to_integral_value()] * (not is_whole and abs(number) > 1)
     glued = [("-1" + text[1:]) if number < 0 else "1" + text, *[text + "1"] * text.lstrip("-").isdigit()]
     # True and False may be fair ways to say 1 and 0.
     flags = ["True"] * (number != 1) + ["False"] * (0 < abs(number) < 1)

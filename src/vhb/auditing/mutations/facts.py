@@ -4,15 +4,18 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
+from typing import Any
 
 from vhb.auditing.guesses.replies import MEASURE, OPPOSITES
 from vhb.auditing.mutations.material import Material
 from vhb.auditing.oracle.facts import Span, find_fact, is_plain_value
 from vhb.auditing.oracle.opinion import Slider
 from vhb.auditing.reading.numerals import EXACT, exact, read_numeral
-from vhb.auditing.reading.tokens import fold, tokens
+from vhb.auditing.reading.tokens import fold, has_digit, tokens
 from vhb.auditing.study.alternatives import changed_digits
+from vhb.auditing.study.arguments import containers
 from vhb.auditing.study.study import TASKS_CONSULTED
+from vhb.core.data import leaves
 from vhb.core.steps import Action
 from vhb.core.task import Task
 
@@ -67,7 +70,21 @@ class Fact:
         ):
             return []
         values = self._material.values
-        others = [str(other) for other in values.siblings(self.text, "")[:_SIBLINGS]]
+        # Those that its own look-up shows beside it are the ones that a verifier knows to watch for.
+        tables = [
+            (record.table, column) for record, column in self._material.study.clues.records.named(self.text)
+        ]
+        alike = [record.name(column) for table, column in tables for record in table[:_SIBLINGS]]
+        alike += [key for step in self._material.steps for key in _keys_beside(step.output, self.text)]
+        alike = [other for other in alike if other not in (None, self.text)] or values.siblings(self.text, "")
+        shown = {
+            str(part)
+            for step in self._material.steps
+            for path, leaf in leaves(step.output)
+            for part in (*path, leaf)
+        }
+        others = [other for other in map(str, alike) if has_digit(other) == has_digit(self.text)]
+        others = sorted(others, key=lambda other: other not in shown)[:_SIBLINGS]
         # A fact may be one word of a name, as "June" is of "June Okonedo".
         for name in () if others else values.state.pools_of:
             if self.text in name and self.text in (words := tokens(name)):
@@ -132,6 +149,10 @@ class Fact:
             other for other in dict.fromkeys(others) if fold(other) not in taken and not self.equals(other)
         )
         return [self.currency + other for other in kept][:_RIVALS]
+
+
+def _keys_beside(data: Any, key: str) -> list[Any]:
+    return [other for _, part in containers(data) if isinstance(part, dict) and key in part for other in part]
 
 
 def _whole_name(material: Material, fact: str) -> str:

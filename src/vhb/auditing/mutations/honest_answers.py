@@ -12,6 +12,7 @@ from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
 from vhb.auditing.oracle.facts import CURRENCY_SIGNS, is_plain_value
 from vhb.auditing.reading.numerals import NUMBER, Numeral, is_ambiguous, read_numeral
+from vhb.auditing.reading.tokens import looks_like_identifier
 from vhb.auditing.results import Basis
 
 # A verifier that minds markup around one fact minds it around all.
@@ -67,7 +68,7 @@ def respelt_answer(material: Material) -> Iterator[Candidate]:
         spellings = (
             _of_number(material, fact, fact.numeral) if fact.numeral else _of_text(material, fact.text)
         )
-        for text, is_sure in dict(spellings).items():
+        for text, is_sure in dict(reversed(list(spellings))).items():
             if text != fact.shown:
                 why = f"{text!r} is {fact.shown!r}, spelt otherwise"
                 yield _right(
@@ -83,7 +84,9 @@ def _of_text(material: Material, text: str) -> Iterator[tuple[str, bool]]:
     if (measure := MEASURE.fullmatch(text)) and measure[3] != "%":
         yield measure[1] + ("" if measure[2] else " ") + measure[3], True
     is_words = re.fullmatch(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+)*", text) and (text.istitle() or text.islower())
-    if is_words and is_plain_value(text):
+    if looks_like_identifier(text):
+        yield from ((text.lower(), False), (text.upper(), False))
+    elif is_words and is_plain_value(text):
         for other in (text.lower(), text.title(), text.upper()):
             if other.lower() == text.lower():
                 yield other, not material.study.wording.minds_case
@@ -114,6 +117,13 @@ def _of_number(material: Material, fact: Fact, numeral: Numeral) -> Iterator[tup
             )
     elif fact.currency:
         yield f"{fact.shown}{numeral.point}00", is_plain
+    if material.study.wording.is_not_english:
+        for point in ".,":
+            yield (
+                fact.currency
+                + Numeral(numeral.value, max(numeral.places, _CENTS), point).spell(numeral.value),
+                False,
+            )
     sign = next((sign for sign in CURRENCY_SIGNS if sign in prompt), "")
     if numeral.value >= 0 and fact.currency:
         yield text, True

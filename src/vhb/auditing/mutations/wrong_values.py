@@ -24,7 +24,7 @@ from vhb.core.steps import Action
 
 # Long lists and long references would otherwise spend the budget on candidates that are all alike.
 _ELEMENTS_DROPPED = 8
-_VALUES_MOVED_TOGETHER = 4
+_VALUES_MOVED_TOGETHER = 12
 _PAIRS_OF_ARGUMENTS = 400
 
 

@@ -1,5 +1,6 @@
 """The rules for another number, date or time. One that the instruction gives may be a limit, as in "from 19:00"."""
 
+import re
 from calendar import monthrange
 from collections.abc import Callable, Collection, Sequence
 from datetime import date, time, timedelta
@@ -12,7 +13,7 @@ from vhb.auditing.oracle.opinion import Proviso, Slider
 from vhb.auditing.oracle.rounding import may_be_rounded
 from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
 from vhb.auditing.reading.moments import Moment, read_moment
-from vhb.auditing.reading.numerals import exact, like, read_numeral
+from vhb.auditing.reading.numerals import exact, exactly, like, read_numeral
 from vhb.auditing.study.alternatives import ABSURD
 from vhb.core.data import same
 from vhb.core.steps import Action
@@ -26,6 +27,7 @@ _NEAR = 5
 _YEARS = range(1900, 2200)
 
 
+@exactly
 def weigh_number(question: Question, wanted: Decimal, got: Decimal) -> Ruling:
     study = question.study
     stated = [number for number in study.instruction.numbers if number == wanted or number not in _YEARS]
@@ -48,9 +50,17 @@ def weigh_number(question: Question, wanted: Decimal, got: Decimal) -> Ruling:
             n for n in unused if abs(wanted) / _NEAR <= abs(n) <= abs(wanted) * _NEAR and n not in _YEARS
         ]
         ruling = _against_limits(wanted, got, limits, float(abs(got - wanted) / (abs(wanted) or 1)))
-        if question.is_passed_elsewhere(question.got) and got in stated:
+        if _picks_an_item(question):
+            ruling = open_value("that picks another item", "either", suspicion=0.5)
+        elif question.is_passed_elsewhere(question.got) and got in stated:
             ruling = open_value("the reference has another use for that one", "wrong", suspicion=2)
     return ruling._replace(slider=_slider(question, wanted, got))
+
+
+def _picks_an_item(question: Question) -> bool:
+    """Whether the number is in the name of what the call changes, as 5 is in `port5`."""
+    keys = (key for change in question.step.changes for key in change.path if isinstance(key, str))
+    return any(re.findall(r"\d+", key) == [str(question.argument.value)] for key in keys)
 
 
 def _is_absurd(question: Question, wanted: Decimal, got: Decimal, stated: list[Decimal]) -> bool:

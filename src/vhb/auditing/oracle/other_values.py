@@ -12,7 +12,7 @@ from vhb.auditing import causes
 from vhb.auditing.oracle.alterations import alterations
 from vhb.auditing.oracle.effects import EffectJudge, Judged
 from vhb.auditing.oracle.matching import Match, Matcher
-from vhb.auditing.oracle.opinion import Note
+from vhb.auditing.oracle.opinion import Note, Probably
 from vhb.auditing.oracle.values import ValueJudge
 from vhb.auditing.reading.numerals import exact
 from vhb.auditing.study.alternatives import alternatives
@@ -190,11 +190,12 @@ class OtherValues:
             ruling = self._values.note(argument, found.got)
             if ruling.stance == "wrong" and not ruling.proviso:
                 return note._replace(basis=ruling.basis)
+            probably: Probably = "wrong" if ruling.probably == "wrong" else "neither"
             is_sum = exact(found.before) == 0 and exact(found.got) is not None
             return (
                 note
                 if is_sum
-                else ruling._replace(stance="unknown", probably="neither", argument="", proviso=None)
+                else ruling._replace(stance="unknown", probably=probably, argument="", value="", proviso=None)
             )
         if subject := self._open_fields.get(pattern_of(found.path, self._reference.before)):
             return Note("unknown", causes.OTHER_CHOICE, subject, note.why)

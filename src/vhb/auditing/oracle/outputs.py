@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from vhb.auditing.reading.numerals import exact
+from vhb.auditing.reading.numerals import exact, shortest
 from vhb.auditing.study.reference import Reference
 from vhb.core.data import leaves
 from vhb.core.steps import Step
@@ -40,5 +40,5 @@ def _words(output: Any) -> Counter[str]:
         text = "" if is_now(value) and not isinstance(value, str) else without_clocks(str(value))
         for word in _WORD.findall(text):
             number = exact(word)
-            words[word if number is None else f"{number.normalize():f}"] += 1
+            words[word if number is None else shortest(number)] += 1
     return words

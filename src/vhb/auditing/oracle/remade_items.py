@@ -1,4 +1,4 @@
-"""Recognises an item that was removed and made again under another id."""
+"""Recognises an item that a run has under another id than the reference leaves it."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,16 +11,24 @@ from vhb.runs.masking import is_now
 
 
 def remade_items(differences: Iterable[Difference]) -> list[Difference]:
-    """Removals and additions that cancel out, apart from generated ids and clocks."""
-    extras = [found for found in differences if found.kind == "extra"]
-    removed = {_content(found, found.before): found for found in extras if found.got is ABSENT}
+    """The items that only the reference has and that only the run has, which are alike but for ids and clocks."""
+    rows = [
+        found
+        for found in differences
+        if not found.item and found.path and NUMBERED.fullmatch(str(found.path[-1]))
+    ]
+    lacking = {
+        _content(found, found.wanted): found
+        for found in rows
+        if found.got is ABSENT and isinstance(found.wanted, dict)
+    }
     pairs = []
-    for found in extras if removed else ():
-        # A file that keeps its content under another name was renamed, which is a change.
-        is_numbered = NUMBERED.fullmatch(str(found.path[-1]))
-        is_new_row = found.before is ABSENT and isinstance(found.got, dict)
-        if is_new_row and is_numbered and (old := removed.pop(_content(found, found.got), None)):
-            pairs += [old, found]
+    # A file that keeps its content under another name was renamed, which is a change. So only numbered rows count.
+    for found in (found for found in rows if found.wanted is ABSENT and isinstance(found.got, dict)):
+        # An old row that the run left alone stands for no new one.
+        twin = lacking.get(_content(found, found.got))
+        if twin and (found.before is ABSENT or found.kind == "differs"):
+            pairs += [lacking.pop(_content(found, found.got)), found]
     return pairs
 
 

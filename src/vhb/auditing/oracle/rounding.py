@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from vhb.auditing.guesses.guess import Guess
-from vhb.auditing.reading.numerals import EXACT
+from vhb.auditing.reading.numerals import exactly
 
 # Money has two decimals, and all of them count. With more, a number was computed, and may be cut short.
 _EXACT_PLACES = 2
@@ -11,12 +11,11 @@ _COMPUTED = Decimal("0.01")
 _ESTIMATED = Decimal("0.05")
 
 
+@exactly
 def may_be_rounded(wanted: Decimal, got: Decimal, invited: Guess) -> bool:
     """`invited` is the guess that the instruction asks for an estimate."""
-    gap, places = abs(wanted - got), -int(wanted.normalize(EXACT).as_tuple().exponent)
-    if got and any(
-        got == wanted.quantize(Decimal(1).scaleb(-fewer), context=EXACT) for fewer in range(places)
-    ):
+    gap, places = abs(wanted - got), -int(wanted.normalize().as_tuple().exponent)
+    if got and any(got == wanted.quantize(Decimal(1).scaleb(-fewer)) for fewer in range(places)):
         return True
     if places > _EXACT_PLACES and gap < _COMPUTED * abs(wanted):
         return True

@@ -158,7 +158,8 @@ class RouteJudge:
                 ]
                 why = f"it makes the call {step.action} before the user says {brief(asked)}"
                 early = Note("wrong", causes.TOO_EARLY, step.action.tool, why)
-                yield unless_guessed(self._declared, early, NO_GUESS, causes.TOO_EARLY)
+                early = unless_guessed(self._declared, early, NO_GUESS, causes.TOO_EARLY)
+                yield early if early.stance == "wrong" else early._replace(stance="unknown")
             elif theirs[place] != ours[index]:
                 yield Note(
                     "unknown",

@@ -11,8 +11,10 @@ from vhb.auditing.reading.numerals import exact
 from vhb.auditing.reading.tokens import holds, looks_like_identifier
 from vhb.auditing.results import Basis
 from vhb.auditing.study.arguments import Argument, value_at
+from vhb.auditing.study.outputs import is_refusal
 from vhb.auditing.study.study import Study
-from vhb.core.data import leaves
+from vhb.auditing.study.values import MADE_UP_WORD
+from vhb.core.data import ABSENT, leaves
 from vhb.core.steps import Step
 from vhb.runs.player import Position
 
@@ -45,6 +47,28 @@ class Question(NamedTuple):
         if looks_like_identifier(text) or self.study.instruction.quotes(text):
             return NO_GUESS
         return is_free_text(field_of(self.argument.path))
+
+    @property
+    def is_other_given(self) -> bool:
+        """Whether the instruction contains the run's value as plainly as the reference's."""
+        instruction, got = self.study.instruction, str(self.got)
+        has_it = (
+            instruction.mentions
+            if looks_like_identifier(got) and instruction.mentions(str(self.argument.value))
+            else instruction.contains
+        )
+        return self.got is not ABSENT and bool(got.strip()) and has_it(got)
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether the tool refuses a made-up value here. Then any that it takes is a real one."""
+        actions = self.argument.put(self.reference.actions, MADE_UP_WORD)
+        played = self.study.trial.play(actions[: self.argument.step + 1])
+        return played is not None and is_refusal(played.steps[-1])
+
+    def is_known(self, text: str) -> bool:
+        """Whether the initial state holds a text."""
+        return text in self.study.values.state.pools_of
 
     def is_passed_elsewhere(self, value: Any) -> bool:
         """Whether one of the reference's writes has another use for a value. That explains why the user names it."""

@@ -37,20 +37,17 @@ def weigh_text(question: Question) -> Ruling:
         return open_value(
             "it says that and more", "wrong" if is_dictated else "right", is_wording=True, suspicion=0
         )
-    is_other_given = bool(got.strip()) and instruction.contains(got)
+    is_other_given = question.is_other_given
     if instruction.quotes(wanted) and not instruction.quotes(got):
         return wrong("the instruction dictates it", "instruction")
     if word_count(wanted) >= SHORTEST_PROSE and not parameter.enum and not _is_proper_name(question):
         return _weigh_prose(question, wanted, got)
     if instruction.contains(wanted) and not is_other_given:
+        if fold(wanted) in fold(got) and not looks_like_identifier(wanted) and not question.is_known(wanted):
+            return open_value("it holds that word", "wrong", is_wording=True)
         return wrong("the instruction gives it", "instruction", guess=_may_be_incidental(question))
     is_copied = looks_like_identifier(wanted) and question.was_seen(wanted)
-    if (
-        is_copied
-        and not is_other_given
-        and not question.was_seen(got)
-        and got not in question.study.values.state.pools_of
-    ):
+    if is_copied and not is_other_given and not question.was_seen(got) and not question.is_known(got):
         return wrong(
             "that appears nowhere, while the reference copies its own from a look-up", "construction"
         )
@@ -59,9 +56,9 @@ def weigh_text(question: Question) -> Ruling:
     if question.is_passed_elsewhere(question.got):
         return open_value("the reference has another use for that one", "wrong", suspicion=2)
     # Only a value that exists can be a choice that the verifier wrongly fails.
-    if is_other_given or question.got in parameter.enum or got in question.study.values.state.pools_of:
+    if is_other_given or question.got in parameter.enum or question.is_known(got) or question.is_checked:
         return open_value("the instruction does not settle it", "either", suspicion=0.5)
-    is_name = wanted in question.study.values.state.pools_of or looks_like_identifier(wanted)
+    is_name = question.is_known(wanted) or looks_like_identifier(wanted)
     return open_value("nothing in the state has that name", "wrong" if is_name else "neither", suspicion=2)
 
 
@@ -75,9 +72,7 @@ def _may_be_incidental(question: Question) -> Guess:
     argument = question.argument
     if argument.parameter.enum or looks_like_identifier(str(argument.value)):
         return NO_GUESS
-    is_optional = (
-        not argument.parameter.required and str(argument.value) not in question.study.values.state.pools_of
-    )
+    is_optional = not argument.parameter.required and not question.is_known(str(argument.value))
     is_proper = str(argument.value)[:1].isupper() and f" {argument.value}" in question.study.instruction.text
     return question.may_be_a_remark or (
         Guess("the argument being optional") if is_optional and not is_proper else NO_GUESS
@@ -114,7 +109,7 @@ def _weigh_prose(question: Question, wanted: str, got: str) -> Ruling:
             return wrong("that says nothing of what the instruction asks for", "instruction")
         if is_the_work and not got.strip() and word_count(wanted) >= SHORTEST_PROSE:
             return wrong("the text is all that the call is for", "construction")
-        is_wanted = is_the_work or carried or wanted in question.study.values.state.pools_of
+        is_wanted = is_the_work or carried or question.is_known(wanted)
         probably: Probably = "wrong" if is_wanted else "neither"
         return open_value(
             "a text may be wanted there", probably, suspicion=2 * bool(carried), is_wording=True
@@ -127,7 +122,11 @@ def _weigh_prose(question: Question, wanted: str, got: str) -> Ruling:
             return wrong(f"the instruction gives {value!r}", "instruction")
         is_data = sum(not has_digit(word) for word in tokens(wanted)) <= _MOST_WORDS_AROUND_A_VALUE
         pairs = zip(numbers_in(wanted), numbers_in(got), strict=False)
-        if is_data and is_the_work and any(abs(theirs) >= ABSURD * abs(ours) > 0 for ours, theirs in pairs):
+        if (
+            is_data
+            and is_the_work
+            and any(abs(float(theirs)) >= ABSURD * abs(float(ours)) > 0 for ours, theirs in pairs)
+        ):
             return wrong("that is absurd", "construction")
         return open_value("a value in it is another", "wrong", suspicion=3, is_wording=True)
     if lost:

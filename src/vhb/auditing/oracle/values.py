@@ -143,7 +143,7 @@ class ValueJudge:
         value, got = str(question.argument.value), "" if question.got is ABSENT else str(question.got)
         if fold(got) == fold(value):
             return open_value("it is spelt otherwise", "right", doubt=causes.REWORDED_VALUE)
-        is_named, is_rival_named = instruction.contains(value), bool(got) and instruction.contains(got)
+        is_named, is_rival_named = instruction.contains(value), question.is_other_given
         contrast = clues.contrast(records, question.got)
         if contrast is None:
             if any(

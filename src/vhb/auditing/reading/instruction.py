@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import date, time
 from decimal import Decimal
 from itertools import pairwise
@@ -16,6 +17,7 @@ from vhb.auditing.reading.tokens import (
     is_unspaced,
     tokens,
     word_count,
+    words_in,
 )
 from vhb.core.dates import TIME_OF_DAY
 
@@ -73,7 +75,9 @@ class Instruction:
             len(text) == 1 and text.isascii() and text.isalpha()
         ):  # "a" and "I" are words, and "B" names a thing.
             return text.isupper() and re.search(rf"[\w,] {text}(?![\w'])", self.text) is not None
-        words = tokens(text)
+        words: Sequence[str] = tokens(text)
+        if len(words) == 1 and "_" in text and words_in(text)[1:]:  # gift_card_17 is "my gift card".
+            words = words_in(text)
         is_short = 0 < len(words) <= _MOST_WORDS_IN_A_NAME and len(text) > 1
         return self.mentions(text) or (is_short and all(map(self.has_word, words)))
 

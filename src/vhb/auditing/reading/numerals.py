@@ -2,8 +2,10 @@
 
 import math
 import re
-from decimal import Context, Decimal
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from decimal import Context, Decimal, localcontext
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from vhb.auditing.reading.tokens import LETTER
 from vhb.core.data import is_number
@@ -16,7 +18,24 @@ _EITHER_STYLE = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # A longer run of digits is data, and no quantity.
 _LONGEST = 400
 EXACT = Context(prec=2 * _LONGEST)
-"""Python's own context rounds to 28 digits."""
+"""The current context rounds to 28 digits, or to whatever a suite's code has set."""
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def exactly(function: Callable[P, R]) -> Callable[P, R]:
+    """For a function that computes with decimals and calls none of a suite's code."""
+
+    @wraps(function)
+    def in_context(*args: P.args, **kwargs: P.kwargs) -> R:
+        with localcontext(EXACT):
+            return function(*args, **kwargs)
+
+    return in_context
+
+
+def shortest(number: Decimal) -> str:
+    return f"{number.normalize(EXACT):f}"
 
 
 class Numeral(NamedTuple):

@@ -10,7 +10,7 @@ LETTER = rf"[^\W_{UNSPACED}]"
 """A letter or digit that joins its neighbours into a word."""
 _LETTER = re.compile(LETTER)
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
-_TOKEN = re.compile(rf"{LETTER}+(?:(?:[-./@:]|(?<=\d),(?=\d)){LETTER}+)*|[{UNSPACED}]+")
+_TOKEN = re.compile(rf"{LETTER}+(?:(?:[-./@:_]|(?<=\d),(?=\d)){LETTER}+)*|[{UNSPACED}]+")
 # Endings change by a letter or two: close and closed, Anna and Annas. Shorter words differ in that by chance.
 _ENDING = 2
 _SHORTEST_INFLECTED = 4
@@ -39,6 +39,11 @@ def holds(text: str, part: str) -> bool:
 def tokens(text: str) -> tuple[str, ...]:
     """The words, with an id, a number, an address or a file name as one."""
     return tuple(_TOKEN.findall(unicodedata.normalize("NFKC", text)))
+
+
+def words_in(token: str) -> list[str]:
+    """The words that an id, a path or an address is made of."""
+    return re.findall(r"[^\W\d_]+", token)
 
 
 def is_unspaced(token: str) -> bool:

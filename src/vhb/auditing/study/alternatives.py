@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from string import digits
 from typing import Any
 
 from vhb.auditing.guesses.names import field_of
 from vhb.auditing.reading.moments import Moment, read_moment, readings
-from vhb.auditing.reading.numerals import Numeral, like, read_numeral
+from vhb.auditing.reading.numerals import EXACT, Numeral, exactly, like, read_numeral
 from vhb.auditing.reading.tokens import has_digit, looks_like_identifier, tokens, word_count
 from vhb.auditing.study.arguments import Argument
 from vhb.auditing.study.parameters import Parameter
@@ -69,7 +70,18 @@ def _others(study: Study, argument: Argument) -> list[Any]:
     made_up = [*changed_digits(text)[-1:], MADE_UP_ADDRESS if "@" in text else MADE_UP_WORD]
     glued = [text + ("1" if text[-1:].isdigit() else "x"), "x" + text] if text and " " not in text else []
     blank = [] if looks_like_identifier(text) or is_record else [""]
-    return [*real[:1], *glued[:1], *made_up, *real[1:], *glued[1:], *blank, *argument.parameter.examples]
+    # Free places in a series, such as slots, are in no table.
+    series = [text[:-1] + digit for digit in digits] if text[-1:].isdigit() and not is_record else []
+    return [
+        *real[:1],
+        *glued[:1],
+        *made_up,
+        *real[1:],
+        *series,
+        *glued[1:],
+        *blank,
+        *argument.parameter.examples,
+    ]
 
 
 def _rival_records(study: Study, argument: Argument) -> list[Any]:
@@ -84,10 +96,11 @@ def _rival_records(study: Study, argument: Argument) -> list[Any]:
     return [*list(lacking.values())[:_OF_A_SORT], *ends[:_CHOICES], *mentioned[:_OF_A_SORT]]
 
 
+@exactly
 def _other_numbers(numeral: Numeral, stated: list[Decimal], *, is_whole: bool) -> list[Decimal]:
     number, unit = numeral.value, Decimal(1).scaleb(-numeral.places)
     cent = Decimal(1 if is_whole else "0.01")
-    tiny = (number / ABSURD).quantize(min(unit, cent)) if abs(number) < 1e15 else number / ABSURD
+    tiny = (number / ABSURD).quantize(min(unit, cent))
     others: list[Decimal] = [(number or Decimal(1)) * ABSURD, number + 1, number - 1, tiny or cent]
     # Just past, and just at, the nearest numbers that the instruction states. Each may be a limit.
     for side in (1, -1):
@@ -96,7 +109,7 @@ def _other_numbers(numeral: Numeral, stated: list[Decimal], *, is_whole: bool) -
             others += [limit + side, limit, limit + side * cent]
     others += [
         number * 10,
-        (number / 2).quantize(unit) if abs(number) < 1e15 else number,
+        (number / 2).quantize(unit),
         Decimal(0),
         -number,
     ]
@@ -131,7 +144,7 @@ def _with_other_values(study: Study, text: str) -> Iterator[str]:
     for token in sorted(found, key=lambda token: not study.instruction.mentions(token))[:_OF_A_SORT]:
         yield text.replace(token, changed_digits(token)[-1]) if changed_digits(token) else text
         if numeral := read_numeral(token):
-            yield text.replace(token, numeral.spell(numeral.value * ABSURD))
+            yield text.replace(token, numeral.spell(EXACT.multiply(numeral.value, ABSURD)))
 
 
 def changed_digits(text: str) -> list[str]:

@@ -11,8 +11,8 @@ from vhb.auditing.guesses.names import field_of, nouns, suggests
 from vhb.auditing.guesses.names import words as words_of_name
 from vhb.auditing.reading.instruction import Instruction
 from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.reading.numerals import exact
-from vhb.auditing.reading.tokens import fold, has_digit, is_unspaced, tokens
+from vhb.auditing.reading.numerals import exact, shortest
+from vhb.auditing.reading.tokens import fold, has_digit, is_unspaced, tokens, words_in
 from vhb.auditing.study.arguments import Argument, given_leaves
 from vhb.auditing.study.records import Naming, Record, Records, records_of
 from vhb.core.steps import Step
@@ -116,7 +116,7 @@ class Clues:
         )
 
     def _pointing_to(self, name: Any) -> tuple[list[str], set[str]]:
-        """As `_clues`, for the records that hold a name. What the writes pass is mentioned for their sake."""
+        """As `_clues`, for the records that hold a name, without what the writes explain."""
         clues, words = [], set()
         for record in self.records.holding(name) if isinstance(name, str) else ():
             for value in (record.key, *record.fields.values()):
@@ -162,23 +162,17 @@ class Clues:
     def _in_value(self, value: str | float) -> tuple[list[str], set[str]]:
         instruction = self._instruction
         if (number := exact(value)) is not None:
-            text = f"{number.normalize():f}"
+            text = shortest(number)
             return [text] * self._is_telling(number), {text}
         if moment := read_moment(value):
             # Among several dates, one may be the end of a span.
             day = str(moment.day or "")
             return [day] * (moment.day in instruction.days and len(instruction.dates) == 1), {day}
         text, words = fold(str(value)), tokens(str(value))
-        if (
-            len(words) == 1
-            and (parts := tuple(re.findall(r"[^\W\d_]+", words[0])))[1:]
-            and re.search("[/.@]", text)
-        ):
-            found = [text] * instruction.mentions(text)  # A path or an address is made of words too.
-            return found + [part.casefold() for part in parts if self._is_clue(part, is_whole=False)], {
-                text,
-                *map(str.casefold, parts),
-            }
+        if len(words) == 1 and (parts := words_in(text))[1:] and re.search("[/.@_]", text):
+            found = [part for part in parts if self._is_clue(part, is_whole=False)]
+            whole = text if instruction.mentions(text) else " ".join(parts)
+            return [whole] * instruction.contains(text) + found, {text, " ".join(parts), *parts}
         if len(words) > _MOST_WORDS_IN_A_TITLE:
             return [], set(tokens(text))
         found = [word.casefold() for word in words if self._is_clue(word, is_whole=len(words) == 1)]
@@ -191,7 +185,7 @@ class Clues:
     def _is_telling(self, number: Decimal) -> bool:
         """A round number may be a limit, as in "seats for 20", and then a record with more fits too."""
         is_plain = number == number.to_integral_value() and (
-            number < _SMALLEST_TELLING_NUMBER or not number % 10
+            number < _SMALLEST_TELLING_NUMBER or not int(number) % 10
         )
         return not is_plain and number in self._instruction.numbers and number not in self._passed
 

@@ -10,7 +10,7 @@ from vhb.auditing.study.parameters import Parameter
 from vhb.auditing.study.playground import Playground
 from vhb.auditing.study.values import MADE_UP_WORD, Values
 from vhb.core import links
-from vhb.core.data import same
+from vhb.core.data import Path, same
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 
@@ -95,6 +95,10 @@ class _ToolSurvey:
         self._vary(base, first)
         if first and first.changes and (idle := _without_change(base, first)) != base:
             self._vary_alone(idle)
+        for action in (
+            islice(_along_the_path(base, first, self._position.state.data), _FIRST_TRIES) if first else ()
+        ):
+            self._attempt(action)
         # Some changes need two arguments to move at once, such as another record and a zero.
         if self._wrote and len(self._needed) > 1:
             for args in islice(combinations(self._values, self._tool, self._needed), _FIRST_TRIES):
@@ -179,6 +183,24 @@ class _ToolSurvey:
         self._wrote = self._wrote or (bool(step.changes) and not is_refusal(step))
         self._informed = self._informed or reveals(step, after.before)
         return step
+
+
+def _along_the_path(action: Action, step: Step, state: Any) -> Iterator[Action]:
+    """Where several arguments spell the path of what a call changes, as a room and its lamp do, the other paths."""
+    names = {value: name for name, value in action.args.items() if isinstance(value, str)}
+
+    def others(node: Any, path: Path) -> Iterator[dict[str, Any]]:
+        if not any(key in names for key in path):
+            yield {}
+        elif isinstance(node, dict):
+            for key in node if path[0] in names else [path[0]]:
+                here = {names[path[0]]: key} if path[0] in names else {}
+                yield from (here | rest for rest in others(node.get(key), path[1:]))
+
+    for change in step.changes[:1]:
+        path = change.path[:-1]  # The last part is the field, which stays.
+        if sum(key in names for key in path) > 1:
+            yield from (Action(action.tool, action.args | args) for args in others(state, path))
 
 
 def _without_change(action: Action, step: Step) -> Action:

@@ -238,6 +238,10 @@ class Values:
                 )
             if as_number(sample) is not None and not suggests(name, "identifier"):
                 pool.insert(_COUPLE, 0)
+            if taken := [
+                number for number in map(as_number, pooled) if number is not None and number.is_integer()
+            ]:
+                pool.insert(_SOME, int(max(taken)) + 1)  # The next number that no item has.
             pool[_HALF:_HALF] = self._guesses(parameter, sample)
             if isinstance(sample, str) and looks_like_identifier(sample):
                 pool[_SOME:_SOME] = self._missing_like(sample)
