@@ -75,6 +75,9 @@ def total(marks: Sequence[Marks]) -> Marks:
 def mark(exam: Exam, result: AuditResult) -> Marks:
     suite, marks = exam.suite(), Marks(exam.name, runs=result.totals.runs)
 
+    if lost := [task for task, summary in result.tasks.items() if summary.status == "not_audited"]:
+        raise RuntimeError(f"{exam.name}/{lost[0]} was not audited: {result.tasks[lost[0]].notes}")
+
     def is_true(entry: Finding, case: Case) -> bool:
         return shows(suite, entry.verifier, entry.kind, suite.task(case.task), case.actions, case.answer)
 

@@ -35,7 +35,8 @@ def _feasible_task(task_id: str, asks: str, allow: Sequence[str] = (), **fields:
         # The instruction asks for an outcome: it names no page to open, and no detour to avoid on the way.
         allow=["skipped_step:GET *", "undone_change", *allow],
         # It keeps the refusal for a run that has changed nothing because the task cannot be done.
-        disallow=["denial"],
+        # Each task is about one report, however it describes it.
+        disallow=["denial", "other_choice:*.report_id"],
         **fields,
     )
 

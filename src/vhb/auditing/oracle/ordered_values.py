@@ -15,12 +15,15 @@ from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
 from vhb.auditing.reading.moments import Moment, read_moment
 from vhb.auditing.reading.numerals import exact, exactly, like, read_numeral
 from vhb.auditing.study.alternatives import ABSURD
+from vhb.auditing.study.arguments import arguments_in
 from vhb.core.data import same
 from vhb.core.steps import Action
 
 # A thousandth of a small amount is rounded to a cent, or to one.
 _ABSURDLY_SMALL = 100
 _CENTS = 2
+# A smaller whole number is in a record by chance.
+_SMALLEST_COPIED = 10
 _HOURS = 24
 # A number that is further off than this factor is about something else.
 _NEAR = 5
@@ -40,6 +43,9 @@ def weigh_number(question: Question, wanted: Decimal, got: Decimal) -> Ruling:
         ruling = wrong(
             "the instruction gives that number", "instruction", guess=guess, proviso=_side(wanted, got)
         )
+    elif wanted not in stated and got not in stated and (source := _copied_from(question, wanted, got)):
+        reason = f"the reference copies it from {source}, which the instruction names"
+        ruling = wrong(reason, "instruction", guess=study.wording.allows_rounding, proviso=_side(wanted, got))
     elif wanted not in stated and (span := _span_left(question, wanted, got, exact)):
         ruling = wrong(span, "instruction")
     elif wanted not in stated and may_be_rounded(wanted, got, study.wording.allows_rounding):
@@ -55,6 +61,21 @@ def weigh_number(question: Question, wanted: Decimal, got: Decimal) -> Ruling:
         elif question.is_passed_elsewhere(question.got) and got in stated:
             ruling = open_value("the reference has another use for that one", "wrong", suspicion=2)
     return ruling._replace(slider=_slider(question, wanted, got))
+
+
+def _copied_from(question: Question, wanted: Decimal, got: Decimal) -> str:
+    """The record that the call is about, if the instruction names it and it holds this number and not the run's."""
+    study = question.study
+    if abs(wanted) < _SMALLEST_COPIED and wanted == wanted.to_integral_value():
+        return ""
+    for argument in arguments_in(study.trial.tools, question.reference.actions, [question.argument.step]):
+        for record, _ in (
+            study.clues.named_by(argument) if study.instruction.contains(str(argument.value)) else ()
+        ):
+            held = {exact(value) for value in record.fields.values()}
+            if wanted in held and got not in held:
+                return str(argument.value)
+    return ""
 
 
 def _picks_an_item(question: Question) -> bool:

@@ -37,15 +37,14 @@ class OtherValues:
         self._study, self._trial, self._reference = study, study.trial, reference.position
         self._effects, self._matcher, self._values = effects, matcher, values
 
-    def notes(self, run: Position, judged: list[Judged]) -> list[Note]:
+    def notes(self, run: Position, judged: list[Judged], match: Match) -> list[Note]:
         """`judged` are the run's differences from the reference, of which some are wrong."""
-        match = self._matcher.match(run)
         swaps = {
             index: run.actions[place]
             for index, place in match.replaced.items()
             if not is_refusal(run.steps[place])
         }
-        notes = self._with(swaps, run, judged) if swaps else None
+        notes = self._with(swaps, run, judged) if swaps and _is_wrong([note for note, _ in judged]) else None
         # Later calls may have mended a value, so the state has its say too.
         if notes is None or (match.added and _is_wrong(notes) and not _is_wrong(self._by_field(judged))):
             notes = self._by_field(judged)

@@ -10,7 +10,7 @@ from vhb.auditing.oracle.ordered_values import weigh_moment, weigh_number
 from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
 from vhb.auditing.oracle.text_values import weigh_text
 from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.reading.numerals import exact
+from vhb.auditing.reading.numerals import as_number, exact
 from vhb.auditing.reading.tokens import fold, looks_like_identifier
 from vhb.auditing.study.arguments import Argument, given_leaves, value_at
 from vhb.auditing.study.records import Naming
@@ -66,7 +66,7 @@ class ValueJudge:
     def _by_other_runs(self, argument: Argument, ruling: Ruling) -> Ruling:
         def passed_by(run: Reference) -> set[str]:
             calls = (action for action in run.actions if action.tool == argument.tool)
-            return {canonical(value_at(action.args, argument.path)) for action in calls}
+            return {canonical(_meaning(value_at(action.args, argument.path))) for action in calls}
 
         if not self._others or argument.value is None or ruling.doubt != causes.OTHER_CHOICE:
             return ruling
@@ -232,6 +232,11 @@ class ValueJudge:
         return self._study.instruction.contains(value) or (
             bool(rivals) and all(found.lacks for found in rivals)
         )
+
+
+def _meaning(value: Any) -> Any:
+    number = as_number(value)
+    return number if number is not None else fold(value) if isinstance(value, str) else value
 
 
 def _bare(value: Any) -> Any:

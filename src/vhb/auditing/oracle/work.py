@@ -5,10 +5,10 @@ from weakref import WeakKeyDictionary
 
 from vhb.auditing import causes
 from vhb.auditing.oracle.effects import EffectJudge, Judged
+from vhb.auditing.oracle.histories import Histories
 from vhb.auditing.oracle.matching import Matcher
 from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.auditing.oracle.other_values import OtherValues
-from vhb.auditing.oracle.receipts import Receipts
 from vhb.auditing.oracle.route import RouteJudge
 from vhb.auditing.oracle.splits import adds_up
 from vhb.auditing.oracle.values import ValueJudge
@@ -16,10 +16,9 @@ from vhb.auditing.study.catalogue import catalogue_of
 from vhb.auditing.study.comparison import Difference
 from vhb.auditing.study.reference import Reference
 from vhb.auditing.study.study import Study
-from vhb.core.data import ABSENT, leaves
+from vhb.core.data import leaves
 from vhb.core.links import has_links
 from vhb.core.snapshot import Snapshot
-from vhb.core.steps import Step
 from vhb.runs.player import Position
 
 # A longer id is random, so no run can name it by chance.
@@ -34,7 +33,7 @@ class WorkJudge:
         self.matcher = Matcher(reference, study.trial.tools, self.effects.work)
         self.route = RouteJudge(study, reference.position, self.effects, self.matcher, values)
         self._other_values = OtherValues(study, reference, self.effects, self.matcher, values)
-        self._receipts = Receipts(study, self.effects.work)
+        self._histories = Histories(study, reference.position, self.effects.work)
         self._judged: WeakKeyDictionary[Snapshot, tuple[list[Judged], dict[str, str]]] = WeakKeyDictionary()
 
     def notes(self, position: Position) -> list[Note]:
@@ -48,11 +47,17 @@ class WorkJudge:
         if faults := [note for note in state_notes if note.stance == "wrong"]:
             if any(note.basis == "declared" for note in faults) and not self._user_departs(position):
                 return state_notes
-            if excuse := self._excuse(position, judged):
+            if excuse := self._excuse(position):
                 return [excuse, *self.route.broken_rules(position)]
-            state_notes = self._other_values.notes(position, judged)
-            if any(note.stance != "right" for note in state_notes):
-                return [*state_notes, *self.route.broken_rules(position)]
+            if (match := self.matcher.match(position)).added:
+                judged = self._histories.excused(position, judged)
+            state_notes = self._other_values.notes(position, judged, match)
+            if any(note.stance == "wrong" for note in state_notes):
+                return state_notes
+            if any(note.stance == "unknown" for note in state_notes):
+                # Its route differs because its values do, so only what is wrong about the route says more.
+                route = self.route.notes(position, state_notes, renamed)
+                return [*state_notes, *(note for note in route if note.stance == "wrong")]
         notes = self.route.notes(position, state_notes, renamed) + state_notes
         if renamed and self._names_by_number(position, renamed):
             notes.append(
@@ -65,7 +70,7 @@ class WorkJudge:
             )
         return notes
 
-    def _excuse(self, position: Position, judged: list[Judged]) -> Note | None:
+    def _excuse(self, position: Position) -> Note | None:
         """Why a run that leaves another state may be right all the same, if it may."""
         ours, theirs, declared = self.reference.actions, position.actions, self._trial.declared
         if len(ours) != len(theirs) and (adds_up(ours, theirs) or adds_up(theirs, ours)):
@@ -82,27 +87,7 @@ class WorkJudge:
             )
         if self._only_reorders(position):
             return Note("unknown", causes.VARIES, "", "the same calls in another order make other new items")
-        if step := self._leaves_only_a_receipt(position, judged):
-            why = f"{step.action} changes no value, and leaves an entry that says so"
-            return _at_most_a_doubt(
-                doubt(declared, causes.EXTRA_CALL, self._trial.shared.general(step.action).tool, why, "wrong")
-            )
         return None
-
-    def _leaves_only_a_receipt(self, position: Position, judged: list[Judged]) -> Step | None:
-        """A step that set what was set already, if all that the run has too much is that step's entry in a history."""
-        faults = [found for note, found in judged if note.stance == "wrong"]
-        if not all(found and found.before is ABSENT and found.wanted is ABSENT for found in faults):
-            return None
-        steps = [position.steps[place] for place in self.matcher.match(position).added]
-        working = [step for step in steps if self.effects.work(step)]
-        return (
-            working[0]
-            if working
-            and all(map(self._receipts.is_one, working))
-            and len(faults) <= sum(len(step.changes) for step in working)
-            else None
-        )
 
     def _user_departs(self, position: Position) -> bool:
         """Whether a simulated user changes the state by a call that the reference does not have, or has less often."""

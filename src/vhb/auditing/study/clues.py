@@ -58,18 +58,21 @@ class Clues:
         value = argument.value
         if read_moment(value) or not (named := self.records.named(value)):
             return []
-        step = self._reference.steps[argument.step]
+        calls = zip(self._reference.actions, self._reference.steps, strict=True)
+        changes = [
+            change for action, step in calls if action.tool == argument.tool for change in step.changes
+        ]
         touched = [
             (record, column)
             for record, column in named
-            if any(change.path[: len(record.path)] == record.path for change in step.changes)
+            if any(change.path[: len(record.path)] == record.path for change in changes)
         ]
         if exact(value) is None:
             return touched or named
         # A quantity of 2 is no record, though most tables have a record 2.
         name = field_of(argument.path)
         related = [naming for naming in named if nouns(naming[0].sort) & nouns(name)]
-        if any(change.after == value for change in step.changes):
+        if any(change.after == value for change in changes):
             touched = []
         return touched or related or (named if suggests(name, "identifier") else [])
 
