@@ -9,6 +9,7 @@ from functools import partial
 from quality.exams import EXAMS
 from quality.known import surprises
 from quality.measuring import Marks, measure, total
+from quality.scrambling import scrambled
 from vhb.reports.terminal import Terminal
 
 
@@ -41,9 +42,9 @@ def report(marks: list[Marks]) -> None:
             terminal.line(f"{label:8}{line}")
 
 
-def _measure(source: int | str, budget: int | None, seed: int) -> Marks:
+def _measure(source: int | str, budget: int | None, seed: int, scramble: bool) -> Marks:
     exam = EXAMS[source] if isinstance(source, int) else runpy.run_path(source)["exam"]
-    return measure(exam, budget=budget, seed=seed)
+    return measure(scrambled(exam, seed) if scramble else exam, budget=budget, seed=seed)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -53,14 +54,17 @@ def main(arguments: list[str] | None = None) -> int:
         "--budget", type=int, metavar="N", help="runs a task, with no gate (default: the audit's)"
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser.add_argument(
+        "--scramble", action="store_true", help="scramble all words and names first, with no gate"
+    )
     options = parser.parse_args(arguments)
     if options.budget is not None and options.budget < 1:
         parser.error("--budget must be at least 1")
     with ProcessPoolExecutor() as pool:
-        job = partial(_measure, budget=options.budget, seed=options.seed)
+        job = partial(_measure, budget=options.budget, seed=options.seed, scramble=options.scramble)
         marks = list(pool.map(job, options.files or range(len(EXAMS))))
     report(marks)
-    news = [] if options.files or options.budget else surprises(total(marks))
+    news = [] if options.files or options.budget or options.scramble else surprises(total(marks))
     for line in news:
         print(line, file=sys.stderr)
     return 1 if news else 0

@@ -9,7 +9,6 @@ from vhb.auditing import AuditResult, Case, Finding, Kind
 from vhb.runs.judge import Judge
 from vhb.runs.player import Player
 
-QUICK_BUDGET = 150
 _REPEATS = 5
 _SHOWN = 200
 

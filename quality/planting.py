@@ -69,6 +69,8 @@ class Exam:
     result: Callable[[list[str]], Any] = lambda failed: not failed
     """What a verifier returns, given the names of the clauses that failed."""
     defects: list[Defect] = field(default_factory=list)
+    correct: Clause | None = None
+    """The correct verifier, if it is not made of the clauses."""
 
     def verifier(self, **changes: Clause | None) -> Clause:
         """The correct verifier with these clauses added or replaced, or dropped where None."""
@@ -85,5 +87,8 @@ class Exam:
         self.plant(name, "false_reject", witness, self.verifier(**changes))
 
     def suite(self) -> vhb.Suite:
-        verifiers = {CORRECT: self.verifier(), **{defect.name: defect.verifier for defect in self.defects}}
+        verifiers = {
+            CORRECT: self.correct or self.verifier(),
+            **{defect.name: defect.verifier for defect in self.defects},
+        }
         return vhb.Suite(self.name, self.environment, self.tasks, verifiers, **self.declarations)

@@ -1,11 +1,14 @@
-"""The quick form of the quality benchmark, and the checks that keep the benchmark itself honest."""
+"""The checks that keep the quality benchmark honest, and its scrambled form. `python -m quality` is the gate."""
+
+import random
 
 import pytest
 
-from quality.__main__ import report
 from quality.exams import EXAMS, lakes, warehouse
-from quality.measuring import QUICK_BUDGET, mark, measure, shows, total
+from quality.known import FALSE_RUNS, LEADS, MISSES, surprises
+from quality.measuring import Marks, mark, measure, shows, total
 from quality.planting import CORRECT
+from quality.scrambling import scrambled
 from vhb.auditing.results import AuditResult, Case, Finding, Settings, Totals
 from vhb.runs.judge import Judge
 from vhb.runs.player import Player
@@ -13,14 +16,33 @@ from vhb.runs.player import Player
 each_exam = pytest.mark.parametrize("exam", EXAMS, ids=lambda exam: exam.name)
 
 
-def test_the_audit_meets_its_targets():
-    marks = [measure(exam, budget=QUICK_BUDGET, seed=0) for exam in EXAMS]
-    report(marks)
-    overall = total(marks)
-    assert overall.planted >= 70
-    assert overall.recall >= 0.9
-    assert overall.precision >= 0.95
-    assert not overall.on_correct
+@pytest.mark.parametrize("seed", [1, 2])
+def test_findings_stay_true_when_words_are_scrambled_and_names_changed(seed):
+    exams = random.Random(seed).sample(EXAMS, 5)
+    marks = total([measure(scrambled(exam, seed), budget=100, seed=seed) for exam in exams])
+    assert marks.reported > 50
+    assert marks.true_runs >= 0.97 * marks.reported, marks.false_runs
+
+
+def test_scrambling_leaves_the_values_and_nothing_else():
+    exam = scrambled(warehouse.exam, 0)
+    task = next(task for task in exam.tasks if task.id == warehouse.CREDIT.id)
+    assert "SO-1041" in task.instruction and "arrived" not in task.instruction
+    assert not {"issue_credit", "amount"} & {
+        name for call in task.reference for name in (call.tool, *call.args)
+    }
+    assert "stock" not in Player(exam.environment, task).start().state.data
+
+
+def test_the_gate_names_each_surprise():
+    known = Marks("all", asked=list(LEADS), missed=list(MISSES), false_runs=list(FALSE_RUNS))
+    assert surprises(known) == []
+    now = Marks("all", asked=list(LEADS)[1:], missed=[*MISSES, "a/b"], false_runs=[*FALSE_RUNS, "a/t"])
+    assert surprises(now) == [
+        f"{next(iter(LEADS))} is no longer a lead",
+        "a/b is now missed",
+        "a new false run: a/t",
+    ]
 
 
 @each_exam
@@ -63,7 +85,7 @@ def test_the_correct_verifier_reads_answers_as_a_person_would(answer, right):
     assert Judge(suite, lakes.AREA).verdict(CORRECT, run, answer).passed is right
 
 
-def test_leads_false_cases_and_other_kinds_earn_no_recall():
+def test_only_a_true_case_of_the_right_kind_counts():
     def finding(verifier, kind, *actions):
         case = Case(task=warehouse.CREDIT.id, actions=list(actions), answer="", why="")
         return Finding(id="", verifier=verifier, kind=kind, cause="", title="", fix="", cases=[case])
@@ -84,5 +106,5 @@ def test_leads_false_cases_and_other_kinds_earn_no_recall():
         leads=[finding("credited_twice", "false_accept", credit(), credit())],
     )
     marks = mark(warehouse.exam, result)
-    assert [defect.name for defect in marks.found] == ["overpaid"]
-    assert (marks.precision, len(marks.on_correct), marks.meets_targets) == (0.5, 1, False)
+    assert (marks.found, marks.asked) == (["warehouse/overpaid"], ["warehouse/credited_twice"])
+    assert (marks.true_runs, marks.reported, marks.on_correct) == (2, 4, 1)

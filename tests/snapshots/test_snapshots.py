@@ -3,7 +3,6 @@ import dataclasses
 import pytest
 
 from quality.exams import calendar, files, lakes, library, tickets, warehouse
-from quality.measuring import QUICK_BUDGET
 from tests.snapshots import assert_matches_snapshot, audit_on_a_fixed_day
 from tests.support import ROOT
 from vhb.datasets import address
@@ -35,5 +34,5 @@ def test_the_examples(name, suite, pytestconfig):
     ids=lambda exam: exam.name,
 )
 def test_the_exams(exam, pytestconfig):
-    result = audit_on_a_fixed_day(exam.suite(), budget=QUICK_BUDGET)
+    result = audit_on_a_fixed_day(exam.suite(), budget=150)
     assert_matches_snapshot(f"exams/{exam.name}", result, pytestconfig)

@@ -8,6 +8,7 @@ from vhb.auditing import causes
 from vhb.auditing.guesses.names import suggests
 from vhb.auditing.oracle.opinion import Note, Probably
 from vhb.auditing.oracle.remade_items import remade_items
+from vhb.auditing.reading.tokens import fold
 from vhb.auditing.study.arguments import value_at
 from vhb.auditing.study.catalogue import catalogue_of, pattern_of
 from vhb.auditing.study.comparison import Comparison, Difference
@@ -69,7 +70,8 @@ class EffectJudge:
     def tolerate(self, honest: Position) -> None:
         """What another honest run does otherwise is no part of the required effect."""
         for found in self.compare(honest).differences:
-            if (note := self._judge(found)) and note.stance == "wrong":
+            is_respelt = fold(str(found.wanted)) == fold(str(found.got))
+            if (note := self._judge(found)) and note.stance == "wrong" and not is_respelt:
                 self._tolerated.add(self._identity(found))
 
     def judge(self, comparison: Comparison) -> list[Judged]:

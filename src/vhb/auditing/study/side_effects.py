@@ -5,7 +5,7 @@ It goes by what calls do. A name can only add a doubt.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from vhb.auditing.guesses.names import field_of, suggests
 from vhb.auditing.reading.tokens import holds
@@ -85,7 +85,7 @@ def find_side_effects(
 
 def _evidence(calls: Sequence[Call], state: Snapshot, own: set[str]) -> Iterator[tuple[str, Certainty]]:
     """`own` are the places that the reference changes."""
-    varied = _tools_whose_output_varies(calls)
+    varied = _tools_whose_output_varies(calls, state)
     accepted = {action.tool for action, step in calls if not is_refusal(step)}
     by_place: dict[str, list[_Mark]] = defaultdict(list)
     for call in calls:
@@ -189,16 +189,24 @@ def _only_points(step: Step) -> bool:
     return all(len(change.path) <= _DEPTH_OF_A_SETTING and change.after in given for change in step.changes)
 
 
-def _tools_whose_output_varies(calls: Sequence[Call]) -> set[str]:
+def _tools_whose_output_varies(calls: Sequence[Call], state: Snapshot) -> set[str]:
     """Those that return more than an echo of their arguments."""
-    outputs: dict[str, set[str]] = defaultdict(set)
+
+    def beside(change: Change) -> list[Any]:
+        """An update may return the whole record that it changed."""
+        return (
+            [value for _, value in leaves(value_at(state.data, change.path[:-1]))] if change.path[1:] else []
+        )
+
+    outputs: dict[tuple[str, Path], set[str]] = defaultdict(set)
     for action, step in calls:
-        if step.changes and not is_refusal(step) and _only_points(step):
-            text = str(step.output).casefold()
-            for _, value in leaves([action.args, [change.before for change in step.changes]]):
-                text = text.replace(str(value).casefold(), "")
-            outputs[action.tool].add(text)
-    return {tool for tool, texts in outputs.items() if len(texts) > 1}
+        if len(step.changes) == 1 and not is_refusal(step) and _only_points(step):
+            (change,) = step.changes
+            texts = (str(value) for _, value in leaves(step.output) if value not in beside(change))
+            echoes = [str(value).casefold() for value in (change.after, change.before) if value]
+            own = [text for text in texts if not any(echo in text.casefold() for echo in echoes)]
+            outputs[action.tool, change.path].add(repr(own))
+    return {tool for (tool, _), texts in outputs.items() if len(texts - {"[]"}) > 1}
 
 
 def _flags_what_it_returns(step: Step, change: Change, state: Snapshot) -> bool:

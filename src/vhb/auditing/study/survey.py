@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.auditing.study.parameters import Parameter
 from vhb.auditing.study.playground import Playground
-from vhb.auditing.study.values import MADE_UP_WORD, Values
+from vhb.auditing.study.values import MADE_UP_WORD, Values, fit
 from vhb.core import links
 from vhb.core.data import Path, same
 from vhb.core.steps import Action, Step
@@ -20,6 +20,8 @@ _BORROWED_CALLS = 2
 _VARIATIONS_OF_A_NEW_BASE = 8
 _VARIATIONS = 48
 _VARIATIONS_OF_A_READ = 4
+
+_FAR_PAST_ANY_ID = 987_000
 
 
 class Call(NamedTuple):
@@ -128,7 +130,7 @@ class _ToolSurvey:
         for parameter in self._needed:
             given = base.args.get(parameter.name)
             unused: list[Any] = [given + "0", MADE_UP_WORD] if isinstance(given, str) else []
-            unused += [given + 987_000] if type(given) is int else []
+            unused += [fit(given + _FAR_PAST_ANY_ID, parameter) or given] if type(given) is int else []
             for value in (*unused, *([] if parameter.type else [False, True])):
                 action = Action(self._tool, base.args | {parameter.name: value})
                 if (step := self._attempt(action)) and step.changes and not is_refusal(step):
