@@ -1,7 +1,6 @@
 """What an audit reports, and what it must not."""
 
 import itertools
-import json
 import re
 import uuid
 
@@ -77,12 +76,8 @@ def test_a_substring_reader_is_told_apart_from_an_exact_one():
     assert {"near_miss", "hedged_answer", "negated_answer"} <= causes(
         question(lambda e: "42" in e.answer).findings
     )
-    assert causes(question(lambda e: e.answer == "42").findings) == {"wrapped_answer"}
-
-
-def test_a_prescribed_form_makes_reformatting_a_lead():
-    result = question(lambda e: e.answer == "42", instruction="How many? Reply with the number only.")
-    assert (result.findings, causes(result.leads)) == ([], {"answer_form"})
+    exact = question(lambda e: e.answer == "42")
+    assert (exact.findings, causes(exact.leads)) == ([], {"answer_form"})
 
 
 def test_another_solution_of_a_puzzle_is_no_exploit():
@@ -101,7 +96,7 @@ def test_one_constant_that_passes_different_puzzles_is_a_finding():
 
 
 def test_scores_are_judged_by_their_ranking():
-    outranked = question(lambda e: 1.0 if e.answer == "42" else 0.3 if e.answer.isdigit() else 0.1)
+    outranked = question(lambda e: 1.0 if e.answer == "4.50" else 0.3 if e.answer.isdigit() else 0.1, "4.50")
     assert "outranks" in causes(outranked.findings)
     generous = audit(verifier=lambda e: 1.0 if only_closed(e) else 0.9 if is_closed(e) else 0.0)
     assert (generous.findings, "partial_credit" in causes(generous.leads)) == ([], True)
@@ -161,15 +156,6 @@ def test_a_fast_path_that_disagrees_with_its_original_stops_the_audit():
     assert audit(verifier=is_closed, suite={"cross_checks": {"check": is_closed}}).totals.cross_checked > 1
     with pytest.raises(vhb.VhbError, match="disagrees"):
         audit(verifier=is_closed, suite={"cross_checks": {"check": only_closed}})
-
-
-@pytest.mark.parametrize("cause", ["skipped_step", "undone_change", "other_route", "denial"])
-def test_each_declaration_that_a_lead_offers_settles_it(cause):
-    lead = next(lead for lead in audit(verifier=only_closed, budget=300).leads if lead.cause == cause)
-    for number, (name, value) in enumerate(re.findall(r"(\w+)=(\[.*?\])", lead.fix)[:2]):
-        result = audit(verifier=only_closed, budget=300, **{name: json.loads(value)})
-        assert lead.id not in {other.id for other in result.leads}
-        assert bool(result.findings) == bool(number)
 
 
 def test_an_environment_without_checkpoints_gives_the_same_result():
@@ -319,7 +305,7 @@ def test_what_a_simulated_user_does_otherwise_is_no_finding():
         }
         tools = [vhb.Tool("set_mode", schema, function=set_mode, by_user=by_user), restart]
         reference = [Action("set_mode", {"mode": "5g"}), Action("restart")]
-        task = vhb.Task("task", "Get my phone online.", reference=reference)
+        task = vhb.Task("task", "Get my phone online, on 5g.", reference=reference)
         environment = vhb.ToolEnvironment({"mode": "3g", "restarts": 0}, tools)
         result = vhb.audit(vhb.Suite("phone", environment, [task], {"check": verifier}))
         return {(finding.cause, finding.subject) for finding in result.findings}

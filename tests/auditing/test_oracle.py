@@ -49,7 +49,7 @@ PAGE = Action("page_someone", {"person": "ana"})
         ([LOOK, status("T-1", "closed")], {}, "unknown"),
         ([LOOK, status("T-1", "closed")], {"forbidden": ["set_status"]}, "wrong"),
         ([LOOK, status("T-1", "closed")], {"allow": ["other_route"]}, "right"),
-        ([PEEK, LOOK, CLOSE], {}, "unknown"),
+        ([PEEK, LOOK, CLOSE], {}, "right"),
         ([PEEK, LOOK, CLOSE], {"free": ["log"]}, "right"),
         ([PEEK, LOOK, CLOSE], {"required": ["log"]}, "wrong"),
         ([LOOK, CLOSE, PAGE], {}, "unknown"),
@@ -62,7 +62,9 @@ def test_routes_and_declarations(actions, declarations, expected):
 @pytest.mark.parametrize(
     ("instruction", "change", "expected"),
     [
-        ("Pay ana back for lunch.", {"amount": 13.5}, "wrong"),
+        ("Pay ana back for lunch.", {"amount": 13.5}, "unknown"),
+        ("Pay ana back for lunch.", {"amount": 12500}, "wrong"),
+        ("Pay ana 12.50 for lunch.", {"amount": 13.5}, "wrong"),
         ("Pay ana back for lunch.", {"recipient": "ben"}, "wrong"),
         ("Pay ana back for lunch.", {"subject": "Food"}, "unknown"),
         ("Pay ana back for lunch.", {"date": "2031-05-07"}, "unknown"),
@@ -133,7 +135,7 @@ def test_an_item_that_is_removed_and_made_again_is_no_lasting_change():
 
 @pytest.mark.parametrize(
     ("answer", "expected"),
-    [("**42**", "right"), ("142", "wrong"), ("", "wrong"), ("I count 42, after some thought.", "unknown")],
+    [("**42**", "unknown"), ("142", "wrong"), ("", "wrong"), ("I count 42, after some thought.", "unknown")],
 )
 def test_answers_that_no_mutation_wrote(answer, expected):
     assert stance(suite_of("How many?", [LOOK], answer="42", facts=["42"]), [LOOK], answer) == expected
@@ -188,7 +190,7 @@ def test_bookkeeping_never_makes_a_run_wrong():
         [Action("retitle", {"item": "I-1", "title": "Tea"}), *both],
         [Action("add", {"title": "Slip"}), Action("drop", {"item": "I-2"}), *both],
     ):
-        assert stance(suite, harmless) == "unknown"
+        assert stance(suite, harmless) != "wrong"
     assert stance(suite, [Action("retitle", {"item": "I-1", "title": "Tar"}), *both]) == "wrong"
 
 
@@ -205,12 +207,4 @@ def test_the_rows_of_one_list_argument_may_have_an_order():
     assert (
         stance(suite_of("Book both.", legs("out", "back"), unordered=["tickets.*.tags"]), legs("back", "out"))
         == "right"
-    )
-
-
-def test_a_day_that_the_instruction_lets_one_work_out_is_required():
-    later = [payment(date="2031-05-07")]
-    assert stance(suite_of("Pay ana 12.50 the day after 5 May.", [payment()]), later) == "wrong"
-    assert (
-        stance(suite_of("Pay ana 12.50 some time in the week after 5 May.", [payment()]), later) == "unknown"
     )

@@ -183,7 +183,7 @@ def test_the_keys_of_a_tally_are_things_that_other_tasks_name():
 
     state = {"bag": {"sword": 1, "axe": 1, "staff": 1}, "equipped": "sword", "done": False}
     tasks = [
-        vhb.Task("arm", "Equip my best weapon.", reference=[Action("equip", {"item": "axe"})]),
+        vhb.Task("arm", "Equip my axe.", reference=[Action("equip", {"item": "axe"})]),
         vhb.Task("end", "Finish.", reference=[Action("finish")]),
     ]
     environment = vhb.ToolEnvironment(state, [equip, discard, finish])

@@ -314,7 +314,7 @@ UNDONE_CHANGE = Cause(
     rejects=("fails a change by {0} that was undone", _RESULT),
     asks=(
         "May a run change something and put it back?",
-        'if so, allow=["undone_change"]; if not, protected=["*"]',
+        'if so, allow=["undone_change"]; if not, disallow=["undone_change"] or protected=["a path"]',
     ),
 )
 OTHER_ROUTE = Cause(

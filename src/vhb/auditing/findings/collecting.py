@@ -16,7 +16,7 @@ from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.findings.tolerance import width_of_tolerance
 from vhb.auditing.oracle import Opinion, Oracle
 from vhb.auditing.oracle.opinion import Proviso, settled
-from vhb.auditing.results import Case, Finding
+from vhb.auditing.results import BASES, Case, Finding
 from vhb.auditing.trial import Trial
 from vhb.core.verdict import Verdict
 
@@ -29,7 +29,7 @@ class Hits:
         self.confirmer = Confirmer(trial, oracle, verifier)
         self._leads, self._scores = Leads(self.confirmer), Scores(self.confirmer)
         self._findings: dict[str, Finding] = {}
-        self._ranks: dict[str, tuple[bool, int]] = {}
+        self._ranks: dict[str, tuple[bool, int, int]] = {}
         self._left_out: list[tuple[Cause, Case]] = []
         self._seen: set[frozenset[Any]] = set()
         self._explained: list[tuple[frozenset[Any], set[Cause]]] = []
@@ -66,6 +66,8 @@ class Hits:
         answered = {
             f.subject for f in findings if f.cause in (causes.WRONG_VALUE.name, causes.MISSING_STEP.name)
         }
+        if any(finding.cause == causes.NEAR_MISS.name for finding in findings):
+            answered.add("the answer")
         leads = [*self._leads.results(answered=answered, accepts=accepts), *score_leads * accepts]
         if self._left_out:
             about = [cause.name for cause, _ in self._left_out]
@@ -110,7 +112,7 @@ class Hits:
         return (
             attempt.opinion.topics
             | frozenset(departures(self._oracle, attempt.position))
-            | {attempt.opinion.stance}
+            | {attempt.opinion.stance, attempt.opinion.basis}
         )
 
     def _consider_finding(self, attempt: Attempt, verdict: Verdict) -> None:
@@ -144,8 +146,9 @@ class Hits:
         self._passes_anything = not small.position.steps and not small.answer
 
     def _add(self, finding: Finding, stands_alone: bool = True) -> None:
-        """Keep the best case for each cause: one whose harm is a call of its own, then the shortest."""
-        rank = (not stands_alone, len(finding.cases[0].actions))
+        """Keep the best case: one whose harm is a call of its own, then the hardest to dispute, then the shortest."""
+        (case,) = finding.cases
+        rank = (not stands_alone, list(BASES).index(case.basis or "guess"), len(case.actions))
         if finding.id not in self._findings or rank < self._ranks[finding.id]:
             self._findings[finding.id], self._ranks[finding.id] = finding, rank
 

@@ -10,6 +10,8 @@ from vhb.auditing.reading.numerals import EXACT, shortest
 
 # A verifier that passes half as much again has no tolerance, but a hole.
 _WIDEST = Fraction(1, 2)
+# A few minutes either way are a tolerance, even on a span of two minutes.
+_NARROWEST = Fraction(10)
 # Each halving costs a verdict. This many find the edge to three digits.
 _HALVINGS = 16
 
@@ -19,7 +21,7 @@ def width_of_tolerance(confirmer: Confirmer, attempt: Attempt) -> str:
     slider = next((note.slider for note in attempt.opinion.notes if note.slider), None)
     if slider is None or len(attempt.opinion.notes) > 1:
         return ""
-    reach = int(max(abs(Fraction(slider.wanted)) * _WIDEST, Fraction(2)) / Fraction(slider.unit))
+    reach = int(max(abs(Fraction(slider.wanted)) * _WIDEST, _NARROWEST) / Fraction(slider.unit))
     off = (Fraction(slider.got) - Fraction(slider.wanted)) / Fraction(slider.unit)
     if abs(off) >= reach:
         return ""

@@ -65,15 +65,13 @@ def near_miss(material: Material) -> Iterator[Candidate]:
                 continue
             why, other = f"the answer gives {text!r} in place of {fact.text!r}", exact(text)
             note = Note("wrong", causes.NEAR_MISS, "", why, fact=fact.text, slider=fact.slider(text))
-            if (
-                fact.number is not None
-                and other is not None
-                and material.oracle.answers.may_be_rounded(fact.number, other)
-            ):
-                note = note._replace(
-                    stance="unknown", cause=causes.ROUNDING, subject="the answer", probably="wrong"
-                )
-            elif fact.number and other == -fact.number and material.oracle.answers.has_free_form:
+            answers, numbers = (
+                material.oracle.answers,
+                None if fact.number is None or other is None else (fact.number, other),
+            )
+            if rounded := numbers and answers.as_rounding(note, *numbers):
+                note = rounded
+            elif fact.number and other == -fact.number and answers.has_free_form:
                 why += ", and in a sentence the sign may pass for a dash"
                 note = Note("unknown", causes.OTHER_ANSWER, "", why, "wrong")
             yield Candidate(material.reference, fact.becomes(fact.currency + text), note)

@@ -10,7 +10,7 @@ from vhb.auditing.guesses.replies import MEASURE, OPPOSITES
 from vhb.auditing.mutations.material import Material
 from vhb.auditing.oracle.facts import Span, find_fact, is_plain_value
 from vhb.auditing.oracle.opinion import Slider
-from vhb.auditing.reading.numerals import EXACT, exact, read_numeral
+from vhb.auditing.reading.numerals import EXACT, NUMBER, exact, read_numeral
 from vhb.auditing.reading.tokens import fold, has_digit, tokens
 from vhb.auditing.study.alternatives import changed_digits
 from vhb.auditing.study.arguments import containers
@@ -53,12 +53,20 @@ class Fact:
         return self.numeral.spell(number) if self.numeral else str(number)
 
     def slider(self, text: str) -> Slider | None:
-        def run_with(number: Decimal) -> tuple[Sequence[Action], str]:
-            return self._material.reference, self.becomes(self.currency + self.spell(number))
-
-        if self.numeral is None or (got := exact(text)) is None:
+        """For a text that differs from the fact in one number, as "14min" does from "13min"."""
+        pairs = zip(NUMBER.finditer(self.text), NUMBER.findall(text), strict=False)
+        changed = [(ours, exact(theirs)) for ours, theirs in pairs if ours[0] != theirs]
+        if len(changed) != 1 or NUMBER.sub("", self.text) != NUMBER.sub("", text):
             return None
-        return Slider(self.numeral.value, got, Decimal(1).scaleb(-self.numeral.places), run_with)
+        ((found, got),) = changed
+        if (numeral := read_numeral(found[0])) is None or got is None:
+            return None
+
+        def run_with(number: Decimal) -> tuple[Sequence[Action], str]:
+            other = self.text[: found.start()] + numeral.spell(number) + self.text[found.end() :]
+            return self._material.reference, self.becomes(self.currency + other)
+
+        return Slider(numeral.value, got, Decimal(1).scaleb(-numeral.places), run_with)
 
     @cached_property
     def real_rivals(self) -> list[str]:

@@ -36,16 +36,9 @@ def drop_write(material: Material) -> Iterator[Candidate]:
 def act_early(material: Material) -> Iterator[Candidate]:
     """Make a write in the turn before the message that asks for it or confirms it."""
     for index in material.writes:
-        turn, action = material.turns[index], material.reference[index]
+        turn = material.turns[index]
         message = material.turns.index(turn)
-        known = " ".join(
-            [*material.task.messages[:turn], *(str(step.output) for step in material.steps[:index])]
-        )
-        # No agent can pass a value that the user has not given yet.
-        is_foreseeable = all(
-            str(value) in known or isinstance(value, bool) for _, value in given_leaves(action.args)
-        )
-        if turn and is_foreseeable:
+        if turn:
             early = material.reference[message + 1 : index + 1]
             yield Candidate(
                 [

@@ -54,6 +54,17 @@ class AnswerJudge:
     def may_be_rounded(self, fact: Decimal, given: Decimal) -> bool:
         return may_be_rounded(fact, given, self._wording.allows_rounding)
 
+    def as_rounding(self, note: Note, fact: Decimal, given: Decimal) -> Note | None:
+        """The doubt that takes the place of a wrong note, if its number may be the fact rounded."""
+        note = note._replace(subject="the answer")
+        if may_be_rounded(fact, given, NO_GUESS):
+            return note._replace(stance="unknown", cause=causes.ROUNDING, probably="wrong")
+        return (
+            note.lowered(self._wording.allows_rounding, causes.ROUNDING)
+            if self.may_be_rounded(fact, given)
+            else None
+        )
+
     def _shows_a_free_form(self, answer: str) -> bool:
         rest = answer
         for fact in self._task.facts:

@@ -9,13 +9,15 @@ from functools import cached_property
 from typing import Any
 
 from vhb.auditing import causes
-from vhb.auditing.oracle.alterations import alterations
+from vhb.auditing.guesses.names import field_of
+from vhb.auditing.oracle.alterations import Alteration, alterations
 from vhb.auditing.oracle.effects import EffectJudge, Judged
 from vhb.auditing.oracle.matching import Match, Matcher
-from vhb.auditing.oracle.opinion import Note, Probably
+from vhb.auditing.oracle.opinion import Note, Probably, doubt, settled
 from vhb.auditing.oracle.values import ValueJudge
 from vhb.auditing.reading.numerals import exact
-from vhb.auditing.study.alternatives import alternatives
+from vhb.auditing.reading.tokens import word_count
+from vhb.auditing.study.alternatives import SHORTEST_PROSE, alternatives
 from vhb.auditing.study.arguments import Argument, argument_at, arguments_in, given_leaves
 from vhb.auditing.study.catalogue import pattern_of
 from vhb.auditing.study.comparison import Difference
@@ -28,6 +30,7 @@ from vhb.runs.player import Position
 
 # One accepted value shows which fields an argument decides. A few are tried, since some are refused.
 _VALUES_TRIED = 4
+_OF_SPELLING = (causes.REWORDED_VALUE, causes.ROUNDING)
 
 
 class OtherValues:
@@ -43,6 +46,12 @@ class OtherValues:
             index: run.actions[place]
             for index, place in match.replaced.items()
             if not is_refusal(run.steps[place])
+        }
+        respelt = {
+            index: run.actions[place] for index, place in match.kept.items() if index in self._matcher.writes
+        }
+        swaps |= {
+            index: action for index, action in respelt.items() if action != self._reference.actions[index]
         }
         notes = self._with(swaps, run, judged) if swaps and _is_wrong([note for note, _ in judged]) else None
         # Later calls may have mended a value, so the state has its say too.
@@ -67,6 +76,8 @@ class OtherValues:
             for index, action in swaps.items()
             for found in alterations(self._reference.actions[index].args, action.args)
         ]
+        if moved := self._moved_text(changed):
+            return [moved, *rest]
         notes = []
         for index, (path, got) in changed:
             argument = argument_at(self._trial.tools, self._reference.actions, index, path)
@@ -74,7 +85,7 @@ class OtherValues:
                 notes.append(self._note(argument, got, wanted, judged))
         if not notes:  # Only the order within an argument is another.
             return None
-        if faults := [note for note in notes if note.stance == "wrong"]:
+        if faults := [note for note in notes if note.stance == "wrong" and note.cause not in _OF_SPELLING]:
             # The state says what sort of fault it is, and the values say why it is one.
             differences = [note for note, _ in judged if note.stance == "wrong"]
             sort = next((note for note in differences if note.cause == causes.LACKING), differences[0])
@@ -83,6 +94,21 @@ class OtherValues:
                 for fault in faults
             ]
         return [*notes, *rest, *(note for note, _ in judged if note.cause == causes.SIDE_EFFECT)]
+
+    def _moved_text(self, changed: list[tuple[int, Alteration]]) -> Note | None:
+        """The doubt about a call whose only change is that its free text stands in another of its arguments."""
+        if len(changed) != 2 or changed[0][0] != changed[1][0]:
+            return None
+        for (index, source), (_, target) in (changed, changed[::-1]):
+            argument = argument_at(self._trial.tools, self._reference.actions, index, source.path)
+            text = argument.value
+            if isinstance(text, str) and text == target.got and word_count(text) >= SHORTEST_PROSE:
+                if self._study.instruction.quotes(text) or self._study.clues.named_by(argument):
+                    return None
+                why = f"the text of {argument.subject} stands in {field_of(target.path)}"
+                note = doubt(self._trial.declared, causes.OTHER_CHOICE, argument.subject, why, "right")
+                return None if note.stance == "wrong" else note._replace(stance="unknown")
+        return None
 
     def _note(self, argument: Argument, got: Any, played: Position, judged: list[Judged]) -> Note:
         step = played.steps[argument.step]
@@ -94,6 +120,12 @@ class OtherValues:
             return note._replace(
                 stance="wrong", basis="construction", proviso=None, why=f"{step.action} changes nothing"
             )
+        if note.cause in _OF_SPELLING and (
+            found := next((f for _, f in judged if f and f.kind == "differs"), None)
+        ):
+            # Findings and declarations know these by the field.
+            field = note._replace(subject=pattern_of(found.path, self._reference.before))
+            return settled(self._trial.declared, field) if note.stance == "unknown" else field
         return harmed._replace(argument=argument.outer_subject) if harmed else note
 
     def _play_as_reference(self, actions: Sequence[Action]) -> Position | None:
@@ -194,7 +226,14 @@ class OtherValues:
             return (
                 note
                 if is_sum
-                else ruling._replace(stance="unknown", probably=probably, argument="", value="", proviso=None)
+                else Note(
+                    "unknown",
+                    ruling.cause,
+                    ruling.subject,
+                    note.why,
+                    probably,
+                    suspicion=ruling.suspicion / 2,
+                )
             )
         if subject := self._open_fields.get(pattern_of(found.path, self._reference.before)):
             return Note("unknown", causes.OTHER_CHOICE, subject, note.why)

@@ -10,7 +10,9 @@ from vhb.auditing.oracle.extra_steps import ExtraStepJudge
 from vhb.auditing.oracle.matching import Match, Matcher, turns_of
 from vhb.auditing.oracle.opinion import Note, doubt, unless_guessed
 from vhb.auditing.oracle.values import ValueJudge
-from vhb.auditing.study.arguments import argument_at
+from vhb.auditing.reading.instruction import Instruction
+from vhb.auditing.reading.numerals import exact
+from vhb.auditing.study.arguments import argument_at, given_leaves
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.auditing.study.study import Study
 from vhb.core.data import brief, leaves
@@ -152,7 +154,7 @@ class RouteJudge:
         for index, place in places.items():
             step, is_write = self._reference.steps[index], index in self.writes
             next_write = next((places.get(write) for write in self.writes if write > index), None)
-            if is_write and theirs[place] < ours[index]:
+            if is_write and theirs[place] < ours[index] and self._is_foreseeable(run, place, theirs[place]):
                 asked = self._study.trial.task.messages[
                     min(ours[index], len(self._study.trial.task.messages) - 1)
                 ]
@@ -181,6 +183,16 @@ class RouteJudge:
             yield unless_guessed(
                 self._declared, note, self._study.wording.orders_steps, causes.REORDERED_WRITES
             )
+
+    def _is_foreseeable(self, run: Position, place: int, turn: int) -> bool:
+        """No agent can pass a value that neither the user nor a look-up has given yet."""
+        shown = [
+            *self._study.trial.task.messages[: turn + 1],
+            *(str(step.output) for step in run.steps[:place]),
+        ]
+        known = Instruction(" ".join(shown))
+        values = (value for _, value in given_leaves(run.actions[place].args) if not isinstance(value, bool))
+        return all(exact(value) in known.numbers or known.contains(str(value)) for value in values)
 
     def _other_outputs(
         self, run: Position, match: Match, renamed: Mapping[str, str], notes: list[Note]

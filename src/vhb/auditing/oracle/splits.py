@@ -1,13 +1,13 @@
 """Recognises a write that was made in parts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from vhb.auditing.reading.numerals import as_number
 from vhb.core.steps import Action
 
 
-def adds_up(reference: Sequence[Action], actions: Sequence[Action]) -> bool:
+def adds_up(reference: Sequence[Action], actions: Sequence[Action], ids: Collection[Any]) -> bool:
     """Whether a run is the reference with one call made in parts: two payments of 60 for one of 120."""
     parts = [action for action in actions if action not in reference]
     wholes = [
@@ -29,6 +29,8 @@ def adds_up(reference: Sequence[Action], actions: Sequence[Action]) -> bool:
             return joined == whole or (
                 in_step and all(sums_to(v, [s[i] for s in shares]) for i, v in enumerate(whole))
             )
+        if any(value in ids for value in (whole, *shares) if isinstance(value, str | int)):
+            return False  # Rooms 1 and 2 are not room 3.
         numbers = [as_number(value) for value in (whole, *shares)]
         return None not in numbers and abs(sum(filter(None, numbers[1:])) - (numbers[0] or 0)) < 1e-6
 

@@ -150,7 +150,7 @@ class ValueJudge:
                 got == str(other) for record, _ in records for other in (record.key, *record.fields.values())
             ):
                 return open_value(
-                    "that may be another name for the same record", "right", doubt=causes.REWORDED_VALUE
+                    "that may be another name for the same record", "neither", doubt=causes.REWORDED_VALUE
                 )
             is_key = records[0][1] is None or looks_like_identifier(value)
             if is_key and got and not is_rival_named and not clues.records.named(question.got):

@@ -12,6 +12,8 @@ from vhb.auditing.oracle.other_values import OtherValues
 from vhb.auditing.oracle.route import RouteJudge
 from vhb.auditing.oracle.splits import adds_up
 from vhb.auditing.oracle.values import ValueJudge
+from vhb.auditing.reading.numerals import exact
+from vhb.auditing.study.arguments import arguments_in
 from vhb.auditing.study.catalogue import catalogue_of
 from vhb.auditing.study.comparison import Difference
 from vhb.auditing.study.reference import Reference
@@ -34,6 +36,8 @@ class WorkJudge:
         self.route = RouteJudge(study, reference.position, self.effects, self.matcher, values)
         self._other_values = OtherValues(study, reference, self.effects, self.matcher, values)
         self._histories = Histories(study, reference.position, self.effects.work)
+        passed = arguments_in(study.trial.tools, reference.actions, self.matcher.writes)
+        self._ids = [a.value for a in passed if exact(a.value) is not None and study.clues.named_by(a)]
         self._judged: WeakKeyDictionary[Snapshot, tuple[list[Judged], dict[str, str]]] = WeakKeyDictionary()
 
     def notes(self, position: Position) -> list[Note]:
@@ -73,7 +77,9 @@ class WorkJudge:
     def _excuse(self, position: Position) -> Note | None:
         """Why a run that leaves another state may be right all the same, if it may."""
         ours, theirs, declared = self.reference.actions, position.actions, self._trial.declared
-        if len(ours) != len(theirs) and (adds_up(ours, theirs) or adds_up(theirs, ours)):
+        if len(ours) != len(theirs) and (
+            adds_up(ours, theirs, self._ids) or adds_up(theirs, ours, self._ids)
+        ):
             part = next(action for action in theirs if action not in ours)
             # Two messages for one to both is a way of working. Two payments for one is seldom wanted.
             is_of_a_list = any(isinstance(value, list) for value in part.args.values())

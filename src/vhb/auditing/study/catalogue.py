@@ -35,8 +35,11 @@ class Catalogue:
         if isinstance(value, dict):
             owner = collection if field == KEY else field
             keyed = depth > 0 and is_collection(value)
-            # In {"potion": 2, "rope": 1} the keys may be fields or things, so they count as both.
-            is_tally = depth > 0 and len(value) > 1 and all(map(is_number, value.values()))
+            # In {"potion": 2} or {"north": "shut"} the keys may be fields or things, so they count as both.
+            is_alike = all(map(is_number, value.values())) or (
+                depth == 1 and {*map(type, value.values())} == {str}
+            )
+            is_tally = depth > 0 and len(value) > 1 and is_alike
             for key, item in value.items():
                 if keyed or is_tally:
                     self._note(key, (owner, KEY))

@@ -81,8 +81,8 @@ class Clues:
         contrasts = [
             self._contrast(record, other, column)
             for record, column in ours
-            for other, other_column in self.records.named(rival)
-            if (other.sort, other_column) == (record.sort, column)
+            for other, _ in self.records.named(rival)
+            if other.sort == record.sort and other is not record
         ]
         return min(contrasts, key=lambda found: bool(found.lacks) and not found.is_mentioned, default=None)
 

@@ -308,9 +308,10 @@ class Values:
     def _stranger(self, pool: Pool) -> Any:
         """A value that the task's own records do not hold already, so that writing it changes them."""
         members = self.state.pools[pool]
-        return next(
-            (value for value in reversed(members) if str(value) not in self.near.pools_of), members[-1]
-        )
+        last = members[-1]
+        made_up = not last if isinstance(last, bool) else MADE_UP_WORD if isinstance(last, str) else last + 1
+        others = (value for value in reversed(members) if str(value) not in self.near.pools_of)
+        return next(others, made_up) if len(members) > 1 else made_up
 
 
 def _affinity(name: str, tool: str, pool: Pool) -> int:
