@@ -338,3 +338,14 @@ def test_a_run_goes_from_live_through_review_into_score(live, server, cli, tmp_p
     }
     assert card["totals"]["targeted"]["naive"]["total"] == 0
     assert card["classes"]["STATE_SHORTCUT"]["naive"]["passed"] == 1
+
+
+def test_the_users_next_message_follows_the_models_reply(live, server, tmp_path):
+    source = REFUNDS.read_text(encoding="utf-8").replace(
+        'vhb.Action("refund",', 'vhb.user_says("Yes, do."), vhb.Action("refund",'
+    )
+    (tmp_path / "asks_first.py").write_text(source, encoding="utf-8")
+    server.reply("", LOOK).reply("Shall I refund 120?").reply("", REFUND).reply("Refunded.")
+    done = live(suite=tmp_path / "asks_first.py")
+    assert (tools_called(done.run), done.run["answer"]) == (["get_order", "$user", "refund"], "Refunded.")
+    assert server.requests[2]["messages"][-1] == {"role": "user", "content": "Yes, do."}

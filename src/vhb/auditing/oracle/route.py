@@ -223,7 +223,12 @@ def _is_named(run: Position, index: int, patterns: Sequence[str]) -> bool:
 
 def _shows_an_argument(note: Note) -> bool:
     is_doubt = note.stance == "unknown" and note.cause != causes.SIDE_EFFECT
-    return is_doubt or note.cause in (causes.FREE_FIELD, causes.REWORDED_VALUE, causes.ROUNDING)
+    return is_doubt or note.cause in (
+        causes.FREE_FIELD,
+        causes.FREE_CHANGE,
+        causes.REWORDED_VALUE,
+        causes.ROUNDING,
+    )
 
 
 def _respelt(theirs: Action, ours: Action) -> Note:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, time
 from decimal import Decimal
@@ -10,6 +11,7 @@ from itertools import pairwise
 from vhb.auditing.reading.moments import DAY_IN_TEXT, TIME_IN_TEXT, readings
 from vhb.auditing.reading.numerals import NUMBER, numbers_in
 from vhb.auditing.reading.tokens import (
+    STEM,
     content_words,
     fold,
     holds,
@@ -38,6 +40,9 @@ class Instruction:
         self._folded = fold(text)
         self._tokens = set(tokens(self._folded))
         self._tokens |= {part for token in self._tokens for part in token.split("-") if part.isalpha()}
+        self._by_start: dict[str, list[str]] = defaultdict(list)
+        for token in self._tokens:
+            self._by_start[token[:STEM]].append(token)
         self.words = content_words(text)
         quoted = (next(filter(None, groups)) for groups in _QUOTED.findall(text))
         # "ANSWER:" and "<amount>" show the form of an answer, and quote no value.
@@ -67,7 +72,9 @@ class Instruction:
         word = word.casefold()
         if is_unspaced(word):
             return word in self._folded
-        return word in self._tokens or any(is_form_of(word, own) for own in self._tokens)
+        return word in self._tokens or any(
+            is_form_of(word, own) for own in self._by_start.get(word[:STEM], ())
+        )
 
     def contains(self, text: str) -> bool:
         """Whether a text stands there, or each word of a short one: "closed" in "Close the ticket"."""

@@ -12,6 +12,9 @@ _FORMATS = (
     *_TIME_FORMATS,
     *(f"{day}{space}{hour}" for day in _DAY_FORMATS for space in "T " for hour in _TIME_FORMATS),
 )
+_BY_PUNCTUATION: dict[str, list[str]] = {}
+for _format in _FORMATS:
+    _BY_PUNCTUATION.setdefault(re.sub("%.", "", _format), []).append(_format)
 _SHAPE = re.compile(r"(\d[\d./:Th -]{2,17}\d)((?:(?<=:\d\d)\.\d+)?(?:Z|(?<=:\d\d)[+-]\d\d:\d\d)?)")
 DAY_IN_TEXT = re.compile(r"(?<![\d.])(?:\d{4}([-/])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4})(?!\d)")
 TIME_IN_TEXT = re.compile(
@@ -61,7 +64,8 @@ def read_moment(value: Any) -> Moment | None:
 @lru_cache(maxsize=4096)
 def _readings(text: str, zone: str) -> tuple[Moment, ...]:
     found = []
-    for format in _FORMATS:
+    # Each try of another format compiles a pattern, so only those with the text's punctuation are tried.
+    for format in _BY_PUNCTUATION.get(re.sub(r"\d", "", text), ()):
         try:
             found.append(Moment(datetime.strptime(text, format), format, zone))
         except ValueError:

@@ -14,6 +14,8 @@ _TOKEN = re.compile(rf"{LETTER}+(?:(?:[-./@:_]|(?<=\d),(?=\d)){LETTER}+)*|[{UNSP
 # Endings change by a letter or two: close and closed, Anna and Annas. Shorter words differ in that by chance.
 _ENDING = 2
 _SHORTEST_INFLECTED = 4
+STEM = 3
+"""The letters that all forms of a word share, at the least."""
 # In most languages, the shorter words are articles and prepositions.
 _SHORTEST_CONTENT_WORD = 4
 
@@ -73,9 +75,7 @@ def is_form_of(word: str, other: str) -> bool:
     shared = next(
         (i for i, (a, b) in enumerate(zip(word, other, strict=False)) if a != b), min(len(word), len(other))
     )
-    return shared >= max(
-        min(len(word), len(other)) - 1, max(len(word), len(other)) - _ENDING - 1, _ENDING + 1
-    )
+    return shared >= max(min(len(word), len(other)) - 1, max(len(word), len(other)) - _ENDING - 1, STEM)
 
 
 def has_digit(text: str) -> bool:

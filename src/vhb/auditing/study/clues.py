@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -47,6 +47,7 @@ class Clues:
         self._passed = {
             exact(value) for action in reference.actions for _, value in given_leaves(action.args)
         }
+        self._in_value = lru_cache(maxsize=None, typed=True)(self._read_value)
         self._read: dict[Record, tuple[list[str], set[str]]] = {}
 
     @cached_property
@@ -162,7 +163,7 @@ class Clues:
         is_short = isinstance(value, str) and 0 < len(value) < _SHORTEST_FIELD_NAME and not value.isdigit()
         return is_short and bool(names) and self._instruction.mentions(f"{names[-1]} {value}")
 
-    def _in_value(self, value: str | float) -> tuple[list[str], set[str]]:
+    def _read_value(self, value: str | float) -> tuple[list[str], set[str]]:
         instruction = self._instruction
         if (number := exact(value)) is not None:
             text = shortest(number)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -15,7 +16,8 @@ from vhb.core.snapshot import Snapshot
 # A record's own fields come first. What lies deeper, such as a long history, rarely describes it.
 _VALUES_OF_A_RECORD = 80
 _LONGEST_LABEL = 80
-_MOST_HOLDERS = 12
+# A value that more records share, such as a date under each flight, names or describes none of them.
+_MOST_NAMESAKES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Record:
     def sort(self) -> str:
         return field_of(self.path[:-1])
 
-    @property
+    @cached_property
     def fields(self) -> dict[Any, Any]:
         """Those that hold one value."""
         items = self.data.items() if isinstance(self.data, dict) else ()
@@ -52,6 +54,10 @@ class Records:
         self._by_label: dict[str, list[Naming]] = {}
         self._holders: dict[str, list[Record]] = {}
         self._walk(state, (), None)
+        self._by_key, self._by_label = (
+            {name: found for name, found in index.items() if len(found) <= _MOST_NAMESAKES}
+            for index in (self._by_key, self._by_label)
+        )
 
     def named(self, value: Any) -> list[Naming]:
         """The records that have this key, or else those that alone in their table hold this text."""
@@ -62,7 +68,7 @@ class Records:
     def holding(self, text: str) -> list[Record]:
         """The records that have a text in a field, if they are few. Many would describe nothing."""
         holders = self._holders.get(text, [])
-        return holders if len(holders) <= _MOST_HOLDERS else []
+        return holders if len(holders) <= _MOST_NAMESAKES else []
 
     def values_of(self, record: Record) -> Iterator[tuple[str, Any]]:
         """Its key and values, and those of the record that holds it and of the records that it names, by field."""
