@@ -115,9 +115,8 @@ class _Disguised:
                 for step in evidence.steps
             ]
             task = self._tasks[evidence.task.id]
-            return original(
-                vhb.Evidence(task, show(evidence.before), show(evidence.after), steps, evidence.answer)
-            )
+            answer = _WORD.sub(lambda word: self._names.show(word[0]), evidence.answer)
+            return original(vhb.Evidence(task, show(evidence.before), show(evidence.after), steps, answer))
 
         return disguised
 

@@ -18,7 +18,7 @@ from vhb.auditing.oracle.values import ValueJudge
 from vhb.auditing.reading.numerals import exact
 from vhb.auditing.reading.tokens import word_count
 from vhb.auditing.study.alternatives import SHORTEST_PROSE, alternatives
-from vhb.auditing.study.arguments import Argument, argument_at, arguments_in, given_leaves
+from vhb.auditing.study.arguments import Argument, argument_at, arguments_in, given_leaves, value_at
 from vhb.auditing.study.catalogue import pattern_of
 from vhb.auditing.study.comparison import Difference
 from vhb.auditing.study.outputs import is_refusal
@@ -217,27 +217,24 @@ class OtherValues:
 
     def _overwritten(self, note: Note, found: Difference) -> Note:
         if found.wanted is not ABSENT and found.got is not ABSENT and (argument := self._copied_into(found)):
-            # A number that a call adds to a total of zero looks like a copy, and doubling it is no choice.
             ruling = self._values.note(argument, found.got)
             if ruling.stance == "wrong" and not ruling.proviso:
                 return note._replace(basis=ruling.basis)
             probably: Probably = "wrong" if ruling.probably == "wrong" else "neither"
-            is_sum = exact(found.before) == 0 and exact(found.got) is not None
-            return (
-                note
-                if is_sum
-                else Note(
-                    "unknown",
-                    ruling.cause,
-                    ruling.subject,
-                    note.why,
-                    probably,
-                    suspicion=ruling.suspicion / 2,
-                )
-            )
+            # A number that a call adds to a total of zero looks like a copy, and doubling it is no choice.
+            if exact(found.before) == 0 and self._adds_to(found, argument):
+                return note
+            suspicion = ruling.suspicion / 2
+            return Note("unknown", ruling.cause, ruling.subject, note.why, probably, suspicion=suspicion)
         if subject := self._open_fields.get(pattern_of(found.path, self._reference.before)):
             return Note("unknown", causes.OTHER_CHOICE, subject, note.why)
         return note
+
+    def _adds_to(self, found: Difference, argument: Argument) -> bool:
+        """Whether a call adds its argument to a field. One that sets it there does the same when it is made twice."""
+        actions = self._reference.actions
+        twice = self._trial.play([*actions[: argument.step + 1], *actions[argument.step :]])
+        return twice is not None and not same(value_at(twice.state.data, found.path), found.wanted)
 
     def _copied_into(self, found: Difference) -> Argument | None:
         pattern = pattern_of(found.path, self._reference.before)

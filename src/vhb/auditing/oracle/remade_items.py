@@ -5,6 +5,7 @@ from typing import Any
 
 from vhb.auditing.study.comparison import Difference
 from vhb.auditing.study.generated_ids import NUMBERED
+from vhb.auditing.study.records import id_field_of
 from vhb.core.data import ABSENT, canonical
 from vhb.core.diff import is_id_field
 from vhb.runs.masking import is_now
@@ -35,5 +36,10 @@ def remade_items(differences: Iterable[Difference]) -> list[Difference]:
 def _content(found: Difference, item: Any) -> str:
     if isinstance(item, dict):
         key = found.path[-1]
-        item = {name: v for name, v in item.items() if not (is_id_field(name) or v == key or is_now(v))}
+        own = id_field_of(item) if isinstance(key, int) else None  # In a dict, the key is the id.
+        item = {
+            name: v
+            for name, v in item.items()
+            if not (name == own or is_id_field(name) or v == key or is_now(v))
+        }
     return canonical([found.path[:-1], item])

@@ -114,14 +114,16 @@ class Records:
                         self._by_label.setdefault(label, []).append((record, column))
 
 
-def _id_of(row: Any) -> Any:
+def id_field_of(row: dict[Any, Any]) -> Any:
     """A row with no field named as an id is known by its first, if that is a number."""
-    if not isinstance(row, dict):
-        return row if isinstance(row, str | int) else None
-    first = next(iter(row.values()), None)
-    return next(
-        (value for name, value in row.items() if is_id_field(name)), first if type(first) is int else None
-    )
+    first = next(iter(row), None)
+    return next(filter(is_id_field, row), first if type(row.get(first)) is int else None)
+
+
+def _id_of(row: Any) -> Any:
+    if isinstance(row, dict):
+        return row.get(id_field_of(row))
+    return row if isinstance(row, str | int) else None
 
 
 _known: WeakKeyDictionary[Snapshot, Records] = WeakKeyDictionary()
