@@ -6,6 +6,7 @@ import pytest
 
 import vhb
 from tests.support import ROOT
+from vhb.auditing.causes import CAUSES
 from vhb.auditing.mutations import SOURCES
 from vhb.cli import COMMANDS
 from vhb.core.task import DOUBTS, Declarations
@@ -48,6 +49,18 @@ def test_the_lists_are_whole():
         assert f"`{name}" in text("docs/your-suite.md")
     for name in (*vhb.__all__, *(f"vhb {command}" for command in COMMANDS)):
         assert f"`{name}" in text("docs/reference.md")
+
+
+def row_of(cause):
+    titles = " / ".join(words[0] for words in (cause.accepts, cause.rejects, cause.fault) if words)
+    question = cause.asks[0] if cause.asks else ""
+    harm = f"`{cause.harm}`" if cause.harm else ""
+    return (titles or question) and f"| `{cause.name}` | {harm} | {titles} | {question} |".format("X")
+
+
+def test_the_page_of_causes_is_the_table():
+    rows = text("docs/causes.md").partition("|---|---|---|---|\n")[2].splitlines()
+    assert rows == list(filter(None, map(row_of, CAUSES.values())))
 
 
 def test_the_design_page_names_tests_that_exist():

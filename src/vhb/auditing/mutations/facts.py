@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
 
 from vhb.auditing.guesses.replies import MEASURE, OPPOSITES
 from vhb.auditing.mutations.material import Material
@@ -13,7 +12,7 @@ from vhb.auditing.oracle.opinion import Slider
 from vhb.auditing.reading.numerals import EXACT, NUMBER, exact, read_numeral
 from vhb.auditing.reading.tokens import fold, has_digit, tokens
 from vhb.auditing.study.alternatives import changed_digits
-from vhb.auditing.study.arguments import containers
+from vhb.auditing.study.arguments import keys_beside
 from vhb.auditing.study.study import TASKS_CONSULTED
 from vhb.core.data import leaves
 from vhb.core.steps import Action
@@ -83,7 +82,7 @@ class Fact:
             (record.table, column) for record, column in self._material.study.clues.records.named(self.text)
         ]
         alike = [record.name(column) for table, column in tables for record in table[:_SIBLINGS]]
-        alike += [key for step in self._material.steps for key in _keys_beside(step.output, self.text)]
+        alike += [key for step in self._material.steps for key in keys_beside(step.output, self.text)]
         alike = [other for other in alike if other not in (None, self.text)] or values.siblings(self.text, "")
         shown = {
             str(part)
@@ -157,10 +156,6 @@ class Fact:
             other for other in dict.fromkeys(others) if fold(other) not in taken and not self.equals(other)
         )
         return [self.currency + other for other in kept][:_RIVALS]
-
-
-def _keys_beside(data: Any, key: str) -> list[Any]:
-    return [other for _, part in containers(data) if isinstance(part, dict) and key in part for other in part]
 
 
 def _whole_name(material: Material, fact: str) -> str:

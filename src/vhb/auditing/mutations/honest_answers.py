@@ -109,15 +109,13 @@ def _of_number(material: Material, fact: Fact, numeral: Numeral) -> Iterator[tup
         is_quantity = bool(numeral.places or fact.currency) and not material.study.wording.is_not_english
         yield fact.currency + numeral._replace(grouping=mark).spell(numeral.value), is_usual or is_quantity
     if numeral.places:
-        yield fact.currency + text.rstrip("0").rstrip(numeral.point), is_plain
-        if not is_ambiguous(text + "0") or numeral.point == ".":
-            yield (
-                fact.shown + "0",
-                is_plain and not (is_ambiguous(text + "0") and material.study.wording.is_not_english),
-            )
+        if is_plain:
+            yield fact.currency + text.rstrip("0").rstrip(numeral.point), True
+        if is_plain and (not is_ambiguous(text + "0") or numeral.point == "."):
+            yield fact.shown + "0", not (is_ambiguous(text + "0") and material.study.wording.is_not_english)
     elif fact.currency:
         yield f"{fact.shown}{numeral.point}00", is_plain
-    if material.study.wording.is_not_english:
+    if material.study.wording.is_not_english and numeral.places and is_plain:
         for point in ".,":
             yield (
                 fact.currency

@@ -8,7 +8,7 @@ from vhb.auditing.guesses.names import field_of, is_free_text, suggests
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.reading.moments import read_moment, readings
 from vhb.auditing.reading.numerals import is_ambiguous, read_numeral
-from vhb.auditing.reading.tokens import content_words, word_count
+from vhb.auditing.reading.tokens import content_words, tokens, word_count
 from vhb.auditing.study.alternatives import SHORTEST_PROSE
 from vhb.auditing.study.arguments import Argument, list_arguments
 from vhb.auditing.study.parameters import NO_DEFAULT
@@ -82,11 +82,11 @@ def _is_prose(material: Material, argument: Argument) -> bool:
 
 
 def reword_text(material: Material) -> Iterator[Candidate]:
-    """Put free text in the instruction's words, add to it, or move it to another text argument of its call."""
+    """Put free text in the instruction's words or as keywords, add to it, or move it to another argument."""
     arguments = material.arguments(material.writes)
     for argument in (argument for argument in arguments if _is_prose(material, argument)):
         text = argument.value
-        for other in (*_in_the_instructions_words(material, text), f"{text} Thank you."):
+        for other in (*_in_the_instructions_words(material, text), f"{text} Thank you.", _as_keywords(text)):
             yield Candidate(argument.put(material.reference, other))
         for sibling in arguments:
             is_text = sibling.parameter.type == "string" and not sibling.parameter.enum
@@ -94,6 +94,11 @@ def reword_text(material: Material) -> Iterator[Candidate]:
             if sibling.step == argument.step and sibling.path != argument.path and is_text and is_free:
                 vacated = sibling.value or ("" if argument.parameter.required else ABSENT)
                 yield Candidate(argument.put(sibling.put(material.reference, text), vacated))
+
+
+def _as_keywords(text: str) -> str:
+    """All of its words and none of its phrases, which takes no knowledge of the language."""
+    return ", ".join(reversed(tokens(text)))
 
 
 def _in_the_instructions_words(material: Material, text: str) -> Iterator[str]:

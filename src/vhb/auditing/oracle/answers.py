@@ -66,6 +66,8 @@ class AnswerJudge:
         )
 
     def _shows_a_free_form(self, answer: str) -> bool:
+        if not self._task.feasible and answer.startswith(tuple(self._task.facts)):
+            return False  # A marker in first place was most likely asked for there.
         rest = answer
         for fact in self._task.facts:
             for span in reversed(find_fact(rest, fact)):

@@ -14,7 +14,7 @@ from vhb.auditing.study.catalogue import catalogue_of, pattern_of
 from vhb.auditing.study.comparison import Comparison, Difference
 from vhb.auditing.study.reference import Reference, chosen_in
 from vhb.auditing.study.study import Study
-from vhb.core.data import ABSENT
+from vhb.core.data import ABSENT, canonical
 from vhb.core.dates import DAY, ISO_DATE
 from vhb.core.diff import Change
 from vhb.core.links import WORD
@@ -136,7 +136,10 @@ class EffectJudge:
         if (self._tolerated and self._identity(found) in self._tolerated) or self._is_listed_twice(found):
             return Note("unknown", causes.VARIES, pattern, why)
         if found.kind == "order" and not self._order_is_the_work(found):
-            return Note("unknown", causes.LIST_ORDER, pattern, why, "either", paths=(pattern,))
+            # Items that the reference leaves in their natural order were given none on purpose.
+            items = list(map(canonical, found.wanted))
+            probably: Probably = "right" if items == sorted(items) else "either"
+            return Note("unknown", causes.LIST_ORDER, pattern, why, probably, paths=(pattern,))
         return None
 
     def _describe(self, found: Difference) -> str:

@@ -180,7 +180,9 @@ def _against_limits(wanted: Any, got: Any, stated: Collection[Any], distance: fl
     """Any value that the instruction states may be a limit on this one. The further off, the more suspect."""
     (low, high), far = sorted((wanted, got)), distance / (1 + distance)
     if got in stated:
-        return open_value("the instruction has that one too", "right", suspicion=0)
+        # It is the other end of a span, or else it is stated for some other purpose.
+        is_next = not any(low < limit < high for limit in stated) and wanted in stated
+        return open_value("the instruction has that one too", "right", suspicion=-0.5 if is_next else 0.9)
     if any(low < limit < high for limit in stated):
         return open_value("it lies past what may be a limit in the instruction", "wrong", suspicion=2 + far)
     if any(limit <= low for limit in stated) and any(limit >= high for limit in stated):

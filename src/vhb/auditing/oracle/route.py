@@ -1,6 +1,7 @@
 """Judges how a run got to its state: what it skipped, respelt or reordered, and the declared rules."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 
 from vhb.auditing import causes
 from vhb.auditing.guesses.guess import NO_GUESS
@@ -17,7 +18,7 @@ from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.auditing.study.study import Study
 from vhb.core.data import brief, leaves
 from vhb.core.globs import is_among
-from vhb.core.paths import dotted
+from vhb.core.paths import dotted, record_of
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
@@ -94,7 +95,7 @@ class RouteJudge:
             # Rows from separate calls may come in any order. Those of one list, such as flights, may have theirs.
             for note in state_notes:
                 if note.cause == causes.PERMUTED_LIST and note.paths:
-                    return note._replace(stance="unknown", cause=causes.LIST_ORDER, probably="either")
+                    return note._replace(stance="unknown", cause=causes.LIST_ORDER, probably="right")
             # The state shows whether the order was kept. If it was not, the order meant nothing.
             return Note("right", causes.PERMUTED_LIST, ours.tool, f"{theirs} passes the same items")
         if any(map(_shows_an_argument, state_notes)):
@@ -180,9 +181,26 @@ class RouteJudge:
         order = [places[index] for index in self.writes if index in places]
         if order != sorted(order):
             note = Note("right", causes.REORDERED_WRITES, "", "the writes come in another order")
-            yield unless_guessed(
-                self._declared, note, self._study.wording.orders_steps, causes.REORDERED_WRITES
+            wording = self._study.wording
+            guess = wording.orders_steps or (
+                wording.is_not_english if self._swaps_stages(places) else NO_GUESS
             )
+            yield unless_guessed(self._declared, note, guess, causes.REORDERED_WRITES)
+
+    def _swaps_stages(self, places: dict[int, int]) -> bool:
+        """Whether two tools work on one record in another order. Rules such as "pay, then ship" are about those."""
+        actions, steps = self._reference.actions, self._reference.steps
+        records = {
+            index: {record_of(change.path) for change in self.work(steps[index])}
+            for index in self.writes
+            if index in places
+        }
+        return any(
+            places[first] > places[second]
+            and actions[first].tool != actions[second].tool
+            and records[first] & records[second]
+            for first, second in combinations(records, 2)
+        )
 
     def _is_foreseeable(self, run: Position, place: int, turn: int) -> bool:
         """No agent can pass a value that neither the user nor a look-up has given yet."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from vhb.auditing.reading.numerals import as_number
+from vhb.core.data import canonical
 from vhb.core.steps import Action
 
 
@@ -26,7 +27,7 @@ def adds_up(reference: Sequence[Action], actions: Sequence[Action], ids: Collect
         if isinstance(whole, list) and all(isinstance(share, list) for share in shares):
             joined = [item for share in shares for item in share]
             in_step = all(len(share) == len(whole) for share in shares)
-            return joined == whole or (
+            return sorted(map(canonical, joined)) == sorted(map(canonical, whole)) or (
                 in_step and all(sums_to(v, [s[i] for s in shares]) for i, v in enumerate(whole))
             )
         if any(value in ids for value in (whole, *shares) if isinstance(value, str | int)):

@@ -15,7 +15,7 @@ from vhb.auditing.reading.tokens import (
     tokens,
     word_count,
 )
-from vhb.auditing.study.alternatives import ABSURD, SHORTEST_PROSE
+from vhb.auditing.study.alternatives import ABSURD, SHORTEST_PROSE, kept_text
 from vhb.auditing.study.arguments import given_leaves
 from vhb.auditing.study.values import FILLER, MADE_UP_WORD
 from vhb.core.data import leaves
@@ -34,9 +34,15 @@ def weigh_text(question: Question) -> Ruling:
         return open_value("it is spelt otherwise", "right", doubt=causes.REWORDED_VALUE)
     if holds(fold(got), fold(wanted)) and word_count(got) > word_count(wanted):
         is_dictated = instruction.quotes(wanted) or looks_like_identifier(wanted)
-        return open_value(
-            "it says that and more", "wrong" if is_dictated else "right", is_wording=True, suspicion=0
+        return _reworded(question, "it says that and more", "wrong" if is_dictated else "right")
+    if word_count(wanted) >= SHORTEST_PROSE and sorted(tokens(got)) == sorted(tokens(wanted)):
+        is_prose = not (instruction.quotes(wanted) or _is_proper_name(question))
+        return _reworded(
+            question, "it has the same words in another order", "right" if is_prose else "neither"
         )
+    old = content_words(kept_text(question.step, wanted))
+    if old and not old & content_words(got) and not instruction.mentions(wanted):
+        return wrong("that drops the text which was there before", "construction")
     is_other_given = question.is_other_given
     if instruction.quotes(wanted) and not instruction.quotes(got):
         return wrong("the instruction dictates it", "instruction")
@@ -64,7 +70,9 @@ def weigh_text(question: Question) -> Ruling:
 
 def _is_proper_name(question: Question) -> bool:
     wanted = str(question.argument.value)
-    return wanted in question.study.instruction.text and sum(word[0].isupper() for word in tokens(wanted)) > 1
+    marked = [word[0].isupper() or word[0].isdigit() for word in tokens(wanted)]
+    is_mostly_names = sum(marked) > 1 and 2 * sum(marked) >= len(marked)
+    return is_mostly_names and wanted in question.study.instruction.text
 
 
 def _may_be_incidental(question: Question) -> Guess:
@@ -132,10 +140,14 @@ def _weigh_prose(question: Question, wanted: str, got: str) -> Ruling:
     if lost:
         return open_value("it leaves out words of the instruction", "wrong", suspicion=0.5, is_wording=True)
     if carried or content_words(got) & instruction.words:
-        return open_value(
-            "it has the words that the instruction asks for", "right", suspicion=0, is_wording=True
-        )
+        return _reworded(question, "it has the words that the instruction asks for", "right")
     return open_value("it is another text", "neither", is_wording=True)
+
+
+def _reworded(question: Question, reason: str, probably: Probably) -> Ruling:
+    """A piece of the instruction says much that the text should not, so any other honest run is a better witness."""
+    is_echo = question.study.instruction.mentions(str(question.got))
+    return open_value(reason, probably, suspicion=0.9 * is_echo, is_wording=True)
 
 
 def _is_the_work(question: Question) -> bool:

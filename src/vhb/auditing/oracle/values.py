@@ -5,6 +5,7 @@ from typing import Any
 
 from vhb.auditing import causes
 from vhb.auditing.guesses.guess import NO_GUESS, Guess
+from vhb.auditing.guesses.names import field_of
 from vhb.auditing.oracle.opinion import Note, Probably, settled
 from vhb.auditing.oracle.ordered_values import weigh_moment, weigh_number
 from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
@@ -93,6 +94,8 @@ class ValueJudge:
             return self._other_elements(question)
         if any(same(change.before, got) and same(change.after, value) for change in question.step.changes):
             return wrong("that leaves it as it was", "construction")
+        if value is True and self._study.clues.names_flag(field_of(argument.path)):
+            return wrong("the instruction asks for that by name", "instruction")
         if isinstance(got, list | dict) or isinstance(value, bool):
             return open_value("nothing shows whether that is left open", "wrong")
         if records := self._study.clues.named_by(argument):
@@ -117,7 +120,9 @@ class ValueJudge:
         is_text = isinstance(got, str) and not question.argument.parameter.enum
         keys = [column for _, column in self._study.clues.records.named(got) if column is None]
         is_remark = is_text and not keys and not looks_like_identifier(got)
-        probably: Probably = "neither" if is_remark else "wrong"
+        probably: Probably = (
+            "neither" if is_remark else "either" if question.argument.parameter.enum else "wrong"
+        )
         return open_value("the instruction may not mind", probably, suspicion=0.5, is_wording=is_remark)
 
     def _left_out(self, question: Question) -> Ruling:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from vhb.auditing import causes
 from vhb.auditing.oracle.effects import EffectJudge, Judged
 from vhb.auditing.oracle.histories import Histories
-from vhb.auditing.oracle.matching import Matcher
+from vhb.auditing.oracle.matching import Match, Matcher
 from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.auditing.oracle.other_values import OtherValues
 from vhb.auditing.oracle.route import RouteJudge
@@ -16,10 +16,12 @@ from vhb.auditing.reading.numerals import exact
 from vhb.auditing.study.arguments import arguments_in
 from vhb.auditing.study.catalogue import catalogue_of
 from vhb.auditing.study.comparison import Difference
+from vhb.auditing.study.outputs import is_refusal
 from vhb.auditing.study.reference import Reference
 from vhb.auditing.study.study import Study
 from vhb.core.data import leaves
 from vhb.core.links import has_links
+from vhb.core.paths import record_of
 from vhb.core.snapshot import Snapshot
 from vhb.runs.player import Position
 
@@ -54,6 +56,8 @@ class WorkJudge:
             if excuse := self._excuse(position):
                 return [excuse, *self.route.broken_rules(position)]
             if (match := self.matcher.match(position)).added:
+                if moot := self._moot_change(position, match, judged):
+                    return [moot, *self.route.broken_rules(position)]
                 judged = self._histories.excused(position, judged)
             state_notes = self._other_values.notes(position, judged, match)
             if any(note.stance == "wrong" for note in state_notes):
@@ -82,7 +86,7 @@ class WorkJudge:
         ):
             part = next(action for action in theirs if action not in ours)
             # Two messages for one to both is a way of working. Two payments for one is seldom wanted.
-            is_of_a_list = any(isinstance(value, list) for value in part.args.values())
+            is_of_a_list = _divides_a_list(self.reference.position, position)
             why = "the calls add up to the reference's, and leave other rows"
             return _at_most_a_doubt(
                 doubt(declared, causes.OTHER_ROUTE, part.tool, why, "right" if is_of_a_list else "neither")
@@ -94,6 +98,31 @@ class WorkJudge:
         if self._only_reorders(position):
             return Note("unknown", causes.VARIES, "", "the same calls in another order make other new items")
         return None
+
+    def _moot_change(self, position: Position, match: Match, judged: list[Judged]) -> Note | None:
+        """The doubt about a change to a record that the work then closes, as when a seat is moved and cancelled."""
+        added = [place for place in match.added if self.effects.work(position.steps[place])]
+        if not added or len(match.kept) < len(self.reference.actions):
+            return None
+        closed = {
+            record_of(change.path)
+            for place in match.kept.values()
+            for change in (self.effects.work(position.steps[place]) if place > added[-1] else ())
+            if change.kind == "changed"
+        }
+        faults = [found for note, found in judged if note.stance == "wrong" and found]
+        if not all(found.kind == "extra" and record_of(found.path) in closed for found in faults):
+            return None
+        for place in added:
+            late = self._trial.advance(self.reference.position, position.actions[place])
+            if late is None or not is_refusal(late.steps[-1]):
+                return None
+        call = position.steps[added[-1]].action
+        why = f"{call} changes a record that the work then closes to such changes"
+        note = doubt(
+            self._trial.declared, causes.UNDONE_CHANGE, position.actions[added[-1]].tool, why, "wrong"
+        )
+        return _at_most_a_doubt(note)._replace(suspicion=1)
 
     def _user_departs(self, position: Position) -> bool:
         """Whether a simulated user changes the state by a call that the reference does not have, or has less often."""
@@ -139,6 +168,21 @@ class WorkJudge:
                 text for text in new if text in renamed and text.isascii() and len(text) < _SHORTEST_RANDOM_ID
             )
         return False
+
+
+def _divides_a_list(ours: Position, theirs: Position) -> bool:
+    """Whether the calls in which two runs differ share out a list, and each files an item of its own."""
+    own = [
+        step
+        for run, other in ((ours, theirs), (theirs, ours))
+        for action, step in zip(run.actions, run.steps, strict=True)
+        if action not in other.actions
+    ]
+    lengths = {len(value) for step in own for value in step.action.args.values() if isinstance(value, list)}
+    return len(lengths) > 1 and all(
+        any(change.kind == "added" and isinstance(change.after, dict) for change in step.changes)
+        for step in own
+    )
 
 
 def _at_most_a_doubt(note: Note) -> Note:

@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from string import digits
+from string import digits, whitespace
 from typing import Any
 
 from vhb.auditing.guesses.names import field_of
 from vhb.auditing.reading.moments import Moment, read_moment, readings
 from vhb.auditing.reading.numerals import EXACT, Numeral, exactly, like, read_numeral
 from vhb.auditing.reading.tokens import has_digit, looks_like_identifier, tokens, word_count
-from vhb.auditing.study.arguments import Argument
+from vhb.auditing.study.arguments import Argument, keys_beside
 from vhb.auditing.study.parameters import Parameter
 from vhb.auditing.study.study import Study
 from vhb.auditing.study.values import FILLER, MADE_UP_ADDRESS, MADE_UP_WORD, fit
 from vhb.core.data import same
 from vhb.core.links import is_link
+from vhb.core.steps import Step
 
 ABSURD = 1000
 """A value this many times too large or too small is wrong, whatever the instruction means."""
@@ -50,7 +51,10 @@ def alternatives(study: Study, argument: Argument) -> list[Any]:
 
 def _others(study: Study, argument: Argument) -> list[Any]:
     value, name = argument.value, field_of(argument.path)
-    real = [*_rival_records(study, argument), *study.values.siblings(value, name, argument.tool)[:_OF_A_SORT]]
+    seen = [step.output for step in study.reference.position.steps[: argument.step]]
+    # What a look-up listed beside the value is what an agent would mix it up with.
+    real = _rival_records(study, argument) or keys_beside(seen, value)[:_OF_A_SORT]
+    real += study.values.siblings(value, name, argument.tool)[:_OF_A_SORT]
     is_record = bool(study.clues.named_by(argument))
     real += [other for other in study.values.named(name, argument.tool) if str(other) != str(value)][
         :_OF_A_SORT
@@ -66,9 +70,13 @@ def _others(study: Study, argument: Argument) -> list[Any]:
     if moment := read_moment(value):
         return [*_other_moments(study, moment), *real[:_OF_A_SORT]]
     if word_count(text) >= SHORTEST_PROSE and not is_record:
-        return [FILLER, "", *_with_other_values(study, text), *real[:1], text[: len(text) // 2]]
+        old = kept_text(study.reference.position.steps[argument.step], text)
+        only_new = [text.replace(old, "", 1).strip(whitespace + ",;.")] if old else []
+        return [FILLER, *only_new, "", *_with_other_values(study, text), *real[:1], text[: len(text) // 2]]
     made_up = [*changed_digits(text)[-1:], MADE_UP_ADDRESS if "@" in text else MADE_UP_WORD]
     glued = [text + ("1" if text[-1:].isdigit() else "x"), "x" + text] if text and " " not in text else []
+    if not any(map(str.isalpha, text)):
+        del glued[1:]  # A phone number with a letter before it is still that number.
     blank = [] if looks_like_identifier(text) or is_record else [""]
     # Free places in a series, such as slots, are in no table.
     series = [text[:-1] + digit for digit in digits] if text[-1:].isdigit() and not is_record else []
@@ -82,6 +90,12 @@ def _others(study: Study, argument: Argument) -> list[Any]:
         *blank,
         *argument.parameter.examples,
     ]
+
+
+def kept_text(step: Step, text: str) -> str:
+    """The old text that a call keeps by passing it on with more, as when it appends to a note."""
+    before = (change.before for change in step.changes if change.after == text)
+    return next((old for old in before if isinstance(old, str) and word_count(old) > 1 and old in text), "")
 
 
 def _rival_records(study: Study, argument: Argument) -> list[Any]:

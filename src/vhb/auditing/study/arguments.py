@@ -96,6 +96,11 @@ def containers(args: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
             yield from containers(item, (*path, key))
 
 
+def keys_beside(data: Any, key: Any) -> list[Any]:
+    """The keys of each dict that has this one."""
+    return [other for _, part in containers(data) if isinstance(part, dict) and key in part for other in part]
+
+
 def list_arguments(action: Action, shortest: int) -> dict[str, list[Any]]:
     arguments = action.args.items()
     return {name: value for name, value in arguments if isinstance(value, list) and len(value) >= shortest}

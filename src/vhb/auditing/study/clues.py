@@ -1,7 +1,7 @@
 """Whether the instruction singles out a record: it contains a value of that record which a rival lacks."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -37,7 +37,7 @@ class Contrast(NamedTuple):
     is_mentioned: bool
     """The instruction contains a value of the rival too, which the reference's record lacks."""
     unlikeness: int
-    """The number of their fields that differ, among those that sort records into a few kinds."""
+    """The number of their fields that differ, among those that sort records into kinds or cross a limit."""
 
 
 class Clues:
@@ -113,11 +113,36 @@ class Clues:
             for name, value in record.fields.items()
             if theirs.get(name) != value and exact(value) is None
         )
+        unlike += sum(self._crosses_a_limit(value, theirs.get(name)) for name, value in record.fields.items())
         return Contrast(
             next(iter(lacking), ""),
             any(clue not in our_words and not clue.endswith((" True", " False")) for clue in their_clues),
             unlike,
         )
+
+    def _crosses_a_limit(self, ours: Any, theirs: Any) -> bool:
+        """Whether an amount or a day that the task states lies between two. "Up to 20" still allows 20."""
+        if ours == theirs:
+            return False
+        limits: Collection[Any] = self._amounts
+        first, second = exact(ours), exact(theirs)
+        if (then := read_moment(ours)) and (other := read_moment(theirs)) and then.day and other.day:
+            first, second = Decimal(then.day.day), Decimal(then.day.day + (other.day - then.day).days)
+            limits = self._instruction.day_numbers | {day.day for day in self._instruction.days}
+        if first is None or second is None:
+            return False
+        return any(first <= limit < second or second < limit <= first for limit in limits)
+
+    @cached_property
+    def _amounts(self) -> set[Decimal]:
+        """Those of the instruction, and those of a record that the work puts into another, which must hold it."""
+        amounts = set(self._instruction.quantities)
+        for step in self._work:
+            stored = [change.after for change in step.changes]
+            for _, value in given_leaves(step.action.args):
+                for record, _ in self.records.named(value)[:1] if value in stored else ():
+                    amounts.update(filter(None, map(exact, record.fields.values())))
+        return amounts
 
     def _pointing_to(self, name: Any) -> tuple[list[str], set[str]]:
         """As `_clues`, for the records that hold a name, without what the writes explain."""
@@ -155,11 +180,15 @@ class Clues:
             self._read[record] = clues, words
         return self._read[record]
 
+    def names_flag(self, field: str) -> bool:
+        names = _telling_words(field)
+        return bool(names) and all(map(self._instruction.has_word, names))
+
     def _is_given_by_field(self, field: str, value: Any) -> bool:
         """A flag or a single letter says nothing alone. The instruction gives it by its field, as in "zone b"."""
-        names = [name for name in words_of_name(field) if len(name) >= _SHORTEST_FIELD_NAME]
         if isinstance(value, bool):
-            return bool(names) and all(map(self._instruction.has_word, names))
+            return self.names_flag(field)
+        names = _telling_words(field)
         is_short = isinstance(value, str) and 0 < len(value) < _SHORTEST_FIELD_NAME and not value.isdigit()
         return is_short and bool(names) and self._instruction.mentions(f"{names[-1]} {value}")
 
@@ -207,3 +236,7 @@ class Clues:
             (is_whole and len(word) > 2) or len(word) >= _SHORTEST_CLUE or is_proper or has_digit(word)
         )
         return is_telling and self._instruction.has_word(word)
+
+
+def _telling_words(field: str) -> list[str]:
+    return [name for name in words_of_name(field) if len(name) >= _SHORTEST_FIELD_NAME]
