@@ -95,7 +95,7 @@ class RouteJudge:
             # Rows from separate calls may come in any order. Those of one list, such as flights, may have theirs.
             for note in state_notes:
                 if note.cause == causes.PERMUTED_LIST and note.paths:
-                    return note._replace(stance="unknown", cause=causes.LIST_ORDER, probably="right")
+                    return note._replace(stance="unknown", cause=causes.LIST_ORDER, probably="either")
             # The state shows whether the order was kept. If it was not, the order meant nothing.
             return Note("right", causes.PERMUTED_LIST, ours.tool, f"{theirs} passes the same items")
         if any(map(_shows_an_argument, state_notes)):
