@@ -34,7 +34,7 @@ def hang(state, coat: str, hook: int):
     still_here(state, coat)["hook"] = hook
 
 
-def charge(state, coat: str, amount: int):
+def charge(state, coat: str, amount: float):
     state["coats"][coat]["owed"] += amount
 
 
@@ -42,8 +42,8 @@ def note(state, coat: str, memo: str):
     state["coats"][coat]["memo"] = memo
 
 
-def pay(state, coat: str):
-    state["coats"][coat]["paid"] = True
+def pay(state, coat: str, memo: str | None = None):
+    state["coats"][coat].update({"paid": True} | ({} if memo is None else {"memo": memo}))
 
 
 def hand_over(state, coat: str):
@@ -123,6 +123,27 @@ def test_a_flag_is_required_if_the_instruction_names_it():
     fast, slow = call(order, items=["soap"], express=True), call(order, items=["soap"], express=False)
     assert stance(shop("Order soap, express.", fast), slow) == "wrong"
     assert stance(shop("Order soap.", fast), slow) == "unknown"
+
+
+def test_a_remark_may_stay_empty_and_a_year_unchecked():
+    def noted(memo):
+        return call(note, coat="C2", memo=memo)
+
+    suite = shop("Note that C2 is due on 27 May 2025.", noted("It is due on 27 May 2025."))
+    assert stance(suite, noted("It is due on 28 May 2025.")) == "wrong"
+    assert stance(suite, noted("It is due on 27 May 2026.")) == "unknown"
+    paid = call(pay, coat="C2", memo="cash")
+    assert stance(shop("C2 is paid.", paid), call(pay, coat="C2", memo="")) == "unknown"
+
+
+def test_a_number_is_tried_one_off_in_its_last_place():
+    def to_two_places(evidence):
+        return round(evidence.after["coats"]["C1"]["owed"], 2) == 1.02
+
+    result = vhb.audit(
+        shop("Charge 1.017 for C1.", call(charge, coat="C1", amount=1.017), verifier=to_two_places)
+    )
+    assert "charge.amount" in {finding.subject for finding in result.findings}
 
 
 def test_a_note_that_loses_its_old_text_is_found():

@@ -83,15 +83,18 @@ class Fact:
         ]
         alike = [record.name(column) for table, column in tables for record in table[:_SIBLINGS]]
         alike += [key for step in self._material.steps for key in keys_beside(step.output, self.text)]
-        alike = [other for other in alike if other not in (None, self.text)] or values.siblings(self.text, "")
+        alike = [other for other in alike if other not in (None, self.text)]
+        # A pool may mix names with numbers, which are no rivals of theirs.
+        alike = alike or [
+            other for other in values.siblings(self.text, "") if has_digit(str(other)) == has_digit(self.text)
+        ]
         shown = {
             str(part)
             for step in self._material.steps
             for path, leaf in leaves(step.output)
             for part in (*path, leaf)
         }
-        others = [other for other in map(str, alike) if has_digit(other) == has_digit(self.text)]
-        others = sorted(others, key=lambda other: other not in shown)[:_SIBLINGS]
+        others = sorted(map(str, alike), key=lambda other: other not in shown)[:_SIBLINGS]
         # A fact may be one word of a name, as "June" is of "June Okonedo".
         for name in () if others else values.state.pools_of:
             if self.text in name and self.text in (words := tokens(name)):

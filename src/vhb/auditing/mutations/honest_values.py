@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from vhb.auditing.guesses.names import field_of, is_free_text, suggests
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.reading.moments import read_moment, readings
 from vhb.auditing.reading.numerals import is_ambiguous, read_numeral
-from vhb.auditing.reading.tokens import content_words, tokens, word_count
+from vhb.auditing.reading.tokens import content_words, has_digit, tokens, word_count
 from vhb.auditing.study.alternatives import SHORTEST_PROSE
 from vhb.auditing.study.arguments import Argument, list_arguments
 from vhb.auditing.study.parameters import NO_DEFAULT
@@ -86,7 +87,7 @@ def reword_text(material: Material) -> Iterator[Candidate]:
     arguments = material.arguments(material.writes)
     for argument in (argument for argument in arguments if _is_prose(material, argument)):
         text = argument.value
-        for other in (*_in_the_instructions_words(material, text), f"{text} Thank you.", _as_keywords(text)):
+        for other in (*_in_the_instructions_words(material, text), f"{text} Thank you.", *_as_keywords(text)):
             yield Candidate(argument.put(material.reference, other))
         for sibling in arguments:
             is_text = sibling.parameter.type == "string" and not sibling.parameter.enum
@@ -96,9 +97,18 @@ def reword_text(material: Material) -> Iterator[Candidate]:
                 yield Candidate(argument.put(sibling.put(material.reference, text), vacated))
 
 
-def _as_keywords(text: str) -> str:
-    """All of its words and none of its phrases, which takes no knowledge of the language."""
-    return ", ".join(reversed(tokens(text)))
+def _as_keywords(text: str) -> Iterator[str]:
+    """All of its words and none of its phrases, then its values alone. That takes no knowledge of the language."""
+    runs = [(is_value, list(run)) for is_value, run in groupby(tokens(text), key=_is_part_of_a_value)]
+    parts = [part for is_value, words in runs for part in ([" ".join(words)] if is_value else words)]
+    yield ", ".join(reversed(parts))
+    if values := list(filter(has_digit, parts)):
+        yield ", ".join(values)
+
+
+def _is_part_of_a_value(word: str) -> bool:
+    """A name or a date, such as "27 May 2025", stays in one piece."""
+    return word[0].isupper() or has_digit(word)
 
 
 def _in_the_instructions_words(material: Material, text: str) -> Iterator[str]:

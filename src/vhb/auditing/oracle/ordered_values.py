@@ -12,7 +12,7 @@ from vhb.auditing import causes
 from vhb.auditing.oracle.opinion import Proviso, Slider
 from vhb.auditing.oracle.rounding import may_be_rounded
 from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
-from vhb.auditing.reading.moments import Moment, read_moment
+from vhb.auditing.reading.moments import YEARS, Moment, read_moment
 from vhb.auditing.reading.numerals import exact, exactly, like, read_numeral
 from vhb.auditing.study.alternatives import ABSURD
 from vhb.auditing.study.arguments import arguments_in
@@ -27,13 +27,12 @@ _SMALLEST_COPIED = 10
 _HOURS = 24
 # A number that is further off than this factor is about something else.
 _NEAR = 5
-_YEARS = range(1900, 2200)
 
 
 @exactly
 def weigh_number(question: Question, wanted: Decimal, got: Decimal) -> Ruling:
     study = question.study
-    stated = [number for number in study.instruction.numbers if number == wanted or number not in _YEARS]
+    stated = [number for number in study.instruction.numbers if number == wanted or number not in YEARS]
     if got == wanted or abs(got - wanted) <= abs(wanted) / 10**9:
         return open_value("it is the same number", "right", doubt=causes.REWORDED_VALUE)
     guess = study.wording.loosens(wanted)
@@ -53,7 +52,7 @@ def weigh_number(question: Question, wanted: Decimal, got: Decimal) -> Ruling:
     else:
         unused = (n for n in study.instruction.quantities if not question.is_passed_elsewhere(float(n)))
         limits = [
-            n for n in unused if abs(wanted) / _NEAR <= abs(n) <= abs(wanted) * _NEAR and n not in _YEARS
+            n for n in unused if abs(wanted) / _NEAR <= abs(n) <= abs(wanted) * _NEAR and n not in YEARS
         ]
         ruling = _against_limits(wanted, got, limits, float(abs(got - wanted) / (abs(wanted) or 1)))
         if _picks_an_item(question):

@@ -5,7 +5,8 @@ from vhb.auditing.guesses.guess import NO_GUESS, Guess
 from vhb.auditing.guesses.names import field_of
 from vhb.auditing.oracle.opinion import Probably
 from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
-from vhb.auditing.reading.numerals import numbers_in
+from vhb.auditing.reading.moments import YEARS
+from vhb.auditing.reading.numerals import exact, numbers_in
 from vhb.auditing.reading.tokens import (
     content_words,
     fold,
@@ -126,7 +127,8 @@ def _weigh_prose(question: Question, wanted: str, got: str) -> Ruling:
         word for word in content_words(got) - content_words(wanted) - instruction.words if has_digit(word)
     }
     if new_values and len(tokens(got)) == len(tokens(wanted)):
-        if value := next((word for word in sorted(lost) if has_digit(word)), ""):
+        # A year goes without saying, so nobody would check it.
+        if value := next((word for word in sorted(lost) if has_digit(word) and exact(word) not in YEARS), ""):
             return wrong(f"the instruction gives {value!r}", "instruction")
         is_data = sum(not has_digit(word) for word in tokens(wanted)) <= _MOST_WORDS_AROUND_A_VALUE
         pairs = zip(numbers_in(wanted), numbers_in(got), strict=False)
@@ -137,6 +139,8 @@ def _weigh_prose(question: Question, wanted: str, got: str) -> Ruling:
         ):
             return wrong("that is absurd", "construction")
         return open_value("a value in it is another", "wrong", suspicion=3, is_wording=True)
+    if lost and numbers_in(got) == numbers_in(wanted) != []:
+        return open_value("it has the same values in fewer words", "right", suspicion=0.7, is_wording=True)
     if lost:
         return open_value("it leaves out words of the instruction", "wrong", suspicion=0.5, is_wording=True)
     if carried or content_words(got) & instruction.words:

@@ -92,7 +92,8 @@ class ValueJudge:
             return self._added(question)
         if isinstance(value, list | dict):
             return self._other_elements(question)
-        if any(same(change.before, got) and same(change.after, value) for change in question.step.changes):
+        # An empty text may be a remark that is not wanted, which the rules for texts decide.
+        if got != "" and any(same(c.before, got) and same(c.after, value) for c in question.step.changes):
             return wrong("that leaves it as it was", "construction")
         if value is True and self._study.clues.names_flag(field_of(argument.path)):
             return wrong("the instruction asks for that by name", "instruction")

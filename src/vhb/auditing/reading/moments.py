@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+YEARS = range(1900, 2200)
 _TIME_FORMATS = ("%H:%M", "%H:%M:%S", "%Hh%M")
 _DAY_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y")
 _FORMATS = (

@@ -114,7 +114,8 @@ def _rival_records(study: Study, argument: Argument) -> list[Any]:
 def _other_numbers(numeral: Numeral, stated: list[Decimal], *, is_whole: bool) -> list[Decimal]:
     number, unit = numeral.value, Decimal(1).scaleb(-numeral.places)
     cent = Decimal(1 if is_whole else "0.01")
-    tiny = (number / ABSURD).quantize(min(unit, cent))
+    step = min(unit, cent)
+    tiny = (number / ABSURD).quantize(step)
     others: list[Decimal] = [(number or Decimal(1)) * ABSURD, number + 1, number - 1, tiny or cent]
     # Just past, and just at, the nearest numbers that the instruction states. Each may be a limit.
     for side in (1, -1):
@@ -127,7 +128,7 @@ def _other_numbers(numeral: Numeral, stated: list[Decimal], *, is_whole: bool) -
         Decimal(0),
         -number,
     ]
-    return [*others, number + cent, number - cent, number.to_integral_value()]
+    return [*others, number + step, number - step, number.to_integral_value()]
 
 
 def _other_moments(study: Study, moment: Moment) -> list[str]:

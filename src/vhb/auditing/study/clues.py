@@ -11,7 +11,7 @@ from vhb.auditing.guesses.names import field_of, nouns, suggests
 from vhb.auditing.guesses.names import words as words_of_name
 from vhb.auditing.reading.instruction import Instruction
 from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.reading.numerals import exact, shortest
+from vhb.auditing.reading.numerals import as_number, exact, shortest
 from vhb.auditing.reading.tokens import fold, has_digit, is_unspaced, tokens, words_in
 from vhb.auditing.study.arguments import Argument, given_leaves
 from vhb.auditing.study.records import Naming, Record, Records, records_of
@@ -27,6 +27,7 @@ _MOST_WORDS_IN_A_TITLE = 12
 _SMALLEST_TELLING_NUMBER = 100
 # Rivals are read one by one, and the first few hundred of a table hold every sort.
 _RIVALS_READ = 200
+_HALF_A_DAY = 12
 
 
 class Contrast(NamedTuple):
@@ -36,8 +37,8 @@ class Contrast(NamedTuple):
     """A value that the instruction contains, which the reference's record has and the rival does not."""
     is_mentioned: bool
     """The instruction contains a value of the rival too, which the reference's record lacks."""
-    unlikeness: int
-    """The number of their fields that differ, among those that sort records into kinds or cross a limit."""
+    unlikeness: float
+    """About the number of their fields that differ. An amount or a time counts by how far it is off."""
 
 
 class Clues:
@@ -107,41 +108,39 @@ class Clues:
             )
         lacking = [clue for clue in our_clues if clue not in their_words]
         theirs = other.fields
-        # Flags and states divide records into kinds. Names and amounts differ between any two.
-        unlike = sum(
-            2 if isinstance(value, bool) or value is None or theirs.get(name) is None else 1
-            for name, value in record.fields.items()
-            if theirs.get(name) != value and exact(value) is None
-        )
-        unlike += sum(self._crosses_a_limit(value, theirs.get(name)) for name, value in record.fields.items())
+        unlike = sum(self._distance(value, theirs.get(name)) for name, value in record.fields.items())
         return Contrast(
             next(iter(lacking), ""),
             any(clue not in our_words and not clue.endswith((" True", " False")) for clue in their_clues),
             unlike,
         )
 
-    def _crosses_a_limit(self, ours: Any, theirs: Any) -> bool:
-        """Whether an amount or a day that the task states lies between two. "Up to 20" still allows 20."""
+    def _distance(self, ours: Any, theirs: Any) -> float:
         if ours == theirs:
-            return False
-        limits: Collection[Any] = self._amounts
-        first, second = exact(ours), exact(theirs)
-        if (then := read_moment(ours)) and (other := read_moment(theirs)) and then.day and other.day:
-            first, second = Decimal(then.day.day), Decimal(then.day.day + (other.day - then.day).days)
-            limits = self._instruction.day_numbers | {day.day for day in self._instruction.days}
-        if first is None or second is None:
-            return False
-        return any(first <= limit < second or second < limit <= first for limit in limits)
+            return 0
+        if (first := as_number(ours)) is not None and (second := as_number(theirs)) is not None:
+            return _crosses(first, second, self._amounts) + abs(first - second) / (
+                abs(first) + abs(second) or 1
+            )
+        if (then := read_moment(ours)) and (other := read_moment(theirs)):
+            days = {*self._instruction.day_numbers, *(day.day for day in self._instruction.days)}
+            gap = (other.at.date() - then.at.date()).days
+            return (
+                _crosses(then.at.day, then.at.day + gap, days)
+                + abs(then.at.hour - other.at.hour) / _HALF_A_DAY
+            )
+        # Flags, and fields that are not set, divide records into kinds. Names differ between any two.
+        return 2 if isinstance(ours, bool) or None in (ours, theirs) else 1
 
     @cached_property
-    def _amounts(self) -> set[Decimal]:
+    def _amounts(self) -> set[float]:
         """Those of the instruction, and those of a record that the work puts into another, which must hold it."""
-        amounts = set(self._instruction.quantities)
+        amounts = set(map(float, self._instruction.quantities))
         for step in self._work:
             stored = [change.after for change in step.changes]
             for _, value in given_leaves(step.action.args):
                 for record, _ in self.records.named(value)[:1] if value in stored else ():
-                    amounts.update(filter(None, map(exact, record.fields.values())))
+                    amounts.update(filter(None, map(as_number, record.fields.values())))
         return amounts
 
     def _pointing_to(self, name: Any) -> tuple[list[str], set[str]]:
@@ -240,3 +239,8 @@ class Clues:
 
 def _telling_words(field: str) -> list[str]:
     return [name for name in words_of_name(field) if len(name) >= _SHORTEST_FIELD_NAME]
+
+
+def _crosses(ours: float, theirs: float, limits: Collection[float]) -> bool:
+    """Whether a value that the task states lies between two. "Up to 20" still allows 20."""
+    return any(ours <= limit < theirs or theirs < limit <= ours for limit in limits)
