@@ -3,12 +3,14 @@
 import json
 import math
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress, repeat
 from operator import is_not
 from typing import Any, TypeVar
 
 import msgspec
+
+from vhb.core.objects import SCALARS, as_data
 
 T = TypeVar("T")
 Path = tuple[Any, ...]
@@ -20,12 +22,10 @@ ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "nothing"})()
 MANY_RECORDS = 48
 """Below this, copying a whole collection in C beats copying its records lazily in Python."""
 
-_SCALARS = (str, int, float, bool, type(None))
-
 
 def clone(value: T) -> T:
     """A deep copy, several times faster than `copy.deepcopy`."""
-    if type(value) in _SCALARS:
+    if type(value) in SCALARS:
         return value
     copied: T = pickle.loads(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
     return copied
@@ -33,7 +33,7 @@ def clone(value: T) -> T:
 
 def plain(value: Any, key_types: tuple[type, ...] = (str,)) -> Any:
     """A copy that JSON can hold: other keys become text, and objects become their fields or their text."""
-    if type(value) in _SCALARS:
+    if type(value) in SCALARS:
         return value
     if isinstance(value, dict):
         return {
@@ -75,10 +75,44 @@ def is_number(value: Any) -> bool:
 
 
 def same(left: Any, right: Any) -> bool:
-    """Equality under which NaN equals itself."""
-    if left is right or left == right:
+    """Equality as the digest has it: 1 is 1.0 but not True, and NaN equals itself."""
+    if left is right:
         return True
-    return isinstance(left, float) and isinstance(right, float) and math.isnan(left) and math.isnan(right)
+    try:
+        if left == right:
+            return type(left) is str or _truths_agree(left, right)
+        if type(left) in SCALARS or type(right) in SCALARS or left is ABSENT or right is ABSENT:
+            return (
+                isinstance(left, float)
+                and isinstance(right, float)
+                and math.isnan(left)
+                and math.isnan(right)
+            )
+        if isinstance(left, dict | list) and isinstance(right, dict | list):
+            return False
+    except ValueError:  # Arrays are compared item by item, and the result is neither true nor false.
+        pass
+    ours, theirs = as_data(left), as_data(right)
+    return (ours is not left or theirs is not right) and same(ours, theirs)
+
+
+def _truths_agree(left: Any, right: Any) -> bool:
+    """Whether two equal values have their True and False in the same places."""
+    pairs: Iterable[tuple[Any, Any]]
+    if isinstance(left, dict) and isinstance(right, dict):
+        keys = unshared_keys(left, right) if len(left) >= MANY_RECORDS else left
+        pairs = zip(map(dict.get, repeat(left), keys), map(dict.get, repeat(right), keys))  # noqa: B905
+    elif isinstance(left, list) and isinstance(right, list):
+        left, right = list.copy(left), list.copy(right)  # A lazy list would copy each record that is read.
+        pairs = compress(zip(left, right), map(is_not, left, right))  # noqa: B905
+    elif isinstance(left, tuple) and isinstance(right, tuple):
+        pairs = zip(left, right, strict=True)
+    else:
+        return (type(left) is bool) == (type(right) is bool) or (not is_number(left) and not is_number(right))
+    for ours, theirs in pairs:
+        if ours is not theirs and type(ours) is not str and not _truths_agree(ours, theirs):
+            return False
+    return True
 
 
 def unshared_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:
@@ -91,7 +125,7 @@ def unequal_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:
     """The keys of `left` under which `right` holds something else or nothing."""
     # Only large collections share records, and there identity rules most of them out at once.
     keys = unshared_keys(left, right) if len(left) >= MANY_RECORDS else left
-    return [key for key in keys if left[key] != right.get(key, ABSENT)]
+    return [key for key in keys if not same(left[key], right.get(key, ABSENT))]
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import compress, count, filterfalse
+from operator import is_not
 from typing import Any, Literal
 
 import msgspec
 
 from vhb.core.data import Path, brief, canonical, same, unequal_keys
+from vhb.core.objects import as_data
 from vhb.core.paths import dotted
 
 _ID_FIELD = re.compile(r"_?(id|uuid|key|pk)_?", re.IGNORECASE)
@@ -33,14 +36,21 @@ class Change(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
 
 def diff(before: Any, after: Any) -> tuple[Change, ...]:
-    """What changed from `before` to `after`, down to single fields and whole new or removed items."""
+    """What changed from `before` to `after`, down to single fields and whole new or removed items.
+
+    1 and 1.0 are one number, and True is none.
+    """
     changes: list[Change] = []
-    _walk((), before, after, changes)
+    try:
+        _walk((), before, after, changes)
+    except ValueError:  # A list holds arrays, which == compares item by item.
+        changes.clear()
+        _walk((), as_data(before), as_data(after), changes)
     return tuple(changes)
 
 
 def _walk(path: Path, before: Any, after: Any, changes: list[Change]) -> None:
-    if same(before, after):
+    if before is after:
         return
     if isinstance(before, dict) and isinstance(after, dict):
         kept = len(before)
@@ -56,41 +66,54 @@ def _walk(path: Path, before: Any, after: Any, changes: list[Change]) -> None:
             )
     elif isinstance(before, list | tuple) and isinstance(after, list | tuple):
         _walk_list(path, before, after, changes)
-    else:
-        changes.append(Change("changed", path, before, after))
+    elif not same(before, after):
+        old, new = as_data(before), as_data(after)
+        if old is before and new is after:
+            changes.append(Change("changed", path, before, after))
+        else:
+            _walk(path, old, new, changes)
 
 
 def _walk_list(path: Path, before: Sequence[Any], after: Sequence[Any], changes: list[Change]) -> None:
+    # Long lists share most of their items, so those are ruled out by identity, in loops that run in C.
+    before, after = list(before), list(after)
     places = align(before, after)
-    for index, old in enumerate(before):
+    unshared = map(is_not, map(before.__getitem__, places), map(after.__getitem__, places.values()))
+    for index in sorted([*compress(places, unshared), *_others(len(before), places)]):
         if index not in places:
-            changes.append(Change("removed", (*path, index), old))
-        elif old != after[places[index]]:
-            _walk((*path, index), old, after[places[index]], changes)
-    order = [places[index] for index in sorted(places)]
-    kept = set(order)
-    changes.extend(Change("added", (*path, i), None, new) for i, new in enumerate(after) if i not in kept)
+            changes.append(Change("removed", (*path, index), before[index]))
+        elif not same(before[index], after[places[index]]):
+            _walk((*path, index), before[index], after[places[index]], changes)
+    changes.extend(Change("added", (*path, i), None, after[i]) for i in _others(len(after), places.values()))
+    order = list(map(places.__getitem__, sorted(places)))
     if order != sorted(order):
-        changes.append(Change("reordered", path, list(before), list(after)))
+        changes.append(Change("reordered", path, before, after))
+
+
+def _others(length: int, taken: Collection[int]) -> list[int]:
+    return [] if len(taken) == length else list(filterfalse(set(taken).__contains__, range(length)))
 
 
 def align(before: Sequence[Any], after: Sequence[Any]) -> dict[int, int]:
     """For each item of `before` that lives on in `after`, edited or not, its index there."""
     shortest = min(len(before), len(after))
-    if before[:shortest] == after[:shortest]:
-        return {index: index for index in range(shortest)}
+    unshared = compress(count(), map(is_not, before, after))
+    unequal = (index for index in unshared if before[index] != after[index])
+    head = next(unequal, shortest)
     shift = len(after) - len(before)
-    places = {} if shift else {i: i for i in range(shortest) if before[i] == after[i]}
+    places = dict(enumerate(range(head if shift else shortest)))
+    if head == shortest:
+        return places
     if shift:
-        head = next(i for i in range(shortest + 1) if i == shortest or before[i] != after[i])
-        places = {i: i for i in range(head)}
-        for index in range(len(before) - 1, head - 1 + max(0, -shift), -1):
-            if before[index] != after[index + shift]:
-                break
-            places[index] = index + shift
-    taken = set(places.values())
-    old = [index for index in range(len(before)) if index not in places]
-    new = [index for index in range(len(after)) if index not in taken]
+        unshared = compress(count(), map(is_not, reversed(before), reversed(after)))
+        tail = min(shortest - head, next((i for i in unshared if before[~i] != after[~i]), shortest))
+        places.update(zip(range(len(before) - 1, len(before) - 1 - tail, -1), count(len(after) - 1, -1)))
+        old, new = list(range(head, len(before) - tail)), list(range(head, len(after) - tail))
+    else:
+        old = [head, *unequal]
+        new = old.copy()
+        for index in old:
+            del places[index]
     if len(old) > 1 or len(new) > 1:
         waiting: dict[str, list[int]] = defaultdict(list)
         for index in reversed(new):

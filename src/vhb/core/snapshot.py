@@ -5,29 +5,43 @@ unchanged records, and a diff can skip those by identity.
 """
 
 import pickle
-from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from typing import Any
 
-import msgspec
-
-from vhb.core.data import ABSENT, MANY_RECORDS, clone, unshared_keys
-from vhb.core.errors import InputError
-
-_SEARCH_DEPTH = 2
+from vhb.core.digest import Digester
+from vhb.core.lazy import holds_many, lazy_copy
+from vhb.core.objects import COPY_ERRORS, as_data, copy_error
+from vhb.core.sharing import CannotShare, Sharing
 
 
 class Snapshot:
-    __slots__ = ("__weakref__", "_pickled", "data", "digest")
+    __slots__ = ("__weakref__", "_digest", "_holds_objects", "_linked", "_pickled", "data")
 
-    def __init__(self, data: Any, pickled: bytes | None) -> None:
+    def __init__(self, data: Any, pickled: bytes | None, linked: bytes | None = None) -> None:
         self.data = data
-        self.digest: str | None = None
-        """Filled in by whoever first needs it."""
+        """The state, with each object that never equals its own copy as its fields."""
         self._pickled = pickled
+        self._linked = linked
+        """The parts of a large state that have an object in common, by path and pickled together."""
+        self._digest: str | None = None
+        self._holds_objects = False
 
     @property
     def shares_records(self) -> bool:
         return self._pickled is None
+
+    @property
+    def digest(self) -> str | None:
+        """Filled in by whoever first needs it, unless `data` is not what runs are stamped with."""
+        if self._digest is None and self._holds_objects:
+            self._digest = Digester().digest(self.copy())
+        return self._digest
+
+    @digest.setter
+    def digest(self, digest: str) -> None:
+        self._digest = digest
 
     @classmethod
     def of(cls, state: Any, previous: "Snapshot | None" = None, *, adopt: bool = False) -> "Snapshot":
@@ -36,114 +50,41 @@ class Snapshot:
         With `adopt`, the caller gives `state` up if a new snapshot is made, which saves a copy.
         """
         try:
-            if previous.shares_records if previous else _holds_many(state, _SEARCH_DEPTH):
-                data = _share(state, previous.data if previous else ABSENT, _SEARCH_DEPTH)
-                return previous if previous and data is previous.data else cls(data, None)
+            if previous is None or previous.shares_records:
+                with suppress(CannotShare):
+                    return cls._sharing(state, previous)
+                adopt = adopt and previous is None  # A lazy copy is no plain data.
             pickled = pickle.dumps(state, pickle.HIGHEST_PROTOCOL)
-        except (TypeError, AttributeError, pickle.PicklingError) as error:
-            raise InputError(f"the state must be JSON-like data, and it cannot be copied: {error}") from None
+        except COPY_ERRORS as error:
+            raise copy_error(state, error) from None
         if previous and pickled == previous._pickled:
             return previous
-        return cls(state if adopt else pickle.loads(pickled), pickled)
+        frozen = state if adopt else pickle.loads(pickled)
+        # A pickle that names no class holds no object. A first state is searched for cycles too.
+        is_plain = previous is not None and pickle.STACK_GLOBAL not in pickled
+        snapshot = cls(frozen if is_plain else as_data(frozen, strict=True), pickled)
+        snapshot._holds_objects = snapshot.data is not frozen
+        return snapshot
+
+    @classmethod
+    def of_frozen(cls, data: Any) -> "Snapshot":
+        """For plain data that nobody will change, and in which no object is stored twice."""
+        return cls(data, None if holds_many(data) else pickle.dumps(data, pickle.HIGHEST_PROTOCOL))
+
+    @classmethod
+    def _sharing(cls, state: Any, previous: "Snapshot | None") -> "Snapshot":
+        sharing = Sharing(state, previous.data if previous else None)
+        parts = sharing.linked_parts()
+        linked = pickle.dumps(parts, pickle.HIGHEST_PROTOCOL) if parts else None
+        if previous and sharing.data is previous.data and linked == previous._linked:
+            return previous
+        return cls(sharing.data, None, linked)
 
     def copy(self) -> Any:
-        """The state as dicts and lists that the caller may change freely."""
-        return pickle.loads(self._pickled) if self._pickled else _lazy_copy(self.data, _SEARCH_DEPTH)
-
-
-class _Records(dict[Any, Any]):
-    """A large collection whose records are each copied when first handed out."""
-
-    __slots__ = ("_shared",)
-
-    def __init__(self, shared: Any = ()) -> None:
-        super().__init__(shared)
-        self._shared = shared if type(shared) is dict else {}
-
-    def __getitem__(self, key: Any) -> Any:
-        record = super().__getitem__(key)
-        if record is self._shared.get(key, ABSENT):
-            record = self[key] = clone(record)
-        return record
-
-    def __iter__(self) -> Iterator[Any]:
-        # Overriding this makes dict(x), {**x} and x.copy() go through __getitem__.
-        return super().__iter__()
-
-    def __copy__(self) -> dict[Any, Any]:
-        return dict(self)
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return dict, (), None, None, iter(super().items())
-
-    def get(self, key: Any, default: Any = None) -> Any:
-        return self[key] if key in self else default  # noqa: SIM401
-
-    def setdefault(self, key: Any, default: Any = None) -> Any:
-        self.get(key)
-        return super().setdefault(key, default)
-
-    def pop(self, key: Any, *default: Any) -> Any:
-        self.get(key)
-        return super().pop(key, *default)
-
-    def popitem(self) -> Any:
-        key, record = super().popitem()
-        return key, clone(record)
-
-    def values(self) -> Any:
-        self._copy_all()
-        return super().values()
-
-    def items(self) -> Any:
-        self._copy_all()
-        return super().items()
-
-    def _copy_all(self) -> None:
-        shared = self._shared
-        self.update(clone({key: row for key, row in super().items() if row is shared.get(key, ABSENT)}))
-        self._shared = {}
-
-
-def _holds_many(value: Any, depth: int) -> bool:
-    if not isinstance(value, dict):
-        return False
-    if len(value) >= MANY_RECORDS:
-        return True
-    if depth:
-        for item in value.values():
-            if isinstance(item, dict) and _holds_many(item, depth - 1):
-                return True
-    return False
-
-
-def _lazy_copy(value: Any, depth: int) -> Any:
-    if type(value) is not dict or not _holds_many(value, depth):
-        return clone(value)
-    if len(value) >= MANY_RECORDS:
-        return _Records(value)
-    return {key: _lazy_copy(item, depth - 1) for key, item in value.items()}
-
-
-def _share(new: Any, old: Any, depth: int) -> Any:
-    """A frozen copy of `new` that reuses every part of `old` that is exactly the same."""
-    if depth < 0 or type(new) not in (dict, _Records) or not _holds_many(new, depth):
-        return old if _identical(new, old) else clone(new)
-    if type(old) is not dict:
-        return clone(new)
-    below = -1 if len(new) >= MANY_RECORDS else depth - 1
-    frozen = dict(dict.items(new))
-    changed = len(frozen) != len(old)
-    for key in unshared_keys(frozen, old):
-        previous = old.get(key, ABSENT)
-        frozen[key] = _share(frozen[key], previous, below)
-        changed = changed or frozen[key] is not previous
-    return frozen if changed or list(frozen) != list(old) else old
-
-
-def _identical(new: Any, old: Any) -> bool:
-    # Stricter than ==, which takes 150 for 150.0 and ignores key order. A verifier may not.
-    try:
-        return bool(new == old) and msgspec.msgpack.encode(new) == msgspec.msgpack.encode(old)
-    except (TypeError, OverflowError):
-        return repr(new) == repr(old)
+        """The state as the tools left it, which the caller may change freely."""
+        if self._pickled:
+            return pickle.loads(self._pickled)
+        state = lazy_copy(self.data)
+        for path, part in pickle.loads(self._linked).items() if self._linked else ():
+            reduce(getitem, path[:-1], state)[path[-1]] = part
+        return state
