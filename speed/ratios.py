@@ -65,7 +65,7 @@ def replay_runs(repetitions: int) -> Iterator[str]:
             for run in runs:
                 judge(owner, run)
             owner.environment._starts.clear()
-            owner.environment._snapshots.clear()
+            owner.environment._readings.clear()
         return call_cost(lambda: [judge(owner, run) for run in runs])
 
     ours, cold, naive = medians(

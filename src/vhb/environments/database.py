@@ -1,4 +1,4 @@
-"""A SQLite database that can be read as a state, checkpointed and restored."""
+"""A SQLite database that can be checkpointed and restored."""
 
 import gc
 import sqlite3
@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vhb.core.errors import InputError
-
-Tables = dict[str, dict[str, dict[str, Any]]]
+from vhb.environments.pages import Image
 
 
 class Database:
@@ -25,62 +24,55 @@ class Database:
         self.connection.execute("PRAGMA page_size = 1024")  # Small pages make small checkpoints.
         # An empty database has no pages, and cannot be serialised until it has one.
         self.connection.execute("PRAGMA user_version = 0")
-        self.empty = self.save()
+        self._file = self.connection.serialize()
+        self._image = self.empty = Image.of(self._file)
 
     def __del__(self) -> None:
         self.connection.close()
 
-    def save(self) -> bytes:
+    def save(self) -> Image:
+        """The database as it is now. It shares its unchanged pages with the one last saved or loaded."""
         try:
-            image = self.connection.serialize()
+            file = self.connection.serialize()
         except sqlite3.ProgrammingError:
             raise InputError(
                 'the application closed its connection; with database="file" it can open and close its own'
             ) from None
-        # Bytes 18 and 19 mark write-ahead logging, which a copy in memory cannot use.
-        return image if image[18] == 1 else image[:18] + b"\x01\x01" + image[20:]
+        if file != self._file:
+            self._file, self._image = file, Image.of(file, self._image)
+        return self._image
 
-    def load(self, image: bytes) -> None:
-        self.connection.rollback()
-        # Deserialising in place would keep statements that were prepared for another schema.
-        with closing(sqlite3.connect(":memory:")) as source:
-            source.deserialize(image)
-            source.backup(self.connection, progress=_stop_if_locked)
+    def load(self, image: Image) -> None:
+        if self.save().pages != image.pages:
+            self.connection.rollback()
+            # Deserialising in place would keep statements that were prepared for another schema.
+            with closing(sqlite3.connect(":memory:")) as source:
+                source.deserialize(image.file())
+                source.backup(self.connection, progress=_stop_if_locked)
+            self._file = self.connection.serialize()
+        self._image = image
 
-    def columns(self) -> dict[str, list[str]]:
-        return {table: [column[1] for column in self._layout(table)] for table in self._table_names()}
+    def holds(self, text: str) -> bool:
+        return text.encode(errors="replace") in self.connection.serialize()
 
-    def read(self) -> Tables:
-        """Each table as its rows by primary key (else by rowid), with the keys as text."""
-        tables: Tables = {}
-        for table in self._table_names():
-            layout = self._layout(table)
-            names = [column[1] for column in layout]
-            key = [_quote(column[1]) for column in sorted(layout, key=lambda c: c[5]) if column[5]] or [
-                "rowid"
-            ]
-            selected = ", ".join([*key, *map(_quote, names)])
-            rows = self._query(f"SELECT {selected} FROM {_quote(table)} ORDER BY {', '.join(key)}")
-            tables[table] = {
-                ",".join(map(str, row[: len(key)])): {
-                    name: value.hex() if isinstance(value, bytes) else value
-                    for name, value in zip(names, row[len(key) :], strict=True)
-                }
-                for row in rows
-            }
-        return tables
-
-    def _table_names(self) -> list[str]:
-        listed = self._query("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")
-        return [name for (name,) in listed if not name.startswith("sqlite_")]
-
-    def _layout(self, table: str) -> list[Any]:
-        return self._query(f"PRAGMA table_info({_quote(table)})")
-
-    def _query(self, sql: str) -> list[Any]:
+    def query(self, sql: str, *values: Any) -> list[Any]:
         cursor = self.connection.cursor()
         cursor.row_factory = None  # The application may have set its own on the connection.
-        return cursor.execute(sql).fetchall()
+        try:
+            return cursor.execute(sql, values).fetchall()
+        except sqlite3.OperationalError as error:
+            if "UTF-8" not in str(error):
+                raise
+        # SQLite stores any bytes as text.
+        usual, self.connection.text_factory = self.connection.text_factory, _with_escapes
+        try:
+            return cursor.execute(sql, values).fetchall()
+        finally:
+            self.connection.text_factory = usual
+
+
+def _with_escapes(text: bytes) -> str:
+    return text.decode(errors="backslashreplace")
 
 
 def _stop_if_locked(status: int, remaining: int, total: int) -> None:
@@ -90,7 +82,3 @@ def _stop_if_locked(status: int, remaining: int, total: int) -> None:
         raise InputError(
             "the application keeps the database locked; commit or roll back at the end of every request"
         )
-
-
-def _quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

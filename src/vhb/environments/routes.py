@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from html.parser import HTMLParser
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
+from werkzeug.routing import parse_converter_args
+
 from vhb.core.environment import Tool
+from vhb.environments.markup import Form, parse, placeholder
 
 PLACEHOLDER = re.compile(r"<(?:([^<>:]+):)?(\w+)>")
 _MAX_PAGES = 120
@@ -24,11 +26,12 @@ class Route:
 
     def __post_init__(self) -> None:
         self.name = self.method + " " + PLACEHOLDER.sub(r"<\2>", self.template)
-        self.arguments = {name: converter for converter, name in PLACEHOLDER.findall(self.template)}
+        self.arguments = {name: _schema(converter) for converter, name in PLACEHOLDER.findall(self.template)}
         parts = PLACEHOLDER.split(self.template)
         regex = re.escape(parts[0])
         for converter, name, literal in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-            value = {"int": r"\d+", "path": ".+"}.get(converter, "[^/]+")
+            number = r"-?\d+" if "signed" in (converter or "") else r"\d+"
+            value = {"int": number, "path": ".+"}.get((converter or "").partition("(")[0], "[^/]+")
             regex += f"(?P<{name}>{value}){re.escape(literal)}"
         self._regex = re.compile(regex)
 
@@ -37,7 +40,23 @@ class Route:
         if found is None:
             return None
         values = found.groupdict().items()
-        return {name: int(text) if self.arguments[name] == "int" else unquote(text) for name, text in values}
+        return {name: _value(unquote(text), self.arguments[name]["type"]) for name, text in values}
+
+
+def _schema(converter: str) -> dict[str, Any]:
+    kind, _, options = converter.removesuffix(")").partition("(")
+    if kind == "any":
+        return {"type": "string", "enum": [str(choice) for choice in parse_converter_args(options)[0]]}
+    # A padded number stays text, since the route takes no other spelling.
+    numeric = {} if "fixed_digits" in options else {"int": "integer", "float": "number"}
+    return {"type": numeric.get(kind, "string")}
+
+
+def _value(text: str, kind: str) -> Any:
+    if kind == "integer":
+        return int(text)
+    is_float = kind == "number" and re.fullmatch(r"-?\d+\.\d+", text) and str(float(text)) == text
+    return float(text) if is_float else text
 
 
 class RouteTable:
@@ -81,16 +100,17 @@ class RouteTable:
                 continue
             seen.add(url.path)
             visits[route.name] = visits.get(route.name, 0) + 1
-            page = _Page()
-            page.feed(fetch(route, url.path))
+            page = parse(fetch(route, url.path))
             queue += [urljoin(url.path, target) for target in page.links]
             for form in page.forms:
                 self._note_form(form, urlsplit(urljoin(url.path, form.action)).path)
 
-    def _note_form(self, form: "_Form", path: str) -> None:
+    def _note_form(self, form: Form, path: str) -> None:
         if found := self.find(form.method, path):
             route = found[0]
             for name, examples in form.fields.items():
+                if placeholder(name) in examples:
+                    continue  # The browser sends a token by itself.
                 _add_field(route, name, examples)
                 if form.method != "GET" and name not in route.required:
                     route.required.append(name)
@@ -111,10 +131,7 @@ def _add_field(route: Route, name: str, examples: list[str]) -> None:
 
 
 def _tool(route: Route, columns: dict[str, list[str]]) -> Tool:
-    properties = {
-        name: {"type": "integer" if kind == "int" else "string"} for name, kind in route.arguments.items()
-    }
-    properties = {**route.fields, **properties}
+    properties = {**route.fields, **route.arguments}
     if route.method != "GET":
         # A handler may take fields that no form shows. Those are usually named after its table's columns.
         named = [table for table in columns if table.lower().removesuffix("s") in route.template.lower()]
@@ -125,37 +142,3 @@ def _tool(route: Route, columns: dict[str, list[str]]) -> Tool:
                         properties.setdefault(name, {"description": "on no form; named after a column"})
     schema = {"type": "object", "properties": properties, "required": [*route.arguments, *route.required]}
     return Tool(route.name, schema)
-
-
-@dataclass
-class _Form:
-    method: str
-    action: str
-    fields: dict[str, list[str]] = field(default_factory=dict)
-
-
-class _Page(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.links: list[str] = []
-        self.forms: list[_Form] = []
-        self._options: list[str] = []
-        self._option_is_text = False
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        given = {name: value or "" for name, value in attrs}
-        self._option_is_text = tag == "option" and "value" not in given
-        if tag == "a" and given.get("href"):
-            self.links.append(given["href"])
-        elif tag == "form":
-            self.forms.append(_Form((given.get("method") or "GET").upper(), given.get("action", "")))
-        elif tag in ("input", "select", "textarea", "button") and given.get("name") and self.forms:
-            self._options = self.forms[-1].fields.setdefault(given["name"], [])
-            self._options.append(given.get("value") or given.get("placeholder", ""))
-        elif tag == "option":
-            self._options.append(given.get("value", ""))
-
-    def handle_data(self, data: str) -> None:
-        if self._option_is_text:
-            self._options.append(data.strip())
-            self._option_is_text = False

@@ -1,17 +1,12 @@
 """An environment for any WSGI application that keeps its state in SQLite."""
 
 import hashlib
-import io
-import json
 import sqlite3
-import sys
-import time
 from collections.abc import Callable, Iterable, Sequence
-from email.utils import mktime_tz, parsedate_tz
-from functools import partial
+from functools import cached_property, partial
 from http import HTTPStatus
 from typing import Any, Literal, NamedTuple
-from urllib.parse import parse_qsl, quote, unquote, urlencode
+from urllib.parse import parse_qsl, quote, urljoin, urlsplit
 
 from vhb.core.environment import Tool
 from vhb.core.errors import InputError
@@ -19,18 +14,24 @@ from vhb.core.globs import is_among
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action, Observation
 from vhb.core.task import Task
+from vhb.environments.browser import NOTHING, READS, Browser, FirstBrowser, Memory
 from vhb.environments.database import Database
 from vhb.environments.routes import PLACEHOLDER, Route, RouteTable
+from vhb.environments.tables import Reading, read
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 """Those that a person's or a model's run may use."""
 _CACHED_STATES = 256
+_MOST_RESENDS = 5
 
 
 class _Checkpoint(NamedTuple):
-    image: bytes
-    cookies: tuple[tuple[str, str], ...]
-    snapshot: Snapshot
+    reading: Reading
+    memory: Memory
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.reading.snapshot
 
 
 class WebEnvironment:
@@ -65,8 +66,18 @@ class WebEnvironment:
         self._app: Any = None
         self._app_writes = False
         self._starts: dict[str, tuple[Task, _Checkpoint]] = {}
-        self._snapshots: dict[bytes, Snapshot] = {}
-        self._cookies: dict[str, str] = {}
+        self._readings: dict[tuple[bytes, ...], Reading] = {}
+        self._is_first_release = False
+
+    @cached_property
+    def as_first_released(self) -> "WebEnvironment":
+        """The same application as version 0.1.0 drove and read it, for a run that replays only so."""
+        database: Any = "file" if self._in_file else "memory"
+        twin = WebEnvironment(
+            self.make_app, self.seed, database=database, body=self._body, routes=self._declared_routes
+        )
+        twin._is_first_release = True
+        return twin
 
     def reset(self, task: Task) -> None:
         known = self._starts.get(task.id)
@@ -90,29 +101,47 @@ class WebEnvironment:
         if self._app is None or self._app_writes:
             seeded = self._database.save()
             self._make_app()
-            self._app_writes = self._app_writes or self._database.save()[100:] != seeded[100:]
-        self._cookies = {}
-        return self.checkpoint()
+            self._app_writes = self._app_writes or self._database.save().pages != seeded.pages
+        return _Checkpoint(self._read(None, None), NOTHING)
 
     def _make_app(self) -> None:
         self._app = self.make_app(self._database.path if self._in_file else self._database.connection)
         self._database.connection.commit()
         self._routes = RouteTable(self._app, self._declared_routes)
+        self._browser = (FirstBrowser if self._is_first_release else Browser)(self._app, self._database.holds)
 
     def step(self, action: Action) -> Observation:
         action = self.specialise(action)
         method, _, target = action.tool.partition(" ")
         if not method.isalpha() or not target.startswith("/"):
             raise ValueError(f'an action of a web suite looks like "GET /path", not {action.tool!r}')
+        for _ in range(_MOST_RESENDS):
+            output = self._send(method, target, action.args)
+            if not (moved := self._resend_to(method, target, output)):
+                break
+            target = moved
+        return Observation(output, ok=output["status"] < 400)
+
+    def _send(self, method: str, target: str, args: dict[str, Any]) -> dict[str, Any]:
         try:
-            output = self._request(method, target, action.args, self._body)
+            output = self._browser.request(method, target, args, as_json=self._body == "json")
             # Many applications take forms on most routes, and only JSON on a few.
             if output["status"] == HTTPStatus.UNSUPPORTED_MEDIA_TYPE and self._body == "form":
-                output = self._request(method, target, action.args, "json")
+                output = self._browser.request(method, target, args, as_json=True)
         finally:
             # A request's connection would close here, and lose what it did not commit.
             self._database.connection.rollback()
-        return Observation(output, ok=output["status"] < 400)
+        return output
+
+    def _resend_to(self, method: str, target: str, output: dict[str, Any]) -> str | None:
+        """307 and 308 say that the work is not done, and where to send it. Flask so adds a missing slash."""
+        if output["status"] not in (307, 308) or method in READS or self._is_first_release:
+            return None
+        url = urlsplit(urljoin(f"http://localhost{target}", output["location"]))
+        moved = Action(f"{method} {url.path}")
+        if url.netloc != "localhost" or self._avoids(moved.tool, self.generalise(moved).tool):
+            return None
+        return f"{url.path}?{url.query}" if url.query else url.path
 
     def state(self) -> Any:
         return self.checkpoint().snapshot.copy()
@@ -123,24 +152,32 @@ class WebEnvironment:
         self._routes = RouteTable(self._app, self._declared_routes)
         for action in next(task for task, start in self._starts.values() if start is self._start).reference:
             self.generalise(action)
-        for place in (self._start, here) if here != self._start else (here,):
+        for place in (
+            (self._start, here)
+            if here.snapshot is not self._start.snapshot or here.memory != NOTHING
+            else (here,)
+        ):
             self._routes.crawl(partial(self._fetch, place))
         self.restore(here)
-        return self._routes.tools(self._database.columns())
+        return self._routes.tools({layout.name: layout.columns for layout in here.reading.layouts})
 
     def checkpoint(self) -> _Checkpoint:
-        image = self._database.save()
-        content = image[100:]  # The header counts commits, so it differs between equal databases.
-        if content not in self._snapshots:
-            if len(self._snapshots) >= _CACHED_STATES:
-                del self._snapshots[next(iter(self._snapshots))]
-            self._snapshots[content] = Snapshot.of(self._database.read())
-        return _Checkpoint(image, tuple(self._cookies.items()), self._snapshots[content])
+        self._reading = self._read(self._reading, self._start.reading)
+        return _Checkpoint(self._reading, self._browser.memory)
 
     def restore(self, checkpoint: _Checkpoint) -> None:
-        if self._database.save()[100:] != checkpoint.image[100:]:
-            self._database.load(checkpoint.image)
-        self._cookies = dict(checkpoint.cookies)
+        self._database.load(checkpoint.reading.image)
+        self._reading, self._browser.memory = checkpoint
+
+    def _read(self, previous: Reading | None, start: Reading | None) -> Reading:
+        pages = self._database.save().pages
+        if previous and pages == previous.image.pages:
+            return previous
+        if pages not in self._readings:
+            if len(self._readings) >= _CACHED_STATES:
+                del self._readings[next(iter(self._readings))]
+            self._readings[pages] = read(self._database, previous, start, internals=self._is_first_release)
+        return self._readings[pages]
 
     def generalise(self, action: Action) -> Action:
         if PLACEHOLDER.search(action.tool.partition("?")[0]):
@@ -174,78 +211,14 @@ class WebEnvironment:
     def avoid(self, patterns: Sequence[str]) -> None:
         self._avoided = (*self._avoided, *patterns)
 
+    def _avoids(self, *names: str) -> bool:
+        return any(is_among(name, self._avoided) for name in names)
+
     def _fetch(self, place: _Checkpoint, route: Route, path: str) -> str:
-        if any(is_among(name, self._avoided) for name in (route.name, f"GET {path}")):
+        if self._avoids(route.name, f"GET {path}"):
             return ""
         self.restore(place)  # The last link may have logged out or deleted something.
         try:
             return str(self.step(Action(f"GET {path}")).output["text"])
         except Exception:  # A page that fails has no forms to show.
             return ""
-
-    def _request(self, method: str, target: str, args: dict[str, Any], encoding: str) -> dict[str, Any]:
-        path, _, query = target.partition("?")
-        body, body_type = b"", "application/x-www-form-urlencoded"
-        if method in ("GET", "HEAD"):
-            query = urlencode(args, doseq=True)
-        elif encoding == "json":
-            body, body_type = json.dumps(args).encode(), "application/json"
-        else:
-            body = urlencode(args, doseq=True).encode()
-        environ = {
-            "REQUEST_METHOD": method,
-            "SCRIPT_NAME": "",
-            "PATH_INFO": unquote(path).encode().decode("latin-1"),
-            "QUERY_STRING": query,
-            "CONTENT_TYPE": body_type,
-            "CONTENT_LENGTH": str(len(body)),
-            "HTTP_HOST": "localhost",
-            "HTTP_COOKIE": "; ".join(f"{name}={value}" for name, value in self._cookies.items()),
-            "REMOTE_ADDR": "127.0.0.1",
-            "SERVER_NAME": "localhost",
-            "SERVER_PORT": "80",
-            "SERVER_PROTOCOL": "HTTP/1.1",
-            "wsgi.version": (1, 0),
-            "wsgi.url_scheme": "http",
-            "wsgi.input": io.BytesIO(body),
-            "wsgi.errors": sys.stderr,
-            "wsgi.multithread": False,
-            "wsgi.multiprocess": False,
-            "wsgi.run_once": False,
-        }
-        return self._call(environ)
-
-    def _call(self, environ: dict[str, Any]) -> dict[str, Any]:
-        output: dict[str, Any] = {"status": 500, "location": None, "content_type": None}
-        chunks: list[bytes] = []
-
-        def start_response(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
-            output["status"] = int(status.split()[0])
-            for name, value in headers:
-                if name.lower() in ("location", "content-type"):
-                    output[name.lower().replace("-", "_")] = value
-                elif name.lower() == "set-cookie":
-                    self._keep_cookie(value)
-            return chunks.append
-
-        response = self._app(environ, start_response)
-        try:
-            chunks.extend(response)
-        finally:
-            if hasattr(response, "close"):
-                response.close()
-        return {**output, "text": b"".join(chunks).decode(errors="replace")}
-
-    def _keep_cookie(self, header: str) -> None:
-        # SimpleCookie drops a whole cookie over an attribute or a character that it does not know.
-        (name, _, value), *attributes = (part.strip().partition("=") for part in header.split(";"))
-        given = {key.lower(): text for key, _, text in attributes}
-        if "max-age" in given:
-            expired = given["max-age"].startswith(("0", "-"))
-        else:
-            expires = parsedate_tz(given.get("expires", ""))
-            expired = expires is not None and mktime_tz(expires) < time.time()
-        if value and not expired:
-            self._cookies[name] = value
-        else:
-            self._cookies.pop(name, None)
