@@ -6,13 +6,17 @@ import dataclasses
 import importlib.util
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import vhb
-from speed import shop
+from quality.exams import EXAMS
+from quality.measuring import Marks, measure, total
+from speed import lending, parking, shop
 from speed.measuring import Cost, call_cost, command_cost, medians
 from vhb.auditing import oracle_for
 from vhb.auditing.mutations import SOURCES, Material
@@ -81,25 +85,93 @@ def replay_runs(repetitions: int) -> Iterator[str]:
     )
 
 
+def _bare_loop(
+    state: Any, tools: dict[str, Any], verifier: Callable[[Any], Any], runs: list[tuple[vhb.Task, Any, str]]
+) -> Cost:
+    """The CPU a run of the least that a test of a verifier does."""
+
+    def loop() -> None:
+        for task, actions, answer in runs:
+            before, after = copy.deepcopy(state), copy.deepcopy(state)
+            for action in actions:
+                with contextlib.suppress(Exception):
+                    tools[action.tool](after, **action.args)
+            with contextlib.suppress(Exception):
+                verifier(SimpleNamespace(task=task, before=before, after=after, answer=answer))
+
+    cost = call_cost(loop)
+    return cost._replace(cpu=cost.cpu / len(runs))
+
+
+def _overhead(whole: Cost, start: Cost, bare: Cost) -> str:
+    ours = (whole.cpu - start.cpu) / (whole.result["runs"] - start.result["runs"])
+    return (
+        f"{ours / bare.cpu:.1f} times the CPU of a bare loop ({ours * 1e6:.0f} against {bare.cpu * 1e6:.0f} "
+        f"microseconds a run, over {whole.result['runs']:,} runs; start-up {start.cpu:.2f} s apart)"
+    )
+
+
+def _one_task(suite: ModuleType, *args: str, **sizes: object) -> Callable[[], Cost]:
+    return lambda: command_cost("audit", str(suite.__file__), "--jobs", "1", *args, **sizes)
+
+
+def run_overhead(repetitions: int) -> Iterator[str]:
+    runs = [(lending.task, *run) for run in _candidates(lending.suite, lending.task, 1000)] * 5
+    costs = medians(
+        repetitions,
+        _one_task(lending),
+        _one_task(lending, "--probes-only"),
+        lambda: _bare_loop(lending.STATE, lending.TOOLS, lending.all_lent, runs),
+    )
+    yield "A run of a six-step task on ten records: " + _overhead(*costs)
+
+
+def long_list(repetitions: int) -> Iterator[str]:
+    sides = (_one_task(lending, LENDING_SHAPE="list", LENDING_BOOKS=n, LENDING_STEPS=2) for n in (20, 2_000))
+    yield "2,000 records in a list, against 20: " + _whole_audits(*medians(repetitions, *sides))
+
+
+def large_table(repetitions: int) -> Iterator[str]:
+    sides = (_one_task(parking, PARKING_BAYS=n) for n in (100, 10_000))
+    yield "10,000 rows in SQLite, against 100: " + _whole_audits(*medians(repetitions, *sides))
+
+
+def long_reference(repetitions: int) -> Iterator[str]:
+    sides = (_one_task(lending, LENDING_BOOKS=n, LENDING_STEPS=n) for n in (10, 50))
+    yield "A reference of 50 steps, against 10: " + _whole_audits(*medians(repetitions, *sides))
+
+
+def _whole_audits(small: Cost, large: Cost) -> str:
+    return (
+        f"{large.cpu / small.cpu:.1f} times the CPU ({large.cpu:.1f} against {small.cpu:.1f} s, with start-up), "
+        f"{large.memory / small.memory:.1f} times the memory ({large.memory:.0f} against {small.memory:.0f} MB); "
+        f"{large.result['runs']:,} against {small.result['runs']:,} runs"
+    )
+
+
+def small_budget(repetitions: int) -> Iterator[str]:
+    """An audit is deterministic, so this is measured once."""
+    with ProcessPoolExecutor() as pool:
+        few, usual = (
+            total(list(pool.map(partial(_marks, budget), range(len(EXAMS))))) for budget in (50, None)
+        )
+    both = set(few.found) & set(usual.found)
+    yield (
+        f"Planted defects found at --budget 50: {len(both) / len(usual.found):.0%} of those at the default budget "
+        f"({len(both)} of {len(usual.found)}; {usual.planted} are planted in {usual.exams} exams)"
+    )
+
+
+def _marks(budget: int | None, exam: int) -> Marks:
+    return measure(EXAMS[exam], budget=budget)
+
+
 def audit_overhead(repetitions: int) -> Iterator[str]:
     runs = [
         (task, *run) for task in shop.suite.tasks[:20] for run in _candidates(shop.suite, task, int(BUDGET))
     ] * 10  # The tasks repeat after 20. A shorter loop would feel a busy second far more than the audit does.
-
-    def bare_loop() -> None:
-        for task, actions, answer in runs:
-            before, after = copy.deepcopy(shop.SHOP), copy.deepcopy(shop.SHOP)
-            for action in actions:
-                with contextlib.suppress(Exception):
-                    shop.TOOLS[action.tool](after, **action.args)
-            shop.cancelled_and_refunded(SimpleNamespace(task=task, before=before, after=after, answer=answer))  # type: ignore[arg-type]
-
-    whole, start, bare = medians(repetitions, lambda: _audit(200), _start_up, lambda: call_cost(bare_loop))
-    ours, theirs = (whole.cpu - start.cpu) / whole.result["runs"], bare.cpu / len(runs)
-    yield (
-        f"Audit 200 tasks, {whole.result['runs']:,} runs: {ours / theirs:.1f} times the CPU of a bare loop "
-        f"({ours * 1e6:.0f} against {theirs * 1e6:.0f} microseconds a run; start-up {start.cpu:.2f} s apart)"
-    )
+    bare = partial(_bare_loop, shop.SHOP, shop.TOOLS, shop.cancelled_and_refunded, runs)
+    yield "Audit 200 tasks: " + _overhead(*medians(repetitions, lambda: _audit(200), _start_up, bare))
 
 
 def tau_bench(repetitions: int) -> Iterator[str]:
@@ -203,5 +275,18 @@ def _growth(usual: Cost, large: Cost, start: Cost) -> str:
 
 
 RATIOS = {
-    ratio.__name__: ratio for ratio in (replay_runs, audit_overhead, tau_bench, two_jobs, scaling, score_runs)
+    ratio.__name__: ratio
+    for ratio in (
+        run_overhead,
+        long_list,
+        large_table,
+        long_reference,
+        small_budget,
+        replay_runs,
+        audit_overhead,
+        tau_bench,
+        two_jobs,
+        scaling,
+        score_runs,
+    )
 }

@@ -22,11 +22,11 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    ("index", "causes"), [(0, {"wrong_value", "unrequested_change"}), (1, {"wrong_value"})]
+    ("page", "causes"), [("web", {"wrong_value", "unrequested_change"}), ("your-suite", {"wrong_value"})]
 )
-def test_the_example_suites_have_the_findings_that_the_page_says(index, causes):
+def test_the_example_suites_have_the_findings_that_the_page_says(page, causes):
     scope = {"__name__": "example"}
-    exec(blocks("docs/your-suite.md", "python")[index], scope)
+    exec(blocks(f"docs/{page}.md", "python")[0], scope)
     assert causes <= {finding.cause for finding in vhb.audit(scope["suite"], budget=60).findings}
 
 

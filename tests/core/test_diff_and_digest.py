@@ -1,18 +1,21 @@
 import copy
 import math
 
+import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vhb import Change, diff
-from vhb.core.data import canonical
+from vhb.core.data import canonical, same
 from vhb.core.digest import Digester
 from vhb.core.paths import Paths
+from vhb.core.snapshot import Snapshot
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
 # Few distinct values, so that two states often share items.
 states = st.recursive(
-    st.sampled_from([None, 2, 3, 2.5, "a", "b"]),
+    st.sampled_from([None, 0, 1, 1.0, True, False, 2.5, "a"]),
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(["id", "x", "y"]), inner),
     max_leaves=8,
 )
@@ -26,7 +29,8 @@ def digest(state):
 @seeded
 @given(states, states)
 def test_diff_and_digest_tell_states_apart_exactly_when_they_differ(before, after):
-    assert (diff(before, after) == ()) == (before == after) == (digest(before) == digest(after))
+    is_same = canonical(before) == canonical(after)
+    assert (diff(before, after) == ()) == same(before, after) == (digest(before) == digest(after)) == is_same
     assert diff(before, copy.deepcopy(before)) == ()
 
 
@@ -65,6 +69,24 @@ def test_changes_go_down_to_fields_and_whole_items():
 
 def test_a_reordered_list_is_one_change():
     assert [change.kind for change in diff([2, 3, 4], [4, 2, 3])] == ["reordered"]
+
+
+@pytest.mark.parametrize("size", [1, 100])
+@pytest.mark.parametrize("collect", [list, lambda rows: dict(enumerate(rows))])
+@pytest.mark.parametrize(("old", "new", "differs"), [(1, True, True), (False, 0.0, True), (1, 1.0, False)])
+def test_true_is_no_number_however_deep_it_lies(size, collect, old, new, differs):
+    first = Snapshot.of({"rows": collect([{"id": n, "flags": [{"on": old}]} for n in range(size)])})
+    working = first.copy()
+    working["rows"][0]["flags"][0]["on"] = new
+    changes = diff(first.data, Snapshot.of(working, first).data)
+    assert [change.path for change in changes] == [("rows", 0, "flags", 0, "on")] * differs
+    assert len(diff({"a": old}, {"a": new})) == len(diff((old,), (new,))) == differs
+
+
+def test_arrays_are_compared_by_their_items():
+    before, after = ({"grids": [np.zeros(2), np.array(last)]} for last in ([1, 2], [1, 5]))
+    assert diff(before, after) == (Change("changed", ("grids", 1, 1), 2, 5),)
+    assert diff(before, copy.deepcopy(before)) == ()
 
 
 def test_nan_is_no_change():

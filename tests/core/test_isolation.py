@@ -2,7 +2,9 @@
 
 import copy
 import json
+import operator
 import random
+import threading
 
 import pytest
 
@@ -75,9 +77,105 @@ def test_a_respelt_number_is_a_new_snapshot(size):
     assert type(Snapshot.of(working, first).data["rows"]["1"]["tags"][0]) is float
 
 
-def test_a_state_that_cannot_be_copied_is_named():
-    with pytest.raises(vhb.InputError, match="JSON-like"):
-        Snapshot.of({"hook": lambda: 1})
+def first_after(change):
+    def way(rows):
+        change(rows)
+        return rows[0]
+
+    return way
+
+
+WAYS_INTO_A_LIST = {
+    "index": lambda rows: rows[-1],
+    "slice": lambda rows: rows[::-7][3],
+    "loop": lambda rows: next(row for row in rows if row["id"] == 70),
+    "reversed": lambda rows: next(reversed(rows)),
+    "sorted": lambda rows: sorted(rows, key=len)[5],
+    "copy": lambda rows: rows.copy()[5],
+    "copy.copy": lambda rows: copy.copy(rows)[5],
+    "unpack": lambda rows: (*rows,)[5],
+    "add": lambda rows: operator.add(rows, [])[5],
+    "reflected add": lambda rows: operator.add([], rows)[5],
+    "added in place": lambda rows: operator.iadd([], rows)[5],
+    "doubled": lambda rows: operator.iadd(rows, rows)[-1],
+    "multiply": lambda rows: (2 * rows)[5],
+    "pop": lambda rows: rows.pop(),
+    "delete": first_after(lambda rows: operator.delitem(rows, 0)),
+    "delete by slice": first_after(lambda rows: operator.setitem(rows, slice(0, 2), [])),
+    "remove": first_after(lambda rows: rows.remove({"id": 0, "tags": []})),
+    "insert": lambda rows: rows.insert(0, {}) or rows[1],
+    "reverse": first_after(lambda rows: rows.reverse()),
+    "sort": first_after(lambda rows: rows.sort(key=lambda row: -row["id"])),
+    "shuffle": first_after(lambda rows: random.Random(0).shuffle(rows)),
+    "diff": lambda rows: vhb.diff(rows, [])[0].before,
+}
+
+
+def make_list(size=100):
+    return {"rows": [{"id": number, "tags": []} for number in range(size)], "picked": []}
+
+
+@pytest.mark.parametrize("way", WAYS_INTO_A_LIST)
+def test_a_long_list_behaves_as_a_list_and_never_reaches_the_snapshot(way):
+    snapshot, model = Snapshot.of(make_list()), make_list()
+    working = snapshot.copy()
+    for state in (working, model):
+        WAYS_INTO_A_LIST[way](state["rows"])["tags"].append("new")
+    assert snapshot.shares_records and snapshot.copy() == snapshot.data == make_list()
+    assert Snapshot.of(working, snapshot).data == model
+
+
+@pytest.mark.parametrize("edit", [lambda rows: rows.pop(3), lambda rows: rows[90]["tags"].append(1)])
+def test_a_list_shares_the_records_that_a_step_only_read_or_moved(edit):
+    first = Snapshot.of(make_list())
+    working = first.copy()
+    assert len(list(working["rows"])) == 100 and Snapshot.of(working, first) is first
+    edit(working["rows"])
+    assert len({*map(id, first.data["rows"])} & {*map(id, Snapshot.of(working, first).data["rows"])}) == 99
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_object_stored_in_two_places_stays_one_through_random_edits(seed):
+    rng, model = random.Random(seed), make_list(60)
+    model["by_id"] = {row["id"]: row if row["id"] < 2 else {"tags": []} for row in model["rows"]}
+    snapshot = Snapshot.of(model)
+    edits = [
+        lambda state, a, b: state["rows"][a]["tags"].append(b),
+        lambda state, a, b: state["by_id"][a]["tags"].append(b),
+        lambda state, a, b: state["picked"].append(state["rows"][a]),
+        lambda state, a, b: state["rows"][a].update(tags=state["by_id"][b]["tags"]),
+        lambda state, a, b: state["rows"][a].update(tags=list(state["rows"][a]["tags"])),
+        lambda state, a, b: state["rows"].append(state["rows"].pop(a)),
+    ]
+    for _ in range(60):
+        edit, a, b, working = rng.choice(edits), rng.randrange(5), rng.randrange(5), snapshot.copy()
+        for state in (model, working):
+            edit(state, a, b)
+        snapshot = Snapshot.of(working, snapshot, adopt=True)
+        assert snapshot.data == model
+    assert snapshot.shares_records
+
+
+def test_a_whole_collection_stored_twice_stays_one():
+    state = make_list()
+    working = Snapshot.of(state | {"view": {"of": state["rows"]}}).copy()
+    assert working["rows"] is working["view"]["of"]
+
+
+@sizes
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda state: threading.Lock(), "rows.1.odd is a lock, and cannot be copied"),
+        (lambda state: random.Random(), "rows.1.odd is a Random, which shows no fields"),
+        (lambda state: state["rows"]["1"], "rows.1.odd leads back to the state's rows.1,"),
+    ],
+)
+def test_what_cannot_be_part_of_a_state_is_named(size, make, words):
+    state = make_state(size)
+    state["rows"]["1"]["odd"] = make(state)
+    with pytest.raises(vhb.InputError, match=words):
+        Snapshot.of(state)
 
 
 @sizes

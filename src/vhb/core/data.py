@@ -4,7 +4,7 @@ import json
 import math
 import pickle
 from collections.abc import Iterable, Iterator
-from itertools import compress, repeat
+from itertools import compress, islice, repeat
 from operator import is_not
 from typing import Any, TypeVar
 
@@ -21,6 +21,8 @@ ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "nothing"})()
 
 MANY_RECORDS = 48
 """Below this, copying a whole collection in C beats copying its records lazily in Python."""
+
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 def clone(value: T) -> T:
@@ -57,7 +59,7 @@ def plain(value: Any, key_types: tuple[type, ...] = (str,)) -> Any:
 
 def canonical(value: Any) -> str:
     """One spelling for equal data: sorted keys, and 150.0 as 150."""
-    return json.dumps(_whole_numbers(plain(value)), sort_keys=True, separators=(",", ":"))
+    return _CANONICAL.encode(_whole_numbers(plain(value)))
 
 
 def _whole_numbers(value: Any) -> Any:
@@ -117,8 +119,14 @@ def _truths_agree(left: Any, right: Any) -> bool:
 
 def unshared_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:
     """The keys of `left` under which `right` does not hold the very same object. The loop runs in C."""
-    theirs = map(dict.get, repeat(right), dict.keys(left), repeat(ABSENT))
-    return list(compress(dict.keys(left), map(is_not, dict.values(left), theirs)))
+    keys = list(dict.keys(left))
+    theirs: Iterable[Any]
+    # Keys are mostly in the same order, and then none has to be looked up.
+    if keys == list(islice(dict.keys(right), len(keys))):
+        theirs = dict.values(right)
+    else:
+        theirs = map(dict.get, repeat(right), keys, repeat(ABSENT))
+    return list(compress(keys, map(is_not, dict.values(left), theirs)))
 
 
 def unequal_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:

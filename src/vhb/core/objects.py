@@ -59,7 +59,7 @@ def _convert(value: Any, path: tuple[Any, ...], above: dict[int, tuple[Any, ...]
 
 def _content(value: Any) -> dict[str, Any] | list[Any] | None:
     """What an object holds, if it must be compared by that and can be."""
-    if hasattr(value, "tolist") and getattr(value, "ndim", 0):
+    if hasattr(value, "tolist") and getattr(value, "ndim", 0) > 0:
         return _Array(value.tolist())
     if _equals_its_copy(value):
         return None

@@ -5,6 +5,7 @@ unchanged records, and a diff can skip those by identity.
 """
 
 import pickle
+from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -17,25 +18,30 @@ from vhb.core.sharing import CannotShare, Sharing
 
 
 class Snapshot:
-    __slots__ = ("__weakref__", "_digest", "_holds_objects", "_linked", "_pickled", "data")
+    __slots__ = ("__weakref__", "_build", "_data", "_digest", "_linked", "_pickled", "holds_objects")
 
     def __init__(self, data: Any, pickled: bytes | None, linked: bytes | None = None) -> None:
-        self.data = data
-        """The state, with each object that never equals its own copy as its fields."""
+        self._data = data
+        self._build: Callable[[], Any] | None = None
         self._pickled = pickled
         self._linked = linked
         """The parts of a large state that have an object in common, by path and pickled together."""
         self._digest: str | None = None
-        self._holds_objects = False
+        self.holds_objects = False
+
+    @property
+    def data(self) -> Any:
+        """The state, with each object that never equals its own copy as its fields."""
+        return self._build() if self._build else self._data
 
     @property
     def shares_records(self) -> bool:
         return self._pickled is None
 
     @property
-    def digest(self) -> str | None:
+    def digest(self) -> Any:
         """Filled in by whoever first needs it, unless `data` is not what runs are stamped with."""
-        if self._digest is None and self._holds_objects:
+        if self._digest is None and self.holds_objects:
             self._digest = Digester().digest(self.copy())
         return self._digest
 
@@ -63,13 +69,20 @@ class Snapshot:
         # A pickle that names no class holds no object. A first state is searched for cycles too.
         is_plain = previous is not None and pickle.STACK_GLOBAL not in pickled
         snapshot = cls(frozen if is_plain else as_data(frozen, strict=True), pickled)
-        snapshot._holds_objects = snapshot.data is not frozen
+        snapshot.holds_objects = snapshot.data is not frozen
         return snapshot
 
     @classmethod
-    def of_frozen(cls, data: Any) -> "Snapshot":
-        """For plain data that nobody will change, and in which no object is stored twice."""
-        return cls(data, None if holds_many(data) else pickle.dumps(data, pickle.HIGHEST_PROTOCOL))
+    def built_by(cls, build: Callable[[], Any]) -> "Snapshot":
+        """Keeps no large state itself, so that the caller can keep many of them as their changes.
+
+        `build` always gives the same plain data, which nobody changes and which stores no object twice.
+        """
+        if not holds_many(data := build()):
+            return cls(data, pickle.dumps(data, pickle.HIGHEST_PROTOCOL))
+        snapshot = cls(None, None)
+        snapshot._build = build
+        return snapshot
 
     @classmethod
     def _sharing(cls, state: Any, previous: "Snapshot | None") -> "Snapshot":

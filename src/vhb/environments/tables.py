@@ -9,8 +9,8 @@ from vhb.core.data import MANY_RECORDS
 from vhb.core.snapshot import Snapshot
 from vhb.environments.database import Database
 from vhb.environments.pages import Image, rowids
+from vhb.environments.rows import Edit, Row, Table
 
-Row = dict[str, Any]
 # These show the inside of an index or of the file, which depends on how the rows came to be what they are.
 _INTERNAL_VIEW = re.compile(r"""\bUSING\s+["'`\[]?(fts5vocab|fts4aux|dbstat)\b""", re.IGNORECASE)
 # Finding a new row's place takes a query, and beyond this many it is cheaper to read the table.
@@ -25,12 +25,6 @@ class Layout(NamedTuple):
     key: list[str]
     """In SQL, as is `rowid`."""
     rowid: str | None
-
-
-class Table(NamedTuple):
-    rows: dict[str, Row]
-    keys: dict[int, str] | None
-    """By rowid, the keys that are not simply the rowid. None if rows cannot be told by their rowid."""
 
 
 class Reading(NamedTuple):
@@ -63,7 +57,7 @@ def read(database: Database, previous: Reading | None, start: Reading | None, *,
             table = _updated(database, layout, old, previous.image, image)
         at_start = start.tables[layout.name].rows if start and layout.name in start.tables else ()
         tables[layout.name] = table or _whole(database, layout, old, at_start)
-    snapshot = Snapshot.of_frozen({name: table.rows for name, table in tables.items()})
+    snapshot = Snapshot.built_by(lambda: {name: table.rows for name, table in tables.items()})
     return Reading(image, previous.schema if previous else schema, layouts, tables, snapshot)
 
 
@@ -114,7 +108,11 @@ def _whole(database: Database, layout: Layout, old: Table, at_start: Container[s
     found = _select(database, layout, f"ORDER BY {', '.join(layout.key)}")
     keys = [_text(key) for _, key, _ in found]
     distinct = _distinct(keys, found, at_start)
-    rows = {key: _reused(row, old.rows.get(key)) for key, (_, _, row) in zip(distinct, found, strict=True)}
+    old_rows = old.rows
+    rows = {
+        key: old_rows[key] if _is_same(row, old_rows.get(key, {})) else row
+        for key, (_, _, row) in zip(distinct, found, strict=True)
+    }
     if distinct != keys or not layout.rowid or len(rows) < MANY_RECORDS:
         return Table(rows, None)
     return Table(
@@ -142,32 +140,25 @@ def _updated(database: Database, layout: Layout, old: Table, before: Image, now:
     old_tree, new_tree = before.tree(layout.root), now.tree(layout.root)
     if old_tree == new_tree:
         return old
-    if old.keys is None:
+    if not old.takes_edits:
         return None
-    gone = {old.keys.get(rowid, str(rowid)) for ids in rowids(old_tree[1] - new_tree[1]) for rowid in ids}
+    gone = {old.key_of(rowid) for ids in rowids(old_tree[1] - new_tree[1]) for rowid in ids}
     found = [
         row
         for ids in rowids(new_tree[1] - old_tree[1])
         for row in _select(database, layout, f"WHERE {layout.rowid} BETWEEN ? AND ?", ids[0], ids[-1])
     ]
     fresh = {_text(key): (rowid, key, row) for rowid, key, row in found}
-    added = fresh.keys() - gone
-    if len(fresh) < len(found) or len(added) > _MOST_PLACED or any(key in old.rows for key in added):
+    rows, added, removed = old.rows, fresh.keys() - gone, gone - fresh.keys()
+    if len(fresh) < len(found) or len(added) > _MOST_PLACED or any(key in rows for key in added):
         return None
-    rows = old.rows.copy()
-    for key in gone - fresh.keys():
-        del rows[key]
-    for key in gone & fresh.keys():
-        rows[key] = _reused(fresh[key][2], rows[key])
-    if added:
-        if any(value is None for key in added for value in fresh[key][1]):
-            return None  # NULL compares with nothing, so a query cannot find its place.
-        placed = sorted((-_rows_after(database, layout, fresh[key][0]), key) for key in added)
-        rows = _inserted(
-            rows, [(len(rows) + len(added) - 1 + back, key, fresh[key][2]) for back, key in placed]
-        )
-    moved = {rowid: key for key, (rowid, _, _) in fresh.items() if old.keys.get(rowid, str(rowid)) != key}
-    return Table(rows, old.keys | moved if moved else old.keys)
+    if any(value is None for key in added for value in fresh[key][1]):
+        return None  # NULL compares with nothing, so a query cannot find its place.
+    last = len(rows) - len(removed) + len(added) - 1
+    places = sorted((last - _rows_after(database, layout, fresh[key][0]), key) for key in added)
+    changed = {key: row for key, (_, _, row) in fresh.items() if key in gone and not _is_same(row, rows[key])}
+    edit = Edit(removed, changed, [(place, key, fresh[key][2]) for place, key in places])
+    return old.edited(edit, {rowid: key for key, (rowid, _, _) in fresh.items() if old.key_of(rowid) != key})
 
 
 def _rows_after(database: Database, layout: Layout, rowid: int) -> int:
@@ -176,19 +167,8 @@ def _rows_after(database: Database, layout: Layout, rowid: int) -> int:
     return int(database.query(f"SELECT count(*) FROM {table} WHERE ({key}) > ({ours})", rowid)[0][0])
 
 
-def _inserted(rows: dict[str, Row], added: list[tuple[int, str, Row]]) -> dict[str, Row]:
-    if added[0][0] >= len(rows):
-        rows.update((key, row) for _, key, row in added)
-        return rows
-    items = list(rows.items())
-    for place, key, row in added:
-        items.insert(place, (key, row))
-    return dict(items)
-
-
-def _reused(row: Row, old: Row | None) -> Row:
-    is_same = row == old and [*map(type, row.values())] == [*map(type, old.values())]
-    return old if old is not None and is_same else row
+def _is_same(row: Row, old: Row) -> bool:
+    return row == old and [*map(type, row.values())] == [*map(type, old.values())]
 
 
 def _text(key: tuple[Any, ...]) -> str:

@@ -2,8 +2,9 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from http import HTTPStatus
 from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qsl, quote, urljoin, urlsplit
@@ -69,15 +70,16 @@ class WebEnvironment:
         self._readings: dict[tuple[bytes, ...], Reading] = {}
         self._is_first_release = False
 
-    @cached_property
-    def as_first_released(self) -> "WebEnvironment":
-        """The same application as version 0.1.0 drove and read it, for a run that replays only so."""
-        database: Any = "file" if self._in_file else "memory"
-        twin = WebEnvironment(
-            self.make_app, self.seed, database=database, body=self._body, routes=self._declared_routes
-        )
-        twin._is_first_release = True
-        return twin
+    @contextmanager
+    def as_first_released(self) -> Iterator[None]:
+        """From the next reset, send requests and read tables as version 0.1.0 did, for a run that it recorded."""
+        caches = self._starts, self._readings
+        self._is_first_release, self._starts, self._readings = True, {}, {}
+        try:
+            yield
+        finally:
+            self._is_first_release = False
+            self._starts, self._readings = caches
 
     def reset(self, task: Task) -> None:
         known = self._starts.get(task.id)
@@ -85,7 +87,9 @@ class WebEnvironment:
             if len(self._starts) >= _CACHED_STATES:
                 self._starts.clear()
             known = self._starts[task.id] = (task, self._build(task))
-        self._start = known[1]
+        self._task, self._start = known
+        self._reading = self._start.reading
+        self._browser = (FirstBrowser if self._is_first_release else Browser)(self._app, self._database.holds)
         self.restore(self._start)
 
     def _build(self, task: Task) -> _Checkpoint:
@@ -108,7 +112,6 @@ class WebEnvironment:
         self._app = self.make_app(self._database.path if self._in_file else self._database.connection)
         self._database.connection.commit()
         self._routes = RouteTable(self._app, self._declared_routes)
-        self._browser = (FirstBrowser if self._is_first_release else Browser)(self._app, self._database.holds)
 
     def step(self, action: Action) -> Observation:
         action = self.specialise(action)
@@ -150,7 +153,7 @@ class WebEnvironment:
         """The routes, with the forms that the pages show in the initial state and in the present one."""
         here = self.checkpoint()
         self._routes = RouteTable(self._app, self._declared_routes)
-        for action in next(task for task, start in self._starts.values() if start is self._start).reference:
+        for action in self._task.reference:
             self.generalise(action)
         for place in (
             (self._start, here)
