@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 from vhb.core.errors import JobError, VhbError
 from vhb.runs.loading import explain, load_suite
+from vhb.workers.jobs import News
 from vhb.workers.watch import MARK, Watch
 
 _PR_SET_PDEATHSIG = 1
@@ -27,7 +28,7 @@ def main() -> None:
     address, mark_file, search_path = pickle.load(inbox)
     sys.path[:] = [*search_path, *(entry for entry in sys.path if entry not in search_path)]
     with Path(mark_file).open("r+b") as file:
-        watch = Watch(mmap.mmap(file.fileno(), MARK.size))
+        watch = Watch(mmap.mmap(file.fileno(), MARK.size), lambda value: _send(outbox, News(value)))
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox, requests), daemon=True).start()
     with watch.capturing():

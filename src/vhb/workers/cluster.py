@@ -9,7 +9,7 @@ from typing import Any
 
 from vhb.core.errors import JobError, import_extra
 from vhb.runs.loading import anchored
-from vhb.workers.jobs import Job, Lost
+from vhb.workers.jobs import Job, Lost, OnNews
 from vhb.workers.worker import Worker
 
 _CONNECT_SECONDS = 15
@@ -36,7 +36,9 @@ class ClusterPool:
                 f"the cluster at {scheduler} has no workers; start some with `dask worker`"
             ) from None
 
-    def map(self, job: Job, payloads: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+    def map(
+        self, job: Job, payloads: Sequence[Any], on_news: OnNews | None = None
+    ) -> Iterator[tuple[int, Any]]:
         indexes = {
             self._client.submit(
                 _run, _Request(self._audit, self._address, self._timeout, job, payload), pure=False

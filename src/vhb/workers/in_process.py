@@ -1,22 +1,34 @@
 """Runs jobs in the caller's process, for a suite that has no address."""
 
+import sys
 from collections.abc import Iterator, Sequence
-from typing import Any
+from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
+from typing import Any, TextIO
 
 from vhb.core.suite import Suite
-from vhb.workers.jobs import Job
+from vhb.workers.jobs import Job, OnNews
 from vhb.workers.watch import Watch
 
 
 class InProcessPool:
     def __init__(self, suite: Suite) -> None:
-        self._suite, self._watch = suite, Watch()
+        self._suite = suite
 
-    def map(self, job: Job, payloads: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+    def map(
+        self, job: Job, payloads: Sequence[Any], on_news: OnNews | None = None
+    ) -> Iterator[tuple[int, Any]]:
         for index, payload in enumerate(payloads):
-            with self._watch.capturing():
-                result = job(self._suite, self._watch, payload)
+            watch = Watch(tell=partial(_pass_on, on_news, index, sys.stdout, sys.stderr))
+            with watch.capturing():
+                result = job(self._suite, watch, payload)
             yield index, result
 
     def close(self) -> None:
         """There is nothing to end."""
+
+
+def _pass_on(on_news: OnNews | None, index: int, out: TextIO, err: TextIO, value: Any) -> None:
+    if on_news:
+        with redirect_stdout(out), redirect_stderr(err):  # What the caller prints is not the suite's.
+            on_news(index, value)

@@ -9,6 +9,13 @@ from vhb.workers.watch import Watch
 P = TypeVar("P")
 R = TypeVar("R")
 Job = Callable[[Suite, Watch, Any], Any]
+OnNews = Callable[[int, Any], None]
+
+
+class News(NamedTuple):
+    """What a job told `Watch.tell`, on its way to the parent."""
+
+    value: Any
 
 
 class Lost(NamedTuple):
@@ -19,8 +26,11 @@ class Lost(NamedTuple):
 
 class Pool(Protocol):
     def map(
-        self, job: Callable[[Suite, Watch, P], R], payloads: Sequence[P]
+        self, job: Callable[[Suite, Watch, P], R], payloads: Sequence[P], on_news: OnNews | None = None
     ) -> Iterator[tuple[int, R | Lost]]:
-        """Each payload's index and result, as they finish."""
+        """Each payload's index and result, as they finish.
+
+        `on_news` gets an index and what that job told, in the thread that iterates. A cluster drops news.
+        """
 
     def close(self) -> None: ...

@@ -5,9 +5,10 @@ import queue
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from vhb.workers.jobs import Job
+from vhb.workers.jobs import Job, News, OnNews
 from vhb.workers.worker import Worker
 
 # One worker gets this long before others are started, so that a small audit never pays for them.
@@ -25,7 +26,9 @@ class ProcessPool:
         self._waiting: queue.SimpleQueue[tuple[Job, int, Any] | None] = queue.SimpleQueue()
         self._finished: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
 
-    def map(self, job: Job, payloads: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+    def map(
+        self, job: Job, payloads: Sequence[Any], on_news: OnNews | None = None
+    ) -> Iterator[tuple[int, Any]]:
         for index, payload in enumerate(payloads):
             self._waiting.put((job, index, payload))
         started, left = time.monotonic(), len(payloads)
@@ -40,6 +43,10 @@ class ProcessPool:
                 continue
             if isinstance(result, Exception):
                 raise result
+            if isinstance(result, News):
+                if on_news:
+                    on_news(index, result.value)
+                continue
             left -= 1
             yield index, result
 
@@ -48,12 +55,15 @@ class ProcessPool:
             worker.close()
             self._waiting.put(None)
 
+    def _pass_on(self, index: int, news: News) -> None:
+        self._finished.put((index, news))
+
     def _serve(self, worker: Worker) -> None:
         try:
             # It takes a job only once it has loaded, so nothing waits for a slow start.
             worker.start()
             while request := self._waiting.get():
                 job, index, payload = request
-                self._finished.put((index, worker.run(job, payload)))
+                self._finished.put((index, worker.run(job, payload, partial(self._pass_on, index))))
         except Exception as error:
             self._finished.put((-1, error))

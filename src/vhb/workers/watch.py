@@ -54,8 +54,10 @@ class _Drain(io.RawIOBase):
 class Watch:
     flood_reason = f"it printed more than {FLOOD_BYTES:,} bytes in one call"
 
-    def __init__(self, mark: mmap.mmap | None = None) -> None:
+    def __init__(self, mark: mmap.mmap | None = None, tell: Callable[[Any], None] = lambda _: None) -> None:
         self._mark, self._calls = mark, 0
+        self.tell = tell
+        """Sends a picklable value to the parent while the job runs. A job that is started again tells again."""
         self._drain = _Drain()
         self.known: KnownBreakdowns = {}
         self.flooded = False

@@ -11,11 +11,12 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 from vhb.core.errors import JobError, VhbError
-from vhb.workers.jobs import Job, Lost
+from vhb.workers.jobs import Job, Lost, News
 from vhb.workers.watch import MARK, Call, KnownBreakdowns
 
 _POLL_SECONDS = 0.05
@@ -39,14 +40,16 @@ class Worker:
         self._lock = threading.Lock()
         self._closed = False
 
-    def run(self, job: Job, payload: Any) -> Any:
+    def run(self, job: Job, payload: Any, on_news: Callable[[News], None] = lambda _: None) -> Any:
         known: KnownBreakdowns = {}
         crashed: list[Call | None] = []
         for _ in range(_MAX_RESTARTS):
             self.start()
             try:
                 self._send(pickle.dumps((job, payload, known)))
-                return self._receive()
+                while isinstance(message := self._receive(), News):
+                    on_news(message)
+                return message
             except _Broke as broke:
                 self._kill()
                 # A worker that was killed from outside dies in an innocent call, so a crash must happen twice.
