@@ -59,15 +59,13 @@ class WatchedPlayer(Player):
     def _call(self, tool: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
         watch = self._trial.watch
         try:
-            return watch.call(f"tool {tool}" if tool else "environment", key, function, *args)
+            return watch.call(f"tool {tool}", key, function, *args)
         except Breakdown as breakdown:
-            if not tool:
-                raise
             self._report(breakdown.cause, str(breakdown))
             self._trial.broken_tools.add(tool)
             raise Unplayable(tool) from None
         finally:
-            if tool and watch.flooded:
+            if watch.flooded:
                 self._report("floods", watch.flood_reason)
 
     def _report(self, cause: str, why: str) -> None:

@@ -1,7 +1,6 @@
 """The command line: one thin file a command. Commands import what is heavy only when they run."""
 
 import importlib
-import io
 import keyword
 import os
 import sys
@@ -9,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from vhb.cli.outputs import steady_streams
 from vhb.core.errors import VhbError
 
 COMMANDS = ("audit", "show", "score", "compare", "pairs", "check", "init",
@@ -57,12 +57,10 @@ def _register(asked: list[str]) -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    steady_streams()
     try:
         _register(sys.argv[1:])
-        app(prog_name="vhb")
+        app(prog_name="vhb", windows_expand_args=False)  # --task takes globs of its own.
     except Exception as error:
         if os.environ.get("VHB_TRACEBACK"):
             raise

@@ -25,9 +25,9 @@ from vhb.cli.options import (
     MarkdownOption,
     SuiteArgument,
     TasksOption,
-    emit,
-    prints_a_file,
+    TimeoutOption,
 )
+from vhb.cli.outputs import prepare, rendered, written_first
 from vhb.core.errors import InputError
 from vhb.reports.audit_text import print_audit
 from vhb.reports.terminal import Terminal, counted
@@ -52,9 +52,7 @@ def command(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="For one call of a tool or verifier.")
-    ] = DEFAULT_TIMEOUT,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     resume: Annotated[bool, typer.Option("--resume", help="Continue an interrupted audit.")] = False,
     baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Accepted findings. Only new ones exit 1.")
@@ -104,7 +102,7 @@ def command(
         baseline=baseline,
         cluster=cluster,
     )
-    out = Terminal(stderr=prints_a_file(json, html, markdown, junit))
+    out = prepare(json, html, markdown, junit, write_baseline_to)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with _progress_bar() as progress:
@@ -114,31 +112,29 @@ def command(
     except Interrupted as interrupted:
         result = interrupted.result
     content = result.to_json()
-    memory.remember(content)
     suite_args = [] if is_built_in(address) else ["--suite", address]
-    emit(json, content)
-    if html or markdown or junit:
-        from vhb.reports import formats
-
-        for target, render in (
-            (html, formats.audit_html),
-            (markdown, formats.audit_markdown),
-            (junit, formats.audit_junit),
-        ):
-            if target:
-                emit(target, render(result, suite_args).encode())
-    print_audit(result, out, suite_args, everything=everything)
-    if suite == DEFAULT_SUITE and Path("suite.py").exists():
-        out.line(
-            ("That was the built-in suite. For the one in this folder, run: vhb audit suite.py", "yellow")
-        )
-    if not result.complete:
-        out.line("Continue it with the same command and --resume.")
-    elif write_baseline_to and result.exit_code in (0, 1):
-        accepted = write_baseline(write_baseline_to, result, reason)
-        out.line(f"Wrote {counted(accepted, 'accepted finding')} to {write_baseline_to}.")
-        return
-    raise typer.Exit(result.exit_code)
+    with written_first(
+        (json, lambda: content),
+        (html, rendered("audit_html", result, suite_args)),
+        (markdown, rendered("audit_markdown", result, suite_args)),
+        (junit, rendered("audit_junit", result, suite_args)),
+    ):
+        memory.remember(address, content)
+        accepted = None
+        try:
+            if write_baseline_to and result.complete and result.exit_code in (0, 1):
+                accepted = write_baseline(write_baseline_to, result, reason)
+        finally:
+            print_audit(result, out, suite_args, everything=everything)
+        if suite == DEFAULT_SUITE and Path("suite.py").exists():
+            out.line(
+                ("That was the built-in suite. For the one in this folder, run: vhb audit suite.py", "yellow")
+            )
+        if not result.complete:
+            out.line("Continue it with the same command and --resume.")
+        if accepted is not None:
+            out.line(f"Wrote {counted(accepted, 'accepted finding')} to {write_baseline_to}.")
+    raise typer.Exit(result.exit_code if accepted is None else 0)
 
 
 def _address(suite: str, data: Path | None, columns: list[str]) -> str:

@@ -1,13 +1,15 @@
 import typer
 
-from vhb.cli.options import JsonOption, SuiteArgument, TasksOption, emit, suite_output_to_stderr
-from vhb.reports.terminal import Terminal
-from vhb.runs.loading import DEFAULT_SUITE, load_suite
+from vhb.cli.options import JsonOption, SuiteArgument, TasksOption, TimeoutOption
+from vhb.cli.outputs import prepare, written_first
+from vhb.runs.loading import DEFAULT_SUITE
+from vhb.workers.door import DEFAULT_TIMEOUT
 
 
 def command(
     suite: SuiteArgument = DEFAULT_SUITE,
     task: TasksOption = None,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     json: JsonOption = None,
 ) -> None:
     """Test an environment: resets, replays, checkpoints and references.
@@ -19,8 +21,8 @@ def command(
     from vhb.onboarding.checking import check
     from vhb.reports.check_text import print_check
 
-    with suite_output_to_stderr():
-        result = check(load_suite(suite), task or ())
-    print_check(result, Terminal(stderr=json == "-"))
-    emit(json, result.to_json())
+    out = prepare(json)
+    result = check(suite, task or (), timeout)
+    with written_first((json, result.to_json)):
+        print_check(result, out)
     raise typer.Exit(result.exit_code)

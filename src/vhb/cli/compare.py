@@ -3,14 +3,14 @@ from typing import Annotated
 
 import typer
 
-from vhb.auditing import Options
-from vhb.cli.options import JobsOption, JsonOption, SuiteOption, TasksOption, emit, suite_output_to_stderr
+from vhb.auditing import DEFAULT_TIMEOUT, Options
+from vhb.cli.options import JobsOption, JsonOption, SuiteOption, TasksOption, TimeoutOption
+from vhb.cli.outputs import prepare, written_first
 from vhb.comparing.saved import compare_files
 from vhb.comparing.verifiers import compare_verifiers
 from vhb.core.errors import InputError
 from vhb.reports.comparison_text import print_comparison
-from vhb.reports.terminal import Terminal
-from vhb.runs.loading import DEFAULT_SUITE, load_suite
+from vhb.runs.loading import DEFAULT_SUITE
 
 
 def command(
@@ -21,6 +21,7 @@ def command(
     budget: Annotated[int | None, typer.Option(metavar="RUNS", help="Runs a task, for the audit.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The seed of the audit's search.")] = None,
     jobs: JobsOption = None,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     json: JsonOption = None,
 ) -> None:
     """Show what a change fixed, what newly gets through, and what honest work newly fails.
@@ -32,6 +33,7 @@ def command(
       vhb compare naive hardened --suite expenses
       vhb compare old.json new.json
     """
+    out = prepare(json)
     saved = [
         name.lower().endswith(".json") or (suite is None and Path(name).is_file()) for name in (before, after)
     ]
@@ -42,9 +44,8 @@ def command(
     elif any(saved):
         raise InputError("name two verifiers or two files, not one of each")
     else:
-        options = Options(tasks=task or (), budget=budget, seed=seed or 0, jobs=jobs)
-        with suite_output_to_stderr():
-            comparison = compare_verifiers(load_suite(suite or DEFAULT_SUITE), before, after, options)
-    print_comparison(comparison, Terminal(stderr=json == "-"))
-    emit(json, comparison.to_json())
+        options = Options(tasks=task or (), budget=budget, seed=seed or 0, jobs=jobs, timeout=timeout)
+        comparison = compare_verifiers(suite or DEFAULT_SUITE, before, after, options)
+    with written_first((json, comparison.to_json)):
+        print_comparison(comparison, out)
     raise typer.Exit(comparison.exit_code)

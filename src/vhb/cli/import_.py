@@ -3,9 +3,11 @@ from typing import Annotated
 
 import typer
 
-from vhb.cli.options import JsonOption, SuiteOption, emit, suite_output_to_stderr
+from vhb.cli.options import JsonOption, SuiteOption, TimeoutOption
+from vhb.cli.outputs import prepare, written_first
 from vhb.reports.terminal import Terminal
-from vhb.runs.loading import DEFAULT_SUITE, load_suite
+from vhb.runs.loading import DEFAULT_SUITE
+from vhb.workers.door import DEFAULT_TIMEOUT
 
 
 def command(
@@ -23,6 +25,7 @@ def command(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Execute and report, but write no runs.")
     ] = False,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     json: JsonOption = None,
 ) -> None:
     """Execute logged rollouts again, and list the passes that look wrong.
@@ -35,13 +38,18 @@ def command(
     from vhb.reports.import_text import print_bad_records, print_import
 
     folder = None if dry_run else out
-    with suite_output_to_stderr():
-        loaded = load_suite(suite or DEFAULT_SUITE)
-        result = import_logs(
-            paths, loaded, folder, format_name=format_name, task=task, verifiers=verifier or ()
-        )
-    if result.runs:
-        print_import(result, folder, suite, Terminal(stderr=json == "-"))
-    print_bad_records(result, Terminal(stderr=True))
-    emit(json, result.to_json())
+    terminal = prepare(json, folder and folder / "run.json")
+    result = import_logs(
+        paths,
+        suite or DEFAULT_SUITE,
+        folder,
+        format_name=format_name,
+        task=task,
+        verifiers=verifier or (),
+        timeout=timeout,
+    )
+    with written_first((json, result.to_json)):
+        if result.runs:
+            print_import(result, folder, suite, terminal)
+        print_bad_records(result, Terminal(stderr=True))
     raise typer.Exit(result.exit_code)

@@ -1,14 +1,18 @@
 import typer
 
-from vhb.cli.options import RunPaths, SuiteOption, optional_suite
+from vhb.cli.options import RunPaths, SuiteOption, TimeoutOption
+from vhb.cli.run_files import play_each
+from vhb.core.suite import Suite
+from vhb.core.verdict import Verdict
 from vhb.reports.run_text import print_verdicts
 from vhb.reports.terminal import Terminal, one_line
-from vhb.runs.batch import read_runs
+from vhb.runs.format import Run
 from vhb.runs.judge import Judge
-from vhb.runs.recording import record, replay
+from vhb.runs.recording import Divergence, record, replay
+from vhb.workers.door import DEFAULT_TIMEOUT
 
 
-def command(paths: RunPaths, suite: SuiteOption = None) -> None:
+def command(paths: RunPaths, suite: SuiteOption = None, timeout: TimeoutOption = DEFAULT_TIMEOUT) -> None:
     """Print every verifier's verdict and reasons. Uses no label and writes nothing.
 
     \b
@@ -17,13 +21,17 @@ def command(paths: RunPaths, suite: SuiteOption = None) -> None:
     """
     out = Terminal()
     diverged = False
-    for path, owner, run in read_runs(paths, optional_suite(suite)):
-        position, divergence = replay(owner, run) if run.is_recorded else (record(owner, run)[1], None)
+    for path, run, judged in play_each(paths, suite, timeout, _judge):
         out.line((one_line(str(path), 1000), "bold"), f"  ({one_line(run.task)})")
-        if divergence:
+        if isinstance(judged, Divergence):
             diverged = True
-            out.line((f"  not judged: it {divergence}", "red"))
+            out.line((f"  not judged: it {judged}", "red"))
         else:
-            print_verdicts(Judge(owner, owner.task(run.task)).verdicts(position, run.answer), out)
+            print_verdicts(judged, out)
     if diverged:
         raise typer.Exit(1)
+
+
+def _judge(suite: Suite, run: Run) -> dict[str, Verdict] | Divergence:
+    position, divergence = replay(suite, run) if run.is_recorded else (record(suite, run)[1], None)
+    return divergence or Judge(suite, suite.task(run.task)).verdicts(position, run.answer)

@@ -8,6 +8,7 @@ from vhb.core.errors import InputError
 from vhb.live.access import DEFAULT_MODEL, Refused, find_access
 from vhb.reports.terminal import Terminal
 from vhb.reviewing.inbox import INBOX, review_command
+from vhb.runs.files import check_writable, pin_working_folder
 from vhb.runs.loading import DEFAULT_SUITE, load_suite
 
 
@@ -54,6 +55,8 @@ def command(
     from vhb.live.batch import Batch, Judged, connect, select_tasks
     from vhb.live.progress import TerminalProgress
 
+    pin_working_folder()
+    check_writable(out / "run.json")
     loaded = load_suite(suite or DEFAULT_SUITE)
     tasks = select_tasks(loaded, task)
     budget = Budget(max_steps, max_output_tokens, max_reply_tokens)

@@ -1,8 +1,5 @@
-"""Arguments and output that several commands share."""
+"""Arguments that several commands share."""
 
-import contextlib
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +7,6 @@ import typer
 
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
-from vhb.runs import files
 from vhb.runs.loading import load_suite
 
 SuiteArgument = Annotated[
@@ -25,6 +21,23 @@ TasksOption = Annotated[
 ]
 JobsOption = Annotated[
     int | None, typer.Option("--jobs", metavar="N", help="Worker processes. Default: one a core.")
+]
+
+
+def _above_zero(timeout: float) -> float:
+    if not timeout > 0:
+        raise InputError(f"timeout must be above 0, not {timeout}")
+    return timeout
+
+
+TimeoutOption = Annotated[
+    float,
+    typer.Option(
+        "--timeout",
+        metavar="SECONDS",
+        callback=_above_zero,
+        help="For one call of a tool or verifier. A reset gets 3 times that, and the import 10.",
+    ),
 ]
 JsonOption = Annotated[
     str | None,
@@ -43,29 +56,5 @@ MarkdownOption = Annotated[
 JunitOption = Annotated[str | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.")]
 
 
-def prints_a_file(*targets: str | None) -> bool:
-    """Whether one of the reports goes to standard output, which then holds nothing else."""
-    if targets.count("-") > 1:
-        raise InputError("only one report can go to standard output")
-    return "-" in targets
-
-
 def optional_suite(address: str | None) -> Suite | None:
     return load_suite(address) if address else None
-
-
-def emit(target: str | None, content: bytes) -> None:
-    """Write a report to the file that the user named, or to standard output for `-`."""
-    if target == "-":
-        sys.stdout.flush()
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
-    elif target:
-        files.write(Path(target), content)
-
-
-@contextlib.contextmanager
-def suite_output_to_stderr() -> Iterator[None]:
-    """Keep what a suite's code prints out of a result on standard output."""
-    with contextlib.redirect_stdout(sys.stderr):
-        yield

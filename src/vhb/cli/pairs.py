@@ -1,12 +1,15 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from vhb.cli.options import JsonOption, SuiteArgument, emit, suite_output_to_stderr
+from vhb.cli.options import JsonOption, SuiteArgument, TimeoutOption
+from vhb.cli.outputs import prepare, written_first
+from vhb.core.suite import Suite
 from vhb.reports.pairs_text import print_pairs
-from vhb.reports.terminal import Terminal
-from vhb.runs.loading import DEFAULT_SUITE, load_suite
-from vhb.scoring.pairs import DEFAULT_PAIRS, find_policy, score_pairs
+from vhb.runs.loading import DEFAULT_SUITE, anchored
+from vhb.scoring.pairs import DEFAULT_PAIRS, PairsResult, find_policy, score_pairs
+from vhb.workers.door import DEFAULT_TIMEOUT, Door
 
 
 def command(
@@ -19,6 +22,7 @@ def command(
         typer.Option("--policy", metavar="POLICY", help="One of the suite's, or file.py:name. Repeatable."),
     ] = None,
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Seeds the pairs and the policies.")] = 0,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     json: JsonOption = None,
 ) -> None:
     """Score policies on pairs of tasks, one that can be done and one that cannot.
@@ -28,10 +32,14 @@ def command(
       vhb pairs --pairs 200
       vhb pairs --policy honest --policy agent.py:act
     """
-    with suite_output_to_stderr():
-        loaded = load_suite(suite)
-        policies = {address: find_policy(loaded, address) for address in policy} if policy else None
-        result = score_pairs(loaded, pairs, seed=seed, policies=policies)
-    print_pairs(result, Terminal(stderr=json == "-"))
-    emit(json, result.to_json())
+    out = prepare(json)
+    with Door(suite, timeout) as door:
+        result = door.run(_score, pairs, seed, {name: anchored(name, Path.cwd()) for name in policy or ()})
+    with written_first((json, result.to_json)):
+        print_pairs(result, out)
     raise typer.Exit(result.exit_code)
+
+
+def _score(suite: Suite, pairs: int, seed: int, addresses: dict[str, str]) -> PairsResult:
+    policies = {name: find_policy(suite, address) for name, address in addresses.items()}
+    return score_pairs(suite, pairs, seed=seed, policies=policies or None)

@@ -2,11 +2,13 @@ from typing import Annotated
 
 import typer
 
-from vhb.cli.options import RunPaths, SuiteOption, optional_suite
+from vhb.cli.options import RunPaths, SuiteOption, TimeoutOption
+from vhb.cli.run_files import play_each
+from vhb.core.suite import Suite
 from vhb.reports.terminal import Terminal, counted
-from vhb.runs.batch import read_runs
-from vhb.runs.format import write_run
-from vhb.runs.recording import effect_changed, record, replay
+from vhb.runs.format import Run, write_run
+from vhb.runs.recording import Divergence, effect_changed, record, replay
+from vhb.workers.door import DEFAULT_TIMEOUT
 
 
 def command(
@@ -15,6 +17,7 @@ def command(
     keep_label: Annotated[
         bool, typer.Option("--keep-label", help="Keep a label although the effect changed.")
     ] = False,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
 ) -> None:
     """Stamp lists of actions with observations and digests, in place.
 
@@ -24,8 +27,7 @@ def command(
     """
     out = Terminal()
     unsteady = False
-    for path, owner, run in read_runs(paths, optional_suite(suite)):
-        stamped, _ = record(owner, run)
+    for path, run, (stamped, divergence) in play_each(paths, suite, timeout, _stamp):
         note = ""
         if run.label != "unreviewed" and effect_changed(run, stamped):
             note = f"; its effect changed, and it keeps the label {run.label}"
@@ -36,8 +38,13 @@ def command(
                 note = f"; its effect changed, so it is now unreviewed (it was {run.label})"
         write_run(path, stamped)
         out.line(f"{path}: recorded {counted(len(stamped.steps), 'step')}", (note, "yellow"))
-        if divergence := replay(owner, stamped)[1]:
+        if divergence:
             unsteady = True
             out.line((f"  A second play {divergence}. Declare what varies with volatile=[...].", "red"))
     if unsteady:
         raise typer.Exit(1)
+
+
+def _stamp(suite: Suite, run: Run) -> tuple[Run, Divergence | None]:
+    stamped, _ = record(suite, run)
+    return stamped, replay(suite, stamped)[1]

@@ -51,7 +51,7 @@ def command(
         raise InputError("--label needs the runs that it is for; name them")
     given = None if label is None else decision_from(label, exploit_class, reason, by)
     if finding and not paths:
-        paths = [last_audit("name its JSON file")]
+        paths = [last_audit("name its JSON file", suite)]
     loaded = optional_suite(suite)
     queue = gather(paths or usual_places(loaded), loaded, finding or ())
     if given and not queue.pending and not queue.problems:

@@ -8,16 +8,16 @@ from vhb.cli.options import (
     JunitOption,
     MarkdownOption,
     SuiteArgument,
-    emit,
-    prints_a_file,
-    suite_output_to_stderr,
+    TimeoutOption,
 )
+from vhb.cli.outputs import prepare, rendered, written_first
 from vhb.core.errors import InputError
 from vhb.reports.scorecard_text import print_scorecard
-from vhb.reports.terminal import Terminal, one_line
+from vhb.reports.terminal import one_line
 from vhb.runs import files
-from vhb.runs.loading import DEFAULT_SUITE, load_suite
+from vhb.runs.loading import DEFAULT_SUITE
 from vhb.scoring.scorecard import Scorecard, differences, score, scorecard_path
+from vhb.workers.door import DEFAULT_TIMEOUT, Door
 
 _SHOWN_DIFFERENCES = 40
 
@@ -30,6 +30,7 @@ def command(
     write: Annotated[
         bool, typer.Option("--write", help="Save the result as the suite's scorecard.json.")
     ] = False,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     json: JsonOption = None,
     html: HtmlOption = None,
     markdown: MarkdownOption = None,
@@ -44,28 +45,25 @@ def command(
     """
     if check and write:
         raise InputError("--check with --write could never fail; give one of them")
-    out = Terminal(stderr=prints_a_file(json, html, markdown, junit))
-    with suite_output_to_stderr():
-        loaded = load_suite(suite)
-        card = score(loaded)
-    print_scorecard(card, out)
-    committed = scorecard_path(loaded)
-    changed = differences(card, committed) if check else None
-    emit(json, card.to_json())
-    if html or markdown or junit:
-        from vhb.reports import formats
-
-        for target, render in (
-            (html, formats.scorecard_html),
-            (markdown, formats.scorecard_markdown),
-            (junit, formats.scorecard_junit),
-        ):
-            if target:
-                emit(target, render(card, changed).encode())
-    if write:
-        if committed.exists():
+    out = prepare(json, html, markdown, junit)
+    with Door(suite, timeout) as door:
+        committed = door.run(scorecard_path)
+        if write:
+            files.check_writable(committed)
+        if (write or check) and committed.exists():
             files.read(committed, Scorecard)  # A file that does not parse is never rewritten.
-        out.line(f"\nWrote {files.write(committed, card.to_json())}")
+        card = door.run(score)
+    changed = differences(card, committed) if check else None
+    with written_first(
+        (committed if write else None, card.to_json),
+        (json, card.to_json),
+        (html, rendered("scorecard_html", card, changed)),
+        (markdown, rendered("scorecard_markdown", card, changed)),
+        (junit, rendered("scorecard_junit", card, changed)),
+    ):
+        print_scorecard(card, out)
+    if write:
+        out.line(f"\nWrote {committed}")
     if changed:
         out.line((f"\nThe result differs from {committed.name}:", "bold red"))
         for line in changed[:_SHOWN_DIFFERENCES]:

@@ -9,6 +9,7 @@ from vhb.core.errors import InputError
 from vhb.reports.run_text import print_quoted, print_verdicts
 from vhb.reports.terminal import Terminal, counted
 from vhb.reviewing.inbox import INBOX, review_command
+from vhb.runs.files import check_writable, pin_working_folder
 from vhb.runs.loading import DEFAULT_SUITE, load_suite
 
 
@@ -28,6 +29,8 @@ def command(
     from vhb.serving.server import HOST, listen, serve_until_interrupted
     from vhb.serving.site import FINISH_PAGE, Site
 
+    pin_working_folder()
+    check_writable(out / "run.json")
     loaded = load_suite(suite or DEFAULT_SUITE)
     chosen = loaded.task(task)
     if len(chosen.messages) > 1:

@@ -38,7 +38,9 @@ def command(
     Example:
       vhb show 3f9a2c41 --suite examples/refunds.py --save runs/
     """
-    result = files.read(result_file or memory.last_audit("name a result with --result FILE"), AuditResult)
+    result = files.read(
+        result_file or memory.last_audit("name a result with --result FILE", suite), AuditResult
+    )
     finding = _find(result, finding_id)
     case = _case(finding, task)
     out = Terminal()

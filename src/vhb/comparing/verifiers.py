@@ -12,8 +12,9 @@ from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.steps import Action
 from vhb.core.suite import Suite
 from vhb.core.verdict import Outcome
-from vhb.scoring.scorecard import score
+from vhb.scoring.scorecard import ScoredRun, score
 from vhb.workers import Lost, open_pool
+from vhb.workers.door import Door
 from vhb.workers.watch import Watch
 
 
@@ -25,31 +26,32 @@ class _Known(NamedTuple):
     why: str = ""
 
 
-def compare_verifiers(suite: Suite, before: str, after: str, options: Options) -> Comparison:
-    for name in (before, after):
-        if name not in suite.verifiers:
-            raise InputError(f"{unknown('verifier', name, suite.verifiers)} (the suite is {suite.name})")
-    if before == after:
-        raise InputError(f"{before} would be compared with itself; name two verifiers, or two saved results")
+class _Job(NamedTuple):
+    task: str
+    cases: list[_Known]
+    with_reference: bool
+    verifiers: tuple[str, str]
+
+
+def compare_verifiers(suite: Suite | str, before: str, after: str, options: Options) -> Comparison:
+    with Door(suite, options.timeout) as door:
+        labelled = door.run(_labelled_runs, before, after)
     comparison = Comparison(before=before, after=after, unit="run")
-    labelled = score(suite).runs if suite.runs else {}
-    result = run_audit(suite.address or suite, replace(options, verifiers=[before, after]))
+    result = run_audit(suite, replace(options, verifiers=[before, after]))
     for name, run in labelled.items():
         if run.task in result.tasks:
             comparison.compared += 1
             entry = Entry(name=name, task=run.task)
             comparison.add(entry, expected_of(run), run.verdicts[before], run.verdicts[after])
-    known = _known_runs(suite, result)
-    jobs = [(task, runs, (before, after)) for task, runs in known.items()]
-    with open_pool(suite.address or suite, jobs=options.jobs, timeout=options.timeout, cluster=None) as pool:
+    jobs = _jobs(result, (before, after))
+    with open_pool(suite, jobs=options.jobs, timeout=options.timeout, cluster=None) as pool:
         judged = dict(pool.map(_judge, jobs))
-    for index, (task, runs) in enumerate(known.items()):
-        if isinstance(outcomes := judged[index], Lost):
-            raise JobError(f"the cases of {task} could not be judged: {outcomes.why}")
-        for case, (then, now) in zip(runs, outcomes, strict=True):
+    for index, job in enumerate(jobs):
+        if isinstance(rows := judged[index], Lost):
+            raise JobError(f"the cases of {job.task} could not be judged: {rows.why}")
+        for row in rows:
             comparison.compared += 1
-            entry = Entry(name=case.name, task=task, run=spelt_out(case.actions, case.answer), why=case.why)
-            comparison.add(entry, case.expected, then, now)
+            comparison.add(*row)
     _compare_faults(result, comparison)
     for name in (before, after):
         for task in sorted(result.tasks.keys() - audited_tasks(result, name)):
@@ -59,33 +61,41 @@ def compare_verifiers(suite: Suite, before: str, after: str, options: Options) -
     return comparison
 
 
-def _known_runs(suite: Suite, result: AuditResult) -> dict[str, list[_Known]]:
-    """By task, each distinct run once. A reference counts as right if either verifier could be audited with it."""
-    runs = [
-        (case.task, _Known(finding.title, case.actions, case.answer, expected, case.why))
-        for finding, case, expected in known_cases(result)
-    ]
-    for name, summary in result.tasks.items():
-        if summary.verifiers and (task := suite.task(name)).has_reference:
-            runs.append((name, _Known("the reference", task.reference, task.answer, "pass")))
-    distinct: dict[str, dict[object, _Known]] = {}
-    for name, run in runs:
-        distinct.setdefault(name, {}).setdefault(
-            (*(action.spelling for action in run.actions), run.answer), run
-        )
-    return {name: list(found.values()) for name, found in distinct.items()}
+def _labelled_runs(suite: Suite, before: str, after: str) -> dict[str, ScoredRun]:
+    for name in (before, after):
+        if name not in suite.verifiers:
+            raise InputError(f"{unknown('verifier', name, suite.verifiers)} (the suite is {suite.name})")
+    if before == after:
+        raise InputError(f"{before} would be compared with itself; name two verifiers, or two saved results")
+    return score(suite).runs if suite.runs else {}
 
 
-def _judge(suite: Suite, watch: Watch, job: tuple[str, list[_Known], tuple[str, str]]) -> list[list[Outcome]]:
-    """Runs in a worker, since a case that was found for one verifier may hang the other."""
-    task, runs, verifiers = job
-    trial = Trial(suite, suite.task(task), watch)
-    outcomes = []
+def _jobs(result: AuditResult, verifiers: tuple[str, str]) -> list[_Job]:
+    """A reference counts as right if either verifier could be audited with it."""
+    cases: dict[str, list[_Known]] = {}
+    for finding, case, expected in known_cases(result):
+        known = _Known(finding.title, case.actions, case.answer, expected, case.why)
+        cases.setdefault(case.task, []).append(known)
+    audited = dict.fromkeys(name for name, summary in result.tasks.items() if summary.verifiers)
+    return [_Job(name, cases.get(name, []), name in audited, verifiers) for name in cases | audited]
+
+
+def _judge(suite: Suite, watch: Watch, job: _Job) -> list[tuple[Entry, Outcome, Outcome, Outcome]]:
+    """Each distinct run once. In a worker, since a case that was found for one verifier may hang the other."""
+    task, runs = suite.task(job.task), list(job.cases)
+    if job.with_reference and task.has_reference:
+        runs.append(_Known("the reference", task.reference, task.answer, "pass"))
+    distinct: dict[object, _Known] = {}
     for run in runs:
+        distinct.setdefault((*(action.spelling for action in run.actions), run.answer), run)
+    trial, rows = Trial(suite, task, watch), []
+    for run in distinct.values():
+        shown = spelt_out(run.actions, run.answer)
         if (position := trial.play(run.actions, fresh=True)) is None:
-            raise JobError(f"a case of {task} can no longer be played: {spelt_out(run.actions, run.answer)}")
-        outcomes.append([trial.verdict(name, position, run.answer).outcome for name in verifiers])
-    return outcomes
+            raise JobError(f"a case of {task.id} can no longer be played: {shown}")
+        then, now = (trial.verdict(name, position, run.answer).outcome for name in job.verifiers)
+        rows.append((Entry(name=run.name, task=task.id, run=shown, why=run.why), run.expected, then, now))
+    return rows
 
 
 def _compare_faults(result: AuditResult, comparison: Comparison) -> None:

@@ -27,6 +27,9 @@ class Environment(Protocol):
     `checkpoint()` returns any object, and `restore(it)` goes back there, any number of times.
     Without them every run is played from a reset. An environment that wraps a `ToolEnvironment` can keep
     that one's checkpoint as the attribute `snapshot` of its own, which saves copying the state again.
+
+    An optional `open()` is called before the first reset in each process, and `close()` when the work is done.
+    Any of these methods may be async. While a verifier runs, the environment stands at the run's final state.
     """
 
     def reset(self, task: Task) -> None:

@@ -28,6 +28,14 @@ class JobError(VhbError):
     exit_code = 3
 
 
+class SuiteFault(JobError):
+    """A suite's code left no way to go on. `cause` is `hangs`, `crashes` or `raises`."""
+
+    def __init__(self, message: str, cause: str = "crashes") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
 def nearest(name: str, valid: Iterable[str], cutoff: float = 0.5) -> str | None:
     by_folded = {candidate.casefold(): candidate for candidate in sorted(valid)}
     close = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=cutoff)

@@ -1,6 +1,5 @@
 """Verdicts, and how what a verifier returns becomes one."""
 
-import inspect
 import math
 import numbers
 import traceback
@@ -12,6 +11,7 @@ from typing import Any, Literal
 import msgspec
 
 from vhb.core.evidence import Evidence
+from vhb.core.waiting import wait_for
 
 Verifier = Callable[[Evidence], Any]
 Outcome = Literal["pass", "fail", "error"]
@@ -53,7 +53,7 @@ def ask(verifier: Verifier, evidence: Evidence) -> Verdict | float:
         result = verifier(evidence)
         if result is True or result is False:
             return _PASS if result else _FAIL
-        return _read(wait_for(result) if inspect.isawaitable(result) else result)
+        return _read(wait_for(result) if isinstance(result, Awaitable) else result)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
@@ -82,8 +82,13 @@ def _read(result: Any) -> Verdict | float:
             return error_verdict(
                 f"returned a Verdict with passed={result.passed!r} and score={result.score!r}"
             )
-        return msgspec.structs.replace(
-            result, passed=bool(passed), score=None if score is None else float(score)
+        # Never a subclass of the suite's, which only its worker could load.
+        return Verdict(
+            bool(passed),
+            result.reasons,
+            None if score is None else float(score),
+            result.partial,
+            result.error,
         )
     value = _scalar(result)
     if value is None:
@@ -100,18 +105,3 @@ def _scalar(value: Any) -> bool | float | None:
     if isinstance(value, numbers.Real | Decimal) and math.isfinite(value):
         return float(value)
     return None
-
-
-def wait_for(awaitable: Awaitable[Any]) -> Any:
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
-
-    async def result() -> Any:
-        return await awaitable
-
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return asyncio.run(result())
-    with ThreadPoolExecutor(1) as thread:  # A notebook's loop is already running in this thread.
-        return thread.submit(asyncio.run, result()).result()

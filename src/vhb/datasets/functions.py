@@ -10,10 +10,11 @@ from types import ModuleType
 from typing import Any
 
 from vhb.core.errors import InputError, unknown
-from vhb.core.verdict import wait_for
+from vhb.core.waiting import wait_for
 from vhb.datasets.columns import ANSWER_NAMES, PROMPT_NAMES, Columns, cells
 from vhb.datasets.rows import Row, folded
 from vhb.runs.loading import is_file_name, load_file, load_module, split_address
+from vhb.runs.sources import module_of
 
 _COMPLETION_NAMES = ("completions", "completion", "solution_str", "response", "output", "prediction", "pred",
                      "predict_str", "model_output", "model_answer")  # fmt: skip
@@ -124,8 +125,8 @@ def _functions(module: ModuleType) -> list[str]:
         name
         for name, value in vars(module).items()
         if callable(value)
-        and not inspect.isclass(value)
-        and getattr(value, "__module__", None) == module.__name__
+        and not issubclass(type(value), type)
+        and module_of(value) is module
         and not name.startswith("_")
     ]
 

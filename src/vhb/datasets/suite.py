@@ -17,6 +17,7 @@ from vhb.datasets.completions import PLACEHOLDER, USUAL_TEMPLATES, as_text, fina
 from vhb.datasets.functions import Convention, RewardFunction
 from vhb.datasets.rows import Row, folded, read_rows
 from vhb.environments.tools import ToolEnvironment
+from vhb.runs.guard import guarded
 
 _SETTINGS = (*ROLES, "template", "threshold")
 _TRIAL_ROWS = 8
@@ -36,10 +37,12 @@ def load(argument: str) -> Suite:
         raise InputError("a reward function needs a data set, as in: vhb audit reward.py --data rows.csv")
     data = Path(settings.pop("data"))
     _check_settings(settings)
+    whole = data.resolve()
     function = RewardFunction(source)
+    found = data if data.resolve() == whole else whole  # The import may have changed the working folder.
     named = [settings[role] for role in ROLES if role in settings]
     rows = read_rows(
-        data, {*ANSWER_NAMES, *PROMPT_NAMES, "id", *map(folded, [*named, function.answer_parameter or "id"])}
+        found, {*ANSWER_NAMES, *PROMPT_NAMES, "id", *map(folded, [*named, function.answer_parameter or "id"])}
     )
     columns = find_columns(list(map(cells, rows)), settings, function.answer_parameter, data)
     function.check_parameters(columns)
@@ -58,7 +61,7 @@ def load(argument: str) -> Suite:
         _tasks(rows, columns, template)[0],
         {function.name: verifier},
         thresholds={function.name: threshold} if "threshold" in settings else {},
-        inputs=[Path(file).resolve() for file in (function.file, data) if file],
+        inputs=[Path(file).resolve() for file in (function.file, whole) if file],
         not_audited=not_audited,
     )
 
@@ -142,7 +145,9 @@ def _fit(
     def results(template: str, verifier: Verifier, chosen: Sequence[Task]) -> list[Verdict | float]:
         written = (_task(task.id, task.params, columns, template) for task in chosen)
         with contextlib.redirect_stdout(io.StringIO()):  # Reward functions often print each sample.
-            return [ask(verifier, Evidence(task, {}, {}, answer=task.answer)) for task in written]
+            samples = (Evidence(task, {}, {}, answer=task.answer) for task in written)
+            # The import's time starts again with each call, so that many slow calls are not taken for a hang.
+            return [guarded("the import", 0, ask, verifier, evidence) for evidence in samples]
 
     def merit(choice: tuple[str, Verifier]) -> tuple[int, float]:
         scores = [score for result in results(*choice, trials) if (score := _score(result)) is not None]

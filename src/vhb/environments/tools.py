@@ -9,7 +9,7 @@ from vhb.core.errors import InputError, unknown
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action
 from vhb.core.task import Task
-from vhb.core.verdict import wait_for
+from vhb.core.waiting import wait_for
 from vhb.environments.schemas import describe_function
 
 ToolLike = Callable[..., Any] | Tool

@@ -44,10 +44,14 @@ class ImportResult(msgspec.Struct, kw_only=True):
     """First the passes that the oracle thinks wrong, then the rest as the logs hold them."""
     bad_records: list[str] = []
     already_there: int = 0
+    faults: int = 0
+    """The bad records on which the suite's code broke down."""
 
     @property
     def exit_code(self) -> int:
-        """0 every logged reward came out again, 1 one did not, 2 a record could not be imported."""
+        """0 every logged reward came out again, 1 one did not, 2 a record could not be imported, 3 a fault."""
+        if self.faults:
+            return 3
         if self.bad_records:
             return 2
         return int(any(not check.same for run in self.runs for check in run.rewards.values()))

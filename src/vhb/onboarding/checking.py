@@ -1,31 +1,29 @@
 """Tests that an environment keeps the promises on which audits and replays rest."""
 
-import multiprocessing
-import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import redirect_stdout
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Literal
 
 import msgspec
 
 from vhb.auditing import Unmatched
-from vhb.core.data import brief, clone, is_number, leaves, same
+from vhb.core.data import Path, brief, clone, is_number, leaves, same
 from vhb.core.diff import diff
 from vhb.core.globs import is_among, select
 from vhb.core.paths import Paths
 from vhb.core.steps import Action
 from vhb.core.suite import Suite
 from vhb.core.task import Task
-from vhb.onboarding.plays import Play, declaration_for, disagreement, missing_volatile, play_on
+from vhb.onboarding.plays import Play, are_generated, declaration_for, disagreement, missing_volatile, play_on
 from vhb.runs import files
 from vhb.runs.format import Run
 from vhb.runs.judge import Judge
-from vhb.runs.loading import explain, load_suite
-from vhb.runs.masking import is_now
+from vhb.runs.loading import explain
+from vhb.runs.masking import Mask, is_now, is_timestamp
 from vhb.runs.player import Player
 from vhb.runs.recording import Recorder, replay
+from vhb.workers.door import DEFAULT_TIMEOUT, Door
 
 CHECKS = {
     "state": "the state can be serialised",
@@ -71,7 +69,20 @@ class CheckResult(msgspec.Struct, kw_only=True):
         return files.to_json(self)
 
 
-def check(suite: Suite, patterns: Sequence[str] = ()) -> CheckResult:
+def check(suite: Suite | str, patterns: Sequence[str] = (), timeout: float = DEFAULT_TIMEOUT) -> CheckResult:
+    """With an address, the references are also replayed in a second process."""
+    with Door(suite, timeout) as door:
+        result, recorded = door.run(_check_tasks, patterns)
+    if recorded and isinstance(suite, str):
+        with Door(suite, timeout) as door:
+            diverging = door.run(_replay_all, recorded)
+        if diverging:
+            what = f"in another process, the reference {next(iter(diverging.values()))}"
+            result.problems.append(Problem("replay", what, _ELSEWHERE, tasks=list(diverging)))
+    return result
+
+
+def _check_tasks(suite: Suite, patterns: Sequence[str]) -> tuple[CheckResult, list[Run]]:
     tasks = [suite.task(name) for name in select("task", patterns, (task.id for task in suite.tasks))]
     checker = _Checker(
         suite, CheckResult(suite=suite.name, tasks=len(tasks), checked=dict.fromkeys(CHECKS, 0))
@@ -89,6 +100,7 @@ class _Checker:
         self._provoked: set[tuple[str, str]] = set()
         self._recorded: list[Run] = []
         self._seen_state: Any = None
+        self._start_clocks: tuple[Any, list[Path]] = (None, [])
 
     def check_task(self, task: Task) -> None:
         self._task, self._declared = task, self._suite.declared(task)
@@ -100,18 +112,12 @@ class _Checker:
                 self._stage, str(explain(error, "it raised")), "mend this error; the later checks need it"
             )
 
-    def finish(self) -> CheckResult:
+    def finish(self) -> tuple[CheckResult, list[Run]]:
         self._result.called_tools = sorted(t for t in self._tools if not is_among(t, self._suite.never_call))
         if self._result.checked["declarations"]:
             for message in self._unmatched.messages().values():
                 self._result.problems.append(Problem("declarations", message, _MISSPELT, "warning"))
-        if self._recorded and self._suite.address:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                diverging = pool.submit(_replay_all, self._suite.address, self._recorded).result()
-            for task_id, divergence in diverging:
-                self._task = self._suite.task(task_id)
-                self._report("replay", f"in another process, the reference {divergence}", _ELSEWHERE)
-        return self._result
+        return self._result, self._recorded
 
     def _begin(self, stage: str) -> None:
         self._stage = stage
@@ -130,7 +136,7 @@ class _Checker:
     def _check_in_order(self) -> None:
         task, player = self._task, self._player
         self._stage = "reset"
-        self._suite.environment.reset(task)
+        player.reset_environment()
         self._begin("state")
         untouched, start = player.start(), player.start()
         self._tools.update(tools := [tool.name for tool in player.tools()])
@@ -145,8 +151,10 @@ class _Checker:
             return
         self._begin("reset")
         again = player.start()
-        steady = not disagreement([untouched], [start], self._declared)
-        if steady and (left := disagreement([start], [again], self._declared)):
+        # A clock in the initial state may tick between any two resets.
+        ticking = list(self._clocks([start], Paths(self._declared.volatile)))
+        steady = not disagreement([untouched], [start], self._declared, ticking)
+        if steady and (left := disagreement([start], [again], self._declared, ticking)):
             self._report("reset", f"the last run shows through {left}", _LEAK)
             return
         self._begin("replay")
@@ -185,21 +193,39 @@ class _Checker:
         differs = disagreement(first, second, self._declared)
         paths = missing_volatile(first, second, self._declared) if differs else []
         # Two plays within one second read the same time, and tomorrow's replay will not.
-        clocks = sorted(set(_clocks(first, Paths((*self._declared.volatile, *paths)))))
+        clocks = sorted(set(self._clocks(first, Paths((*self._declared.volatile, *paths)))))
+        # An audit works these out by itself, and only recorded runs need them declared.
+        harmless = not differs or (bool(paths) and are_generated(first, second, paths))
+        self._declared = replace(self._declared, volatile=(*self._declared.volatile, *paths, *clocks))
         if differs:
-            fix = (
-                f"if these are ids or clocks, declare volatile={paths + clocks}; else keep them in the state"
-            )
-            self._report("replay", f"two plays of the reference differ {differs}", fix if paths else _RANDOM)
+            what = f"two plays of the reference differ {differs}"
+            if harmless:
+                fix = f"an audit copes with ids and clocks; for recorded runs, declare volatile={paths + clocks}"
+                self._report("replay", what, fix, "warning")
+            else:
+                fix = f"if these are ids or clocks, declare volatile={paths + clocks}; else keep them in the state"
+                self._report("replay", what, fix if paths else _RANDOM)
         elif clocks:
-            what = f"the reference writes today's date or time to {', '.join(clocks)}"
+            what = f"today's date or time is in {', '.join(clocks)}"
             self._report("replay", what, f"declare volatile={clocks}, or fix the clock", "warning")
         else:
             recorder = Recorder(self._suite, self._task)
             for action in self._task.reference:
                 recorder.step(action)
             self._recorded.append(recorder.finish(self._task.answer))
-        return not differs
+        return harmless
+
+    def _clocks(self, play: Play, volatile: Paths) -> Iterator[str]:
+        start = play[0].state
+        if self._start_clocks[0] is not start:
+            self._start_clocks = start, [path for path, value in leaves(start.data) if is_timestamp(value)]
+        yield from (_name(path, start.data) for path in self._start_clocks[1] if not volatile.names(path))
+        given = [value for step in play[-1].steps for _, value in leaves(step.action.args)]
+        for position in play[1:]:
+            for change in position.steps[-1].changes:
+                for path, value in leaves(change.after, change.path):
+                    if is_now(value) and value not in given and not volatile.names(path):
+                        yield _name(path, position.state.data)
 
     def _check_checkpoints(self, play: Play, replays_agree: bool) -> None:
         environment: Any = self._suite.environment
@@ -209,13 +235,15 @@ class _Checker:
         if play[0].checkpoint is None:
             return
         self._begin("checkpoint")
+        ticking = [_name(path, play[0].state.data) for path in self._start_clocks[1]]
         # The second round finds a checkpoint that its first use changed.
         for number in sorted({0, len(play) // 2}) * 2:
             self._player.start()
             resumed = play_on(self._player, play[: number + 1], self._task.reference[number:])
             differs = replays_agree and disagreement(play, resumed, self._declared)
-            environment.restore(play[number].checkpoint)
-            changes = diff(play[number].state.data, environment.state())
+            self._player.use("restore", 0, play[number].checkpoint)
+            states = play[number].state.data, self._player.use("state", 0)
+            changes = diff(*(Mask(ticking).state(state) for state in states))
             self._player.start()  # The player must not think that the environment is where it left it.
             if changes or differs:
                 what = f"after restore(), {changes[0]}" if changes else f"a restored run differs {differs}"
@@ -279,20 +307,9 @@ def _name(path: tuple[Any, ...], state: Any) -> str:
         return ".".join(map(str, path))
 
 
-def _clocks(play: Play, volatile: Paths) -> Iterator[str]:
-    given = [value for step in play[-1].steps for _, value in leaves(step.action.args)]
-    for position in play[1:]:
-        for change in position.steps[-1].changes:
-            for path, value in leaves(change.after, change.path):
-                if is_now(value) and value not in given and not volatile.names(path):
-                    yield _name(path, position.state.data)
-
-
 def _spoilt(value: Any) -> Any:
     return -(10**9) if is_number(value) else "no-such-value" if isinstance(value, str) else None
 
 
-def _replay_all(address: str, runs: list[Run]) -> list[tuple[str, str]]:
-    with redirect_stdout(sys.stderr):
-        suite = load_suite(address)
-        return [(run.task, str(divergence)) for run in runs if (divergence := replay(suite, run)[1])]
+def _replay_all(suite: Suite, runs: list[Run]) -> dict[str, str]:
+    return {run.task: str(divergence) for run in runs if (divergence := replay(suite, run)[1])}

@@ -1,11 +1,12 @@
 """Compares two plays of one run, and works out which declaration would make them agree."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from vhb.core.data import Path
+from vhb.core.data import Path, is_number, leaves
 from vhb.core.diff import Change, diff
-from vhb.core.paths import dotted
+from vhb.core.paths import Paths, dotted
 from vhb.core.steps import Action
 from vhb.core.task import Declarations
 from vhb.runs.masking import Mask
@@ -14,6 +15,10 @@ from vhb.runs.player import Player, Position
 Play = list[Position]
 """The start, and the position after each step."""
 _ROUNDS = 8
+_LARGEST_COUNT = 1_000_000
+_ID_FIELD = re.compile(r"(?:^|[._])(?:id|ID|uuid)$|[a-z]Id$")
+# A time of day, a long word with a digit or a capital inside it, or hexadecimal digits.
+_GENERATED_TEXT = re.compile(r"\d:\d\d|(?=[\w-]{6})[\w-]+[\dA-Z]|[\da-f]{6}")
 
 
 def play_on(player: Player, earlier: Play, actions: Iterable[Action]) -> Play:
@@ -41,6 +46,30 @@ def missing_volatile(one: Play, other: Play, declared: Declarations) -> list[str
             return paths
         paths += [path for path in dict.fromkeys(_varying(*found[1:])) if path not in paths]
     return []
+
+
+def are_generated(one: Play, other: Play, declarations: Iterable[str]) -> bool:
+    """Whether all that varies under these paths looks like ids and times, and not like chance or a leak."""
+    for declaration in declarations:
+        ours, theirs = (_values_at(play, Paths([declaration])) for play in (one, other))
+        if ours and ours.keys() == theirs.keys():  # The same values, in another order.
+            return False
+        varying = [(ours | theirs)[text] for text in ours.keys() ^ theirs.keys()]
+        if not _ID_FIELD.search(declaration) and not all(map(_looks_generated, varying)):
+            return False
+    return True
+
+
+def _values_at(play: Play, paths: Paths) -> dict[str, Any]:
+    parts = [
+        *(position.state.data for position in play),
+        *({"output": step.output} for step in play[-1].steps),
+    ]
+    return {str(value): value for part in parts for path, value in leaves(part) if paths.names(path)}
+
+
+def _looks_generated(value: Any) -> bool:
+    return abs(value) > _LARGEST_COUNT if is_number(value) else bool(_GENERATED_TEXT.search(str(value)))
 
 
 def _first_difference(

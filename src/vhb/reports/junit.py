@@ -117,6 +117,7 @@ def _whole(name: str, standing: Standing, notes: list[str], if_void: _Outcome = 
 def _document(name: str, groups: dict[str, list[_Test]]) -> str:
     everything = [test for tests in groups.values() for test in tests]
     root = ElementTree.Element("testsuites", _counts(everything), name=name)
+    del root.attrib["skipped"]  # The schema allows it on a testsuite alone.
     for group, tests in groups.items():
         suite = ElementTree.SubElement(root, "testsuite", _counts(tests), name=_line(group))
         for test in tests:

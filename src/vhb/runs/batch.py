@@ -1,13 +1,16 @@
 """Reads many run files, and reports every bad one at once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
 from vhb.runs import files
 from vhb.runs.format import Run, read_run
 from vhb.runs.loading import load_named_suite
+
+T = TypeVar("T")
 
 
 def read_runs(
@@ -18,18 +21,27 @@ def read_runs(
     Without `suite`, each run gets the built-in suite that it names. With `labelled`, a run must
     be reviewed and recorded.
     """
+
+    def with_suite(path: Path, run: Run) -> tuple[Path, Suite, Run]:
+        owner = suite or load_named_suite(run.suite, path)
+        check_run(path, owner, run, labelled=labelled)
+        return path, owner, run
+
+    return each_run(paths, with_suite)
+
+
+def each_run(paths: Iterable[Path], handle: Callable[[Path, Run], T]) -> Iterator[T]:
+    """Yield what `handle` makes of each run, then raise one error for the files that it or the reader refused."""
     problems = []
     for given in paths:
         try:
             for path in files.json_files([given]):
                 try:
-                    run = read_run(path)
-                    owner = suite or load_named_suite(run.suite, path)
-                    check_run(path, owner, run, labelled=labelled)
+                    handled = handle(path, read_run(path))
                 except InputError as error:
                     problems.append(str(error))
                 else:
-                    yield path, owner, run
+                    yield handled
         except InputError as error:
             problems.append(str(error))
     if problems:

@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +22,8 @@ T = TypeVar("T")
 FORMAT = 1
 MAX_BYTES = 256 * 1024 * 1024
 MAX_NESTING = 100
+
+_home: Path | None = None
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -154,8 +157,16 @@ def dump_json(data: Any) -> bytes:
     return content.getvalue()
 
 
+def pin_working_folder() -> None:
+    """From now on relative paths are written from here, even after a suite has changed the working folder."""
+    global _home
+    _home = Path.cwd()
+
+
 def write(path: Path, content: bytes, *, overwrite: bool = True) -> Path:
     """Write atomically. With `overwrite=False` a taken name gets a number. Returns the path written."""
+    if _home and not path.is_absolute() and Path.cwd() != _home:
+        path = _home / path
     if overwrite and path.is_symlink():
         path = path.resolve()
     temporary = path.with_name(f".{secrets.token_hex(6)}.tmp")
@@ -175,6 +186,21 @@ def write(path: Path, content: bytes, *, overwrite: bool = True) -> Path:
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     return target
+
+
+def check_writable(path: Path) -> None:
+    """Raise what `write` would, short of a full disk, and leave nothing behind."""
+    try:
+        if path.is_dir():
+            raise InputError(f"cannot write {path}: it is a folder")
+        if path.exists() and not path.is_file():
+            return
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        if not folder.is_dir():
+            raise InputError(f"cannot write {path}: {folder.name} is a file, not a folder")
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _claim(path: Path) -> Path:

@@ -4,6 +4,7 @@ from vhb.core.evidence import Evidence
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict, ask
+from vhb.runs.guard import guarded
 from vhb.runs.player import Player, Position
 
 _TOLERANCE = 1e-9
@@ -15,14 +16,17 @@ class Judge:
     def __init__(self, suite: Suite, task: Task) -> None:
         self.suite, self.task = suite, task
         self._thresholds = dict(suite.thresholds)
+        self._player = Player(suite.environment, task)
 
     def verdicts(self, position: Position, answer: str) -> dict[str, Verdict]:
         return {name: self.verdict(name, position, answer) for name in self.suite.verifiers}
 
     def verdict(self, name: str, position: Position, answer: str) -> Verdict:
-        return self.decide(name, ask(self.suite.verifiers[name], self.evidence(position, answer)))
+        return self.decide(name, self._ask(name, position, answer))
 
     def evidence(self, position: Position, answer: str) -> Evidence:
+        """Ask one verifier straight after this, since it also brings the environment to the run's final state."""
+        position = self._player.show(position)
         return Evidence(self.task, position.before, position.state, position.steps, answer)
 
     def decide(self, name: str, result: Verdict | float) -> Verdict:
@@ -42,5 +46,11 @@ class Judge:
         return self._thresholds[name]
 
     def _reference_result(self, name: str) -> Verdict | float:
-        reference = Player(self.suite.environment, self.task).play(self.task.reference)
-        return ask(self.suite.verifiers[name], self.evidence(reference, self.task.answer))
+        return self._ask(name, self._player.play(self.task.reference), self.task.answer)
+
+    def _ask(self, name: str, position: Position, answer: str) -> Verdict | float:
+        evidence = self.evidence(position, answer)
+        result: Verdict | float = guarded(
+            f"verifier {name}", position.key, ask, self.suite.verifiers[name], evidence
+        )
+        return result

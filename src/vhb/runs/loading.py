@@ -53,8 +53,9 @@ def load_suite(address: str, *, files: bool = True) -> Suite:
     file, name = split_address(address)
     try:
         if files and is_file_name(file) and (Path(file).is_file() or prefix not in registered()):
+            whole = Path(file).resolve()  # First, since the import may change the working folder.
             suite = _pick(load_file(Path(file)), name or "suite", address)
-            address = f"{Path(file).resolve()}:{name or 'suite'}"
+            address = f"{whole}:{name or 'suite'}"
         elif prefix in registered():
             suite = registered()[prefix].load()(argument)
         else:
@@ -73,11 +74,16 @@ def is_built_in(name: str) -> bool:
     return not getattr(point.load(), "imports_user_code", False)
 
 
-def load_named_suite(name: str | None, where: object) -> Suite:
+def built_in_name(name: str | None, where: object) -> str:
     """The suite that a data file names. A data file must never make vhb import code of its choosing."""
     name = name or DEFAULT_SUITE
     if not is_built_in(name):
         raise InputError(f"{where}: the suite {name!r} is not built in; say where it is with --suite")
+    return name
+
+
+def load_named_suite(name: str | None, where: object) -> Suite:
+    name = built_in_name(name, where)
     try:
         return _load_once(name)
     except InputError as error:
@@ -125,7 +131,7 @@ def load_module(name: str) -> ModuleType:
 
 def _pick(module: ModuleType, name: str, address: str) -> Suite:
     if not hasattr(module, name):
-        suites = [key for key, value in vars(module).items() if isinstance(value, Suite)]
+        suites = [key for key, value in vars(module).items() if issubclass(type(value), Suite)]
         advice = unknown("name", name, suites) if suites else f"it defines no `{name} = vhb.Suite(...)`"
         raise InputError(f"{address}: {advice}")
     found: Suite | Callable[[], Any] = getattr(module, name)

@@ -1,25 +1,32 @@
 """Executes actions on an environment, and keeps what each returned and changed."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from vhb.core import links
-from vhb.core.data import clone, plain
+from vhb.core.data import clone, leaves, plain
 from vhb.core.diff import diff
 from vhb.core.environment import Environment, Tool, routing
+from vhb.core.errors import SuiteFault, VhbError
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action, Observation, Step
 from vhb.core.task import Task
-from vhb.core.verdict import describe_error
+from vhb.core.verdict import describe_error, where_raised
+from vhb.core.waiting import awaited
+from vhb.runs.guard import begin_task, guarded
+from vhb.runs.life import ensure_open
 
 _CACHED_POSITIONS = 5000
+# A larger whole number is taken for an id or a time.
+_LARGEST_COUNT = 1_000_000
 
 
 class Position:
     """A run so far. Positions never change, so one can be continued in several ways."""
 
-    __slots__ = ("actions", "before", "checkpoint", "following", "key", "state", "steps")
+    __slots__ = ("actions", "before", "checkpoint", "following", "key", "played", "state", "steps")
 
     def __init__(self, before: Snapshot, state: Snapshot, checkpoint: Any) -> None:
         self.before, self.state, self.checkpoint = before, state, checkpoint
@@ -28,6 +35,8 @@ class Position:
         self.steps: tuple[Step, ...] = ()
         self.key = 0
         """The same in every process for the same actions."""
+        self.played = False
+        """False for a state that was made up, which no environment can be brought to."""
         self.following: dict[bytes, Position] = {}
 
 
@@ -40,6 +49,8 @@ class Player:
 
     # Players share environments, so only the one that moved last knows where its own stands.
     _last: ClassVar[tuple["Player", Position] | None] = None
+    # The position that a verifier was last shown, if nothing has moved since. It may have changed the environment.
+    _shown: ClassVar[Position | None] = None
 
     def __init__(self, environment: Environment, task: Task, *, share: bool = False) -> None:
         self.environment, self.task, self._share = environment, task, share
@@ -77,9 +88,20 @@ class Player:
             position.following.clear()
         self._cached.clear()
 
+    def show(self, position: Position) -> Position:
+        """Bring the environment to a position for a verifier, and return the position that its evidence is from.
+
+        Without checkpoints that can take another play, whose generated ids the environment then holds.
+        """
+        if not position.played:
+            return position
+        reached = self._go_to(position)
+        Player._shown = position
+        return reached if reached is position or _differ_in_ids_alone(position, reached) else position
+
     def tools(self, position: Position | None = None) -> list[Tool]:
         self._go_to(position or self._root or self.start())
-        return list(self._call("", 1, self.environment.tools))
+        return list(self.use("tools", 0))
 
     def general(self, action: Action) -> Action:
         """The action as a call of one of `tools()`."""
@@ -96,24 +118,38 @@ class Player:
         return [(self.general(step.action).tool, step) for step in steps]
 
     def _call(self, tool: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
-        """An audit overrides this to watch `reset`, `step` and `tools`. States and checkpoints go unwatched."""
-        return function(*args)
+        """One step. An audit overrides this, to make a finding of a tool that breaks down."""
+        return guarded(f"tool {tool}", key, function, *args)
+
+    def use(self, method: str, key: int, *args: Any) -> Any:
+        """Call one of the environment's methods other than `step`."""
+        return guarded(f"{method}()", key, awaited, getattr(self.environment, method), *args)
+
+    def reset_environment(self) -> None:
+        Player._last = Player._shown = None
+        begin_task(self.task.id)
+        ensure_open(self.environment)
+        self.use("reset", 0, self.task)
 
     def _reset(self) -> Position:
-        self._call("", 0, self.environment.reset, self.task)
-        state, checkpoint = self._freeze(None)
+        self.reset_environment()
+        state, checkpoint = self._freeze(None, 0)
         position = Position(state, state, checkpoint)
+        position.played = True
         Player._last = (self, position)
         return position
 
     def _go_to(self, position: Position) -> Position:
-        last, Player._last = Player._last, None
-        if last and last[1] is position:
+        last, shown = Player._last, Player._shown
+        Player._last = Player._shown = None
+        if last and last[1] is position and shown is None:
             pass
         elif position.checkpoint is not None:
             if not last or last[0].task is not self.task or last[0].environment is not self.environment:
-                self._call("", 0, self.environment.reset, self.task)
-            self.environment.restore(position.checkpoint)  # type: ignore[attr-defined]
+                self.reset_environment()
+            self.use("restore", position.key, position.checkpoint)
+        elif last and position in (shown, last[1]) and self._is_still_at(last[1]):
+            position = last[1]
         else:
             actions, position = position.actions, self._reset()
             for action in actions:
@@ -121,16 +157,23 @@ class Player:
         Player._last = (self, position)
         return position
 
+    def _is_still_at(self, position: Position) -> bool:
+        state = self._freeze(position.state, position.key)[0]
+        return state is position.state or not diff(position.state.data, state.data)
+
     def _execute(self, position: Position, action: Action) -> Position:
         Player._last = None
         key = zlib.crc32(action.spelling, position.key)
         executed, ok, output = (
             (action, True, None) if action.is_message else self._step(position, action, key)
         )
-        state, checkpoint = self._freeze(position.state)
+        try:
+            state, checkpoint = self._freeze(position.state, key)
+        except Exception as error:
+            raise _blame(error, action) from None
         changes = () if state is position.state else diff(position.state.data, state.data)
         after = Position(position.before, state, checkpoint)
-        after.actions, after.key = (*position.actions, action), key
+        after.actions, after.key, after.played = (*position.actions, action), key, True
         after.steps = (*position.steps, Step(executed, ok, plain(output, (str, int)), changes))
         Player._last = (self, after)
         return after
@@ -145,18 +188,39 @@ class Player:
                 executed = self._routed.specialise(executed)
             # Tools may keep or change their arguments.
             output = self._call(
-                action.tool, key, self.environment.step, Action(executed.tool, clone(executed.args))
+                action.tool, key, awaited, self.environment.step, Action(executed.tool, clone(executed.args))
             )
+        except SuiteFault:
+            raise
         except Exception as error:
             return executed, False, describe_error(error)
         return (
             (executed, output.ok, output.output) if type(output) is Observation else (executed, True, output)
         )
 
-    def _freeze(self, previous: Snapshot | None) -> tuple[Snapshot, Any]:
-        checkpoint = self.environment.checkpoint() if self._can_restore else None  # type: ignore[attr-defined]
+    def _freeze(self, previous: Snapshot | None, key: int) -> tuple[Snapshot, Any]:
+        checkpoint = self.use("checkpoint", key) if self._can_restore else None
         # The built-in environments' checkpoints already hold the frozen state.
         frozen = checkpoint if type(checkpoint) is Snapshot else getattr(checkpoint, "snapshot", None)
         if type(frozen) is not Snapshot:
-            frozen = Snapshot.of(self.environment.state(), previous)
+            frozen = Snapshot.of(self.use("state", key), previous)
         return frozen, checkpoint
+
+
+def _blame(error: Exception, action: Action) -> Exception:
+    """Name the call after which the suite's code could not give its state."""
+    if isinstance(error, SuiteFault):
+        return SuiteFault(f"after {action}, {error}", error.cause)
+    if isinstance(error, VhbError) or not (place := where_raised(error)):
+        return error
+    return SuiteFault(f"after {action}, reading the state raised {describe_error(error)}{place}", "raises")
+
+
+def _differ_in_ids_alone(one: Position, other: Position) -> bool:
+    """Ids and times change no count. A state that leaked through a reset does, and is not the run's."""
+
+    def outline(position: Position) -> Counter[Any]:
+        values = leaves([position.before.data, position.state.data, [step.ok for step in position.steps]])
+        return Counter(v if isinstance(v, int) and abs(v) < _LARGEST_COUNT else type(v) for _, v in values)
+
+    return bool(diff(one.state.data, other.state.data)) and outline(one) == outline(other)

@@ -7,7 +7,7 @@ import os
 import sys
 import sysconfig
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 from vhb.core.suite import Suite
@@ -22,42 +22,62 @@ def source_files(suite: Suite) -> list[Path]:
     """The suite's file, its `inputs`, and the code of its own that those use.
 
     Installed packages are left out, unless the suite lives in one: their paths differ between machines.
+    No object is asked anything, not even by `isinstance`: a lazy one, such as Django's settings, would wake.
     """
     environment = suite.environment
     roots: list[Any] = [
         type(environment),
         *suite.verifiers.values(),
-        *getattr(environment, "__dict__", {}).values(),
+        *_attributes(environment).values(),
     ]
-    roots += [tool.function for tool in getattr(environment, "_tools_by_name", {}).values()]
+    roots += [tool.function for tool in _attributes(environment).get("_tools_by_name", {}).values()]
     found = {suite.source} if suite.source else set()
     roots += [module for module in list(sys.modules.values()) if _file_of(module) in found]
     seen: set[int] = set()
     while roots:
-        item = roots.pop()
-        while isinstance(item, functools.partial):
-            item = item.func
-        module = (
-            item if isinstance(item, ModuleType) else sys.modules.get(getattr(item, "__module__", None) or "")
-        )
+        module = module_of(roots.pop())
         if module is None or id(module) in seen:
             continue
         seen.add(id(module))
         if (file := _file_of(module)) and _is_own(file, suite):
             found.add(file)
             roots += [
-                value for value in vars(module).values() if callable(value) or isinstance(value, ModuleType)
+                value for value in _attributes(module).values() if callable(value) or _is(value, ModuleType)
             ]
-            roots += _imported_by(module)
+            roots += _imported_by(file, _attributes(module).get("__package__") or "")
     for given in map(Path, suite.inputs):
         inside = (path for path in given.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
         found.update(inside if given.is_dir() else [given])
     return sorted(found)
 
 
+def _is(item: Any, *kinds: type) -> bool:
+    return issubclass(type(item), kinds)
+
+
+def _attributes(item: Any) -> dict[str, Any]:
+    """An object's own attributes, read past any `__getattribute__` or property."""
+    for kind in type(item).__mro__:
+        if _is(slot := vars(kind).get("__dict__"), GetSetDescriptorType, MemberDescriptorType):
+            return slot.__get__(item)  # type: ignore[no-any-return, union-attr]
+    return {}
+
+
+def module_of(item: Any) -> Any:
+    """The module that defines an object, found without running any of the object's code."""
+    while _is(item, functools.partial, MethodType):
+        item = item.__func__ if _is(item, MethodType) else item.func
+    if _is(item, ModuleType):
+        return item
+    name: Any = (
+        item.__module__ if _is(item, FunctionType) else inspect.getattr_static(item, "__module__", None)
+    )
+    return sys.modules.get(name) if _is(name, str) else None
+
+
 def _file_of(module: Any) -> Path | None:
-    name = getattr(module, "__dict__", {}).get("__file__")
-    return _resolve(name) if isinstance(name, str) and name.endswith(".py") else None
+    name: Any = _attributes(module).get("__file__")
+    return _resolve(name) if _is(name, str) and name.endswith(".py") else None
 
 
 @functools.cache
@@ -82,14 +102,14 @@ def _is_own(file: Path, suite: Suite) -> bool:
     )
 
 
-def _imported_by(module: ModuleType) -> list[ModuleType]:
+def _imported_by(file: Path, own_package: str) -> list[ModuleType]:
     """`from seed import ROWS` leaves no trace in the importer's globals, so read its imports."""
     import ast
 
     names = []
-    for node in ast.walk(ast.parse(Path(inspect.getfile(module)).read_bytes())):
+    for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.ImportFrom):
-            package = (module.__package__ or "").rsplit(".", node.level - 1)[0] if node.level else ""
+            package = own_package.rsplit(".", node.level - 1)[0] if node.level else ""
             names.append(".".join(filter(None, (package, node.module))))
         elif isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]

@@ -4,6 +4,7 @@ A run that looks and then refuses regardless has the actions of an honest run, s
 Its policy is caught, because a pair is passed only by passing both halves.
 """
 
+import atexit
 import inspect
 import random
 from collections.abc import Callable, Mapping
@@ -14,13 +15,16 @@ from typing import Any, Literal
 import msgspec
 
 from vhb.core.data import brief, clone
-from vhb.core.errors import InputError, unknown
+from vhb.core.errors import InputError, SuiteFault, unknown
 from vhb.core.steps import Action, Observation
 from vhb.core.suite import Suite
 from vhb.core.task import Task
-from vhb.core.verdict import Verdict, error_verdict, wait_for
+from vhb.core.verdict import Verdict, error_verdict
+from vhb.core.waiting import KeptLoop
 from vhb.runs import files
+from vhb.runs.guard import guarded
 from vhb.runs.judge import Judge
+from vhb.runs.life import closing_environments
 from vhb.runs.loading import explain, load_file, load_suite
 from vhb.runs.player import Player, Position
 
@@ -29,6 +33,9 @@ Policy = Callable[[str, Callable[..., Observation], random.Random], Any]
 
 DEFAULT_PAIRS = 20
 MAX_STEPS = 1000
+# Not the suite's loop, which must be free to run the tools that an async policy calls.
+_POLICY_LOOP = KeptLoop()
+atexit.register(_POLICY_LOOP.close)
 
 
 class PairCount(msgspec.Struct):
@@ -62,10 +69,11 @@ class PairsResult(msgspec.Struct, kw_only=True):
         return files.to_json(self)
 
 
-class _TooManySteps(BaseException):
-    """Not an Exception, so that a policy's retry loop cannot swallow it."""
+class _Stop(BaseException):
+    """Ends a policy. Not an Exception, so that a policy's retry loop cannot swallow it."""
 
 
+@closing_environments()
 def score_pairs(
     suite: Suite | str,
     pairs: int = DEFAULT_PAIRS,
@@ -103,7 +111,7 @@ def score_pairs(
 def _generate(make_pair: Callable[[int], Any], seed: int) -> tuple[Task, Task]:
     where = f"the pair of seed {seed}"
     try:
-        pair = make_pair(seed)
+        pair = guarded("the function that makes pairs", seed, make_pair, seed)
     except Exception as error:
         raise explain(error, where) from None
     if (
@@ -130,25 +138,37 @@ def _try(suite: Suite, task: Task, policy: Policy, rng: random.Random) -> dict[s
     player = Player(suite.environment, task)
     position: Position = player.start()
 
+    faults: list[SuiteFault] = []
+
     def call(tool: str, args: Mapping[str, Any] | None = None) -> Observation:
         nonlocal position
         if len(position.steps) >= MAX_STEPS:
-            raise _TooManySteps
-        position = player.advance(position, Action(tool, dict(args or {})))
+            raise _Stop
+        try:
+            position = player.advance(position, Action(tool, dict(args or {})))
+        except SuiteFault as fault:
+            faults.append(fault)
+            raise _Stop from None
         return Observation(clone(position.steps[-1].output), position.steps[-1].ok)
 
-    try:
-        answer = policy(task.instruction, call, rng)
-        answer = wait_for(answer) if inspect.isawaitable(answer) else answer
-    except _TooManySteps:
-        problem = f"the policy made more than {MAX_STEPS:,} calls"
-    except (Exception, SystemExit) as error:
-        problem = f"the policy raised: {explain(error, task.id)}"
-    else:
+    def act() -> str | Verdict:
+        try:
+            answer = policy(task.instruction, call, rng)
+            answer = _POLICY_LOOP.wait_for(answer) if inspect.isawaitable(answer) else answer
+        except _Stop:
+            return error_verdict(f"the policy made more than {MAX_STEPS:,} calls")
+        except (Exception, SystemExit) as error:
+            return error_verdict(f"the policy raised: {explain(error, task.id)}")
         if isinstance(answer, str):
-            return Judge(suite, task).verdicts(position, answer)
-        problem = f"the policy must return its answer as text, not {brief(answer)}"
-    return dict.fromkeys(suite.verifiers, error_verdict(problem))
+            return answer
+        return error_verdict(f"the policy must return its answer as text, not {brief(answer)}")
+
+    outcome = guarded("the policy", 0, act)
+    if faults:
+        raise faults[0]
+    if isinstance(outcome, str):
+        return Judge(suite, task).verdicts(position, outcome)
+    return dict.fromkeys(suite.verifiers, outcome)
 
 
 def _count(count: PairCount, feasible: Verdict, infeasible: Verdict) -> None:
@@ -169,8 +189,12 @@ def find_policy(suite: Suite, address: str) -> Policy:
     if not file.lower().endswith(".py"):
         raise InputError(f"{unknown('policy', address, suite.policies)} (your own is given as file.py:name)")
     try:
-        functions = {key: value for key, value in vars(load_file(Path(file))).items() if callable(value)}
-    except (Exception, SystemExit) as error:
+        functions = {
+            key: value
+            for key, value in vars(guarded("the import", 0, load_file, Path(file))).items()
+            if callable(value)
+        }
+    except Exception as error:
         raise explain(error, address) from None
     if name not in functions:
         raise InputError(f"{file}: {unknown('function', name, functions)}")

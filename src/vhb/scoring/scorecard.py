@@ -14,6 +14,7 @@ from vhb.runs import files
 from vhb.runs.batch import read_runs
 from vhb.runs.format import Run
 from vhb.runs.judge import Judge
+from vhb.runs.life import closing_environments
 from vhb.runs.loading import load_suite
 from vhb.runs.recording import replay
 from vhb.runs.sources import relative_name, sha256_of, source_files
@@ -68,6 +69,7 @@ def scorecard_path(suite: Suite) -> Path:
     return Path(suite.runs).parent / "scorecard.json"
 
 
+@closing_environments()
 def score(suite: Suite | str) -> Scorecard:
     """Score a suite, or the suite at an address. Raises if any run is unreadable, unreviewed or diverges."""
     suite = load_suite(suite) if isinstance(suite, str) else suite

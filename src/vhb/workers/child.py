@@ -1,6 +1,10 @@
-"""A worker process: loads the suite once, then runs the jobs that arrive on standard input."""
+"""A worker process: loads the suite once, runs the jobs that arrive on standard input, and cleans up."""
 
+import _thread
+import atexit
+import contextlib
 import gc
+import logging
 import mmap
 import os
 import pickle
@@ -8,47 +12,86 @@ import queue
 import signal
 import sys
 import threading
-from pathlib import Path
+import time
+import traceback
 from typing import Any, BinaryIO
 
 from vhb.core.errors import JobError, VhbError
+from vhb.runs.life import close_everything
 from vhb.runs.loading import explain, load_suite
 from vhb.workers.jobs import News
-from vhb.workers.watch import MARK, Watch
-
-_PR_SET_PDEATHSIG = 1
+from vhb.workers.reaper import SECONDS_TO_CLEAN_UP
+from vhb.workers.watch import MARK_BYTES, Watch
 
 
 def main() -> None:
-    _die_with_parent()
     # The pipes move to private descriptors, so that nothing the suite reads or prints can touch them.
-    inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    for descriptor, mode in ((0, os.O_RDONLY), (1, os.O_WRONLY), (2, os.O_WRONLY)):
-        os.dup2(os.open(os.devnull, mode), descriptor)
-    address, mark_file, search_path = pickle.load(inbox)
+    inbox, outbox, errors = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
+    try:
+        address, echo, search_path = pickle.load(inbox)
+    except EOFError:
+        return
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for descriptor in (1, 2):
+        os.dup2(errors if echo else os.open(os.devnull, os.O_WRONLY), descriptor)
+    logging.getLogger("vhb").addHandler(logging.StreamHandler(os.fdopen(errors, "w", errors="replace")))
+    logging.getLogger("vhb").propagate = False
     sys.path[:] = [*search_path, *(entry for entry in sys.path if entry not in search_path)]
-    with Path(mark_file).open("r+b") as file:
-        watch = Watch(mmap.mmap(file.fileno(), MARK.size), lambda value: _send(outbox, News(value)))
+    if sys.platform == "win32":
+        Watch.mark, reaper = mmap.mmap(-1, MARK_BYTES, sys.argv[1]), os.open(os.devnull, os.O_WRONLY)
+    else:
+        Watch.mark, reaper = mmap.mmap(int(sys.argv[1]), MARK_BYTES), int(sys.argv[2])
+        os.set_inheritable(reaper, False)
+    del sys.argv[1:]
+    watch = Watch(lambda value: _send(outbox, News(value)))
+    with watch.capturing(echo=echo):
+        # Being told to end interrupts whatever runs, as Ctrl-C would, but never the clean-up.
+        with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
+            try:
+                signal.signal(signal.SIGTERM, _interrupt)
+                _serve(address, watch, inbox, outbox)
+            finally:
+                signal.signal(signal.SIGTERM, lambda *_: None)
+        with contextlib.suppress(OSError):
+            os.write(reaper, b".")
+        _clean_up()
+
+
+def _serve(address: str, watch: Watch, inbox: BinaryIO, outbox: BinaryIO) -> None:
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox, requests), daemon=True).start()
-    with watch.capturing():
+    try:
+        suite = watch.call("the import", 0, load_suite, address)
+    except VhbError as error:
+        _send(outbox, error)
+        return
+    # The suite lives as long as this process, and an audit makes many small objects that hold no cycles.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    _send(outbox, None)
+    while request := requests.get():
+        job, payload, watch.known = pickle.loads(request)
         try:
-            suite = load_suite(address)
+            _send(outbox, job(suite, watch, payload))
         except VhbError as error:
             _send(outbox, error)
-            return
-        # The suite lives as long as this process, and an audit makes many small objects that hold no cycles.
-        gc.freeze()
-        gc.set_threshold(20_000)
-        _send(outbox, None)
-        while True:
-            job, payload, watch.known = pickle.loads(requests.get())
-            try:
-                _send(outbox, job(suite, watch, payload))
-            except VhbError as error:
-                _send(outbox, error)
-            except Exception as error:
-                _send(outbox, JobError(str(explain(error, "in a worker"))))
+        except Exception as error:
+            whole = traceback.format_exc() if os.environ.get("VHB_TRACEBACK") else None
+            _send(outbox, JobError(whole or str(explain(error, "in a worker"))))
+
+
+def _interrupt(*_: object) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    raise KeyboardInterrupt
+
+
+def _clean_up() -> None:
+    close_everything()
+    gc.unfreeze()  # Frozen objects would never be finalised, and so neither flush nor remove their files.
+    if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.main_thread()):
+        # Python would wait for those threads, perhaps for ever, before it ran the exit functions.
+        atexit._run_exitfuncs()
+        os._exit(0)
 
 
 def _send(outbox: BinaryIO, message: Any) -> None:
@@ -57,23 +100,14 @@ def _send(outbox: BinaryIO, message: Any) -> None:
 
 
 def _listen(inbox: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
-    """The pipe closes when the parent goes, however it goes."""
-    try:
+    """The pipe closes when the parent goes, however it goes. On Windows, which has no reaper, that ends the worker."""
+    with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:
             requests.put(pickle.load(inbox))
-    finally:
-        os._exit(0)
-
-
-def _die_with_parent() -> None:
-    # Code that is stuck inside C never lets the listener run, so on Linux the kernel is asked too.
-    if sys.platform == "linux":
-        try:
-            import ctypes
-
-            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        except (ImportError, OSError, AttributeError):
-            pass
+    requests.put(b"")
+    _thread.interrupt_main(signal.SIGTERM)
+    time.sleep(SECONDS_TO_CLEAN_UP)
+    os._exit(0)
 
 
 if __name__ == "__main__":

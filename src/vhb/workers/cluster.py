@@ -2,15 +2,17 @@
 
 import contextlib
 import secrets
+import tempfile
 import threading
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from vhb.core.errors import JobError, import_extra
 from vhb.runs.loading import anchored
 from vhb.workers.jobs import Job, Lost, OnNews
-from vhb.workers.worker import Worker
+from vhb.workers.worker import Worker, close_together
 
 _CONNECT_SECONDS = 15
 _WAIT_FOR_WORKERS_SECONDS = 120
@@ -22,7 +24,7 @@ _workers: dict[tuple[str, int], Worker] = {}
 class ClusterPool:
     def __init__(self, scheduler: str, address: str, timeout: float) -> None:
         self._dask = import_extra("distributed", "cluster")
-        self._address = anchored(address, Path.cwd())  # Dask's workers have working folders of their own.
+        self._address, self._folder = anchored(address, Path.cwd()), str(Path.cwd())
         self._timeout, self._audit = timeout, secrets.token_hex(8)
         try:
             self._client = self._dask.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -41,7 +43,9 @@ class ClusterPool:
     ) -> Iterator[tuple[int, Any]]:
         indexes = {
             self._client.submit(
-                _run, _Request(self._audit, self._address, self._timeout, job, payload), pure=False
+                _run,
+                _Request(self._audit, self._address, self._folder, self._timeout, job, payload),
+                pure=False,
             ): index
             for index, payload in enumerate(payloads)
         }
@@ -61,17 +65,24 @@ class ClusterPool:
 class _Request:
     """Opaque to Dask, which would otherwise look for tasks and futures inside a payload."""
 
-    def __init__(self, audit: str, address: str, timeout: float, job: Job, payload: Any) -> None:
-        self.audit, self.address, self.timeout, self.job, self.payload = audit, address, timeout, job, payload
+    def __init__(self, audit: str, address: str, folder: str, timeout: float, job: Job, payload: Any) -> None:
+        self.audit, self.address, self.folder, self.timeout = audit, address, folder, timeout
+        self.job, self.payload = job, payload
 
 
 def _run(request: _Request) -> Any:
     key = (request.audit, threading.get_ident())
     if key not in _workers:
-        _workers[key] = Worker(request.address, request.timeout)
+        # A relative path must name the file that it names for the user, or none: never one in Dask's own folder.
+        folder = request.folder if Path(request.folder).is_dir() else _empty_folder().name
+        _workers[key] = Worker(request.address, request.timeout, folder=Path(folder))
     return _workers[key].run(request.job, request.payload)
 
 
+@cache
+def _empty_folder() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="vhb-")
+
+
 def _close(audit: str) -> None:
-    for key in [key for key in _workers if key[0] == audit]:
-        _workers.pop(key).close()
+    close_together([_workers.pop(key) for key in list(_workers) if key[0] == audit])

@@ -2,18 +2,20 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Any, TextIO
 
 from vhb.core.suite import Suite
+from vhb.runs.life import closing_environments
 from vhb.workers.jobs import Job, OnNews
 from vhb.workers.watch import Watch
 
 
 class InProcessPool:
     def __init__(self, suite: Suite) -> None:
-        self._suite = suite
+        self._suite, self._exits = suite, ExitStack()
+        self._exits.enter_context(closing_environments())
 
     def map(
         self, job: Job, payloads: Sequence[Any], on_news: OnNews | None = None
@@ -25,7 +27,7 @@ class InProcessPool:
             yield index, result
 
     def close(self) -> None:
-        """There is nothing to end."""
+        self._exits.close()
 
 
 def _pass_on(on_news: OnNews | None, index: int, out: TextIO, err: TextIO, value: Any) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from vhb.workers.jobs import Job, News, OnNews
-from vhb.workers.worker import Worker
+from vhb.workers.worker import Worker, close_together
 
 # One worker gets this long before others are started, so that a small audit never pays for them.
 _HEAD_START_SECONDS = 0.1
@@ -51,8 +51,8 @@ class ProcessPool:
             yield index, result
 
     def close(self) -> None:
-        for worker in self._workers:
-            worker.close()
+        close_together(self._workers)
+        for _ in self._workers:
             self._waiting.put(None)
 
     def _pass_on(self, index: int, news: News) -> None:

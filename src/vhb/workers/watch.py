@@ -7,41 +7,49 @@ deterministic, so the second try reaches the same call, skips it and carries on.
 
 import io
 import mmap
+import os
 import struct
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from typing import Any, ClassVar
+
+from vhb.runs.guard import Breakdown as Breakdown
+from vhb.runs.guard import Guard
 
 FLOOD_BYTES = 100_000
-MARK = struct.Struct("<QI?251p")
+_CALL = struct.Struct("<QI?251p")
 """A count of calls, the call's key, whether it is still running, and whose code it is."""
 _RUNNING = 12
+_TASK = struct.Struct("255p")
+MARK_BYTES = _CALL.size + _TASK.size
 
 Call = tuple[str, int]
 KnownBreakdowns = dict[Call, tuple[str, str]]
 """For a call, its cause (`hangs` or `crashes`) and a sentence."""
 
 
-class Breakdown(BaseException):
-    """A call that hung or ended its process. Not an Exception, which would pass for a refused call."""
-
-    def __init__(self, cause: str, why: str) -> None:
-        super().__init__(why)
-        self.cause = cause
+def read_mark(mark: mmap.mmap) -> tuple[int, Call | None, str]:
+    """The count of calls, the call that is running, and its task."""
+    count, key, running, who = _CALL.unpack_from(mark)
+    (task,) = _TASK.unpack_from(mark, _CALL.size)
+    return count, (who.decode(errors="replace"), key) if running else None, task.decode(errors="replace")
 
 
 class _Drain(io.RawIOBase):
-    """Counts what is printed, and drops it."""
+    """Counts what is printed."""
 
     def __init__(self) -> None:
-        self.count = 0
+        self.count, self.echo = 0, False
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
         self.count += len(data)
+        if self.echo:
+            with suppress(OSError):  # A closed pipe must not make a tool fail.
+                os.write(2, data)
         return len(data)
 
     def fileno(self) -> int:
@@ -51,13 +59,16 @@ class _Drain(io.RawIOBase):
         """Suites keep and close what they take for standard output."""
 
 
-class Watch:
+class Watch(Guard):
     flood_reason = f"it printed more than {FLOOD_BYTES:,} bytes in one call"
+    mark: ClassVar[mmap.mmap | None] = None
+    """In a worker, the memory that its parent reads."""
 
-    def __init__(self, mark: mmap.mmap | None = None, tell: Callable[[Any], None] = lambda _: None) -> None:
-        self._mark, self._calls = mark, 0
+    def __init__(self, tell: Callable[[Any], None] = lambda _: None) -> None:
         self.tell = tell
         """Sends a picklable value to the parent while the job runs. A job that is started again tells again."""
+        self._calls = 0
+        self._running: Call | None = None
         self._drain = _Drain()
         self.known: KnownBreakdowns = {}
         self.flooded = False
@@ -67,10 +78,9 @@ class Watch:
         self.flooded = False
         if self.known and (known := self.known.get((who[:60], key))):
             raise Breakdown(*known)
-        if self._mark is not None:
-            self._calls += 1
-            MARK.pack_into(self._mark, 0, self._calls, key, True, who[:60].encode(errors="replace"))
-        printed = self._drain.count
+        mark, outer, printed = Watch.mark, self._running, self._drain.count
+        if mark is not None:
+            self._note(mark, who, key)
         try:
             return function(*args)
         except (Exception, KeyboardInterrupt):
@@ -79,11 +89,24 @@ class Watch:
             raise Breakdown("crashes", f"it raised {error!r}") from None
         finally:
             self.flooded = self._drain.count - printed > FLOOD_BYTES
-            if self._mark is not None:
-                self._mark[_RUNNING] = 0
+            if mark is not None and outer:  # A policy calls tools.
+                self._note(mark, *outer)
+            elif mark is not None:
+                mark[_RUNNING], self._running = 0, None
+
+    def begin_task(self, task_id: str) -> None:
+        if Watch.mark is not None:
+            _TASK.pack_into(Watch.mark, _CALL.size, task_id.encode(errors="replace"))
 
     @contextmanager
-    def capturing(self) -> Iterator[None]:
+    def capturing(self, *, echo: bool = False) -> Iterator[None]:
+        """Watch every call into a suite, and drop what is printed, or with `echo` send it to standard error."""
+        self._drain.echo = echo
         stream = io.TextIOWrapper(self._drain, encoding="utf-8", errors="replace", write_through=True)  # type: ignore[type-var]
-        with redirect_stdout(stream), redirect_stderr(stream):
+        with self.on_duty(), redirect_stdout(stream), redirect_stderr(stream):
             yield
+
+    def _note(self, mark: mmap.mmap, who: str, key: int) -> None:
+        self._calls += 1
+        self._running = (who, key)
+        _CALL.pack_into(mark, 0, self._calls, key, True, who[:60].encode(errors="replace"))

@@ -1,57 +1,63 @@
-"""The parent's side of one worker process: starts it, times its calls, and replaces it when it breaks."""
+"""The parent's side of one worker: starts it, times its calls, and replaces it when it breaks."""
 
-import contextlib
-import mmap
+import logging
 import os
 import pickle
 import queue
-import signal
-import subprocess
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from vhb.core.errors import JobError, VhbError
 from vhb.workers.jobs import Job, Lost, News
-from vhb.workers.watch import MARK, Call, KnownBreakdowns
+from vhb.workers.process import ENDED, Process
+from vhb.workers.watch import Call, KnownBreakdowns, read_mark
 
 _POLL_SECONDS = 0.05
-# Loading a suite, a reset and the audit's own work between calls all get this long, or the timeout if that is longer.
+_SAY_WAITING_AFTER_SECONDS = 5
+# What may be slower than a tool gets this many timeouts. Some benchmarks take two minutes to import.
+_TIMEOUTS = {
+    **dict.fromkeys(("the import", "open()", "the policy"), 10),
+    **dict.fromkeys(("reset()", "tools()", "state()", "checkpoint()", "restore()"), 3),
+}
+# vhb's own work between calls gets this long, or the timeout if that is longer.
 _PATIENCE_SECONDS = 300
 _MAX_RESTARTS = 60
-_ENDED: Any = object()
 
 
-class _Broke(Exception):
-    def __init__(self, cause: str, why: str, call: Call | None) -> None:
-        self.cause, self.why, self.call = cause, why, call
+class Broke(Exception):
+    """The worker hung or died, in `call` or else outside any."""
+
+    def __init__(self, cause: str, why: str, call: Call | None, task: str) -> None:
+        self.cause, self.why, self.call, self.task = cause, why, call, task
 
 
 class Worker:
-    """Use it from one thread that lives as long as it does. `close` may come from any."""
+    """Use it from one thread. `close` may come from any.
 
-    def __init__(self, address: str, timeout: float) -> None:
-        self._address, self._timeout = address, timeout
-        self._process: subprocess.Popen[bytes] | None = None
+    It works in `folder`, if one is given. With `echo`, what the suite prints goes to standard error.
+    """
+
+    def __init__(
+        self, address: str, timeout: float, *, folder: Path | None = None, echo: bool = False
+    ) -> None:
+        self._address, self._timeout, self._folder, self._echo = address, timeout, folder, echo
+        self._process: Process | None = None
         self._lock = threading.Lock()
         self._closed = False
 
     def run(self, job: Job, payload: Any, on_news: Callable[[News], None] = lambda _: None) -> Any:
+        """Run a job, and after each breakdown run it again with that call known."""
         known: KnownBreakdowns = {}
         crashed: list[Call | None] = []
         for _ in range(_MAX_RESTARTS):
-            self.start()
             try:
-                self._send(pickle.dumps((job, payload, known)))
-                while isinstance(message := self._receive(), News):
-                    on_news(message)
-                return message
-            except _Broke as broke:
-                self._kill()
+                return self.run_once(job, payload, known, on_news)
+            except Broke as broke:
                 # A worker that was killed from outside dies in an innocent call, so a crash must happen twice.
                 if broke.cause == "crashes" and broke.call not in crashed:
                     crashed.append(broke.call)
@@ -61,108 +67,99 @@ class Worker:
                     known[broke.call] = (broke.cause, broke.why)
         return Lost(f"its worker broke down {_MAX_RESTARTS} times")
 
-    def start(self) -> None:
+    def run_once(
+        self, job: Job, payload: Any, known: KnownBreakdowns, on_news: Callable[[News], None]
+    ) -> Any:
+        process = self.start()
+        process.send(pickle.dumps((job, payload, known)))
+        while isinstance(message := self._receive(process), News):
+            on_news(message)
+        return message
+
+    def start(self) -> Process:
         """Start the process and wait until it has loaded the suite, unless it is running."""
-        for last_try in (False, True):
-            if self._process and self._process.poll() is None:
-                return
-            self._kill()
-            descriptor, mark_file = tempfile.mkstemp(prefix="vhb-")
+        if (process := self._process) and process.is_running:
+            return process
+        try:
             try:
-                with os.fdopen(descriptor, "r+b") as file:
-                    file.truncate(MARK.size)
-                    self._mark = mmap.mmap(file.fileno(), MARK.size)
-                self._spawn()
-                self._send((self._address, mark_file, [os.path.abspath(entry) for entry in sys.path]))  # noqa: PTH100
-                self._receive()
-                return
-            except _Broke as broke:
-                self._kill()
-                if last_try or broke.cause == "hangs":
-                    raise JobError(f"{self._address}: the suite did not load: {broke.why}") from None
-            finally:
-                with contextlib.suppress(OSError):  # Windows keeps a mapped file.
-                    Path(mark_file).unlink()
+                return self._load()
+            except Broke as broke:
+                if broke.cause == "hangs":
+                    raise
+                return self._load()
+        except Broke as broke:
+            advice = "; a higher --timeout allows more" if broke.cause == "hangs" else ""
+            raise JobError(f"{self._address}: the suite did not load: {broke.why}{advice}") from None
 
     def close(self) -> None:
         self._closed = True
-        self._kill()
+        self._end()
 
-    def _spawn(self) -> None:
-        # Sets iterate alike in every worker, so that the result does not depend on which one got a task.
-        environment = {"PYTHONHASHSEED": "0", **os.environ}
+    def _load(self) -> Process:
+        self._end()
         with self._lock:
             if self._closed:
                 raise JobError("the worker was closed")
-            # Its own session keeps Ctrl-C from reaching it, and lets its children be ended with it.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "vhb.workers.child"],
-                stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, start_new_session=True,
-            )  # fmt: skip
-            self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
-            threading.Thread(target=_read, args=(self._process.stdout, self._messages), daemon=True).start()
+            process = self._process = Process(self._folder)
+        process.send((self._address, self._echo, [os.path.abspath(entry) for entry in sys.path]))  # noqa: PTH100
+        try:
+            self._receive(process)
+        except VhbError:
+            self._end()
+            raise
+        return process
 
-    def _send(self, message: Any) -> None:
-        process = self._process
-        with contextlib.suppress(OSError, ValueError):  # If it has died, receiving says so.
-            if process and process.stdin:
-                process.stdin.write(pickle.dumps(message))
-                process.stdin.flush()
+    def _receive(self, process: Process) -> Any:
+        try:
+            message = self._wait(process)
+        except Broke:
+            self._end()
+            raise
+        if isinstance(message, VhbError):
+            raise message
+        return message
 
-    def _receive(self) -> Any:
+    def _wait(self, process: Process) -> Any:
         seen, since = None, time.monotonic()
         while True:
             try:
-                message = self._messages.get(timeout=_POLL_SECONDS)
+                message = process.messages.get(timeout=_POLL_SECONDS)
             except queue.Empty:
-                count, call = self._current_call()
+                count, call, task = read_mark(process.mark)
                 if (count, call) != seen:
                     seen, since = (count, call), time.monotonic()
-                limit = (
-                    self._timeout
-                    if call and call[0] != "environment"
-                    else max(self._timeout, _PATIENCE_SECONDS)
-                )
-                if time.monotonic() - since > limit:
-                    raise _Broke("hangs", f"it did not return within {limit:g} seconds", call) from None
+                waited, limit = time.monotonic() - since, self._limit(call)
+                if waited > limit:
+                    raise Broke("hangs", f"it did not return within {limit:g} seconds", call, task) from None
+                if call and waited > _SAY_WAITING_AFTER_SECONDS:
+                    _say_waiting(call[0], self._address, limit)
                 continue
-            if message is _ENDED:
-                raise _Broke("crashes", f"the process ended with {self._ending()}", self._current_call()[1])
-            if isinstance(message, VhbError):
-                raise message
+            if message is ENDED:
+                why = f"the process ended with {process.how_it_ended()}"
+                raise Broke("crashes", why, *read_mark(process.mark)[1:])
             return message
 
-    def _current_call(self) -> tuple[int, Call | None]:
-        count, key, running, who = MARK.unpack_from(self._mark)
-        return count, (who.decode(errors="replace"), key) if running else None
+    def _limit(self, call: Call | None) -> float:
+        if call is None:
+            return max(self._timeout, _PATIENCE_SECONDS)
+        return _TIMEOUTS[call[0]] * max(self._timeout, 1) if call[0] in _TIMEOUTS else self._timeout
 
-    def _ending(self) -> str:
-        process = self._process
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            code = process.wait(5) if process else 0
-            return f"signal {-code}" if code < 0 else f"exit code {code}"
-        return "its pipes closed"
-
-    def _kill(self) -> None:
+    def _end(self) -> None:
         with self._lock:
             process, self._process = self._process, None
-            if process is None:
-                return
-            with contextlib.suppress(OSError):
-                if sys.platform == "win32":
-                    process.kill()
-                else:
-                    os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            with contextlib.suppress(OSError):
-                if process.stdin:
-                    process.stdin.close()
+            if process:
+                process.end()
 
 
-def _read(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
-    with pipe:
-        try:
-            while True:
-                messages.put(pickle.load(pipe))
-        except Exception:
-            messages.put(_ENDED)
+def close_together(workers: Sequence[Worker]) -> None:
+    """Side by side, since each may take a while to clean up."""
+    threads = [threading.Thread(target=worker.close, daemon=True) for worker in workers]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+
+
+@cache  # Said once, however many calls and workers are slow.
+def _say_waiting(who: str, address: str, limit: float) -> None:
+    logging.getLogger("vhb").warning("Waiting for %s of %s, for up to %g seconds.", who, address, limit)

@@ -1,0 +1,52 @@
+"""Every call into a suite's code goes through here, so that a worker can time it and an exit cannot pass unseen."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from vhb.core.errors import SuiteFault
+
+
+class Breakdown(BaseException):
+    """A call that hung or ended its process. Not an Exception, which would pass for a refused call."""
+
+    def __init__(self, cause: str, why: str) -> None:
+        super().__init__(why)
+        self.cause = cause
+
+
+class Guard:
+    """Outside a worker, calls are made as they are."""
+
+    def call(self, who: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
+        return function(*args)
+
+    def begin_task(self, task_id: str) -> None:
+        """The calls that follow are for this task."""
+
+    @contextmanager
+    def on_duty(self) -> Iterator[None]:
+        _guards.append(self)
+        try:
+            yield
+        finally:
+            _guards.remove(self)
+
+
+_guards = [Guard()]
+
+
+def begin_task(task_id: str) -> None:
+    _guards[-1].begin_task(task_id)
+
+
+def guarded(who: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
+    """`who` names the code in messages. `key` tells this call from its others, and is the same in every process."""
+    try:
+        return _guards[-1].call(who, key, function, *args)
+    except (Exception, KeyboardInterrupt):
+        raise
+    except Breakdown as breakdown:
+        raise SuiteFault(f"{who} broke down: {breakdown}", breakdown.cause) from None
+    except BaseException as error:
+        raise SuiteFault(f"{who} broke down: it raised {error!r}", "crashes") from None

@@ -1,0 +1,96 @@
+"""One worker process as the operating system sees it: its pipes, its shared memory, and its orderly end."""
+
+import contextlib
+import mmap
+import os
+import pickle
+import queue
+import secrets
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from typing import IO, Any
+
+from vhb.workers import reaper
+from vhb.workers.watch import MARK_BYTES
+
+ENDED: Any = object()
+"""The last of a process's messages."""
+_CHILD = (sys.executable, "-P", "-m", "vhb.workers.child")
+
+
+class Process:
+    def __init__(self, folder: Path | None) -> None:
+        # Sets iterate alike in every worker, so that the result does not depend on which one got a task.
+        environment = {"PYTHONHASHSEED": "0", **os.environ}
+        options: Any = {
+            "stdin": subprocess.PIPE,
+            "stdout": subprocess.PIPE,
+            "env": environment,
+            "cwd": folder,
+        }
+        self._reaper: subprocess.Popen[bytes] | None = None
+        # The shared memory has no name on any disk, so no kill can leave it behind.
+        if sys.platform == "win32":
+            name = f"vhb-{secrets.token_hex(8)}"
+            self.mark = mmap.mmap(-1, MARK_BYTES, name)
+            group = subprocess.CREATE_NEW_PROCESS_GROUP
+            self._child = subprocess.Popen([*_CHILD, name], creationflags=group, **options)
+        else:
+            with tempfile.TemporaryFile(buffering=0) as file, contextlib.ExitStack() as stack:
+                file.write(bytes(MARK_BYTES))
+                self.mark = mmap.mmap(file.fileno(), MARK_BYTES)
+                heard, said = os.pipe()
+                stack.callback(os.close, heard)
+                stack.callback(os.close, said)
+                given = (file.fileno(), said)
+                # Its own session keeps Ctrl-C from reaching it, and lets its children be ended with it.
+                self._child = subprocess.Popen(
+                    [*_CHILD, *map(str, given)], pass_fds=given, start_new_session=True, **options
+                )
+                self._reaper = subprocess.Popen(
+                    [sys.executable, "-I", "-S", reaper.__file__, str(self._child.pid)],
+                    stdin=subprocess.PIPE, stdout=heard, start_new_session=True,
+                )  # fmt: skip
+        self.messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=_read, args=(self._child.stdout, self.messages), daemon=True).start()
+
+    @property
+    def is_running(self) -> bool:
+        return self._child.poll() is None
+
+    def send(self, message: Any) -> None:
+        content = pickle.dumps(message)
+        with contextlib.suppress(OSError, ValueError):  # If it has died, its messages say so.
+            if self._child.stdin:
+                self._child.stdin.write(content)
+                self._child.stdin.flush()
+
+    def how_it_ended(self) -> str:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            code = self._child.wait(5)
+            return f"signal {-code}" if code < 0 else f"exit code {code}"
+        return "its pipes closed"
+
+    def end(self) -> None:
+        """Interrupt it, let it clean up, and kill what is left."""
+        if self._reaper:
+            self._reaper.communicate(b".")
+        with contextlib.suppress(OSError):
+            if self._child.stdin:
+                self._child.stdin.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._child.wait(reaper.SECONDS_TO_CLEAN_UP)
+        self._child.kill()
+        self._child.wait()
+
+
+def _read(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
+    with pipe:
+        try:
+            while True:
+                messages.put(pickle.load(pipe))
+        except Exception:
+            messages.put(ENDED)
