@@ -3,6 +3,7 @@ import datetime
 import itertools
 import json
 import threading
+import time
 import uuid
 
 import pytest
@@ -167,3 +168,28 @@ def test_a_value_made_on_import_differs_in_another_process(cli, tmp_path):
     (problem,) = json.loads(done.stdout)["problems"]
     assert done.returncode == 1 and "in another process" in problem["what"]
     assert "FAIL  replays agree" in done.stderr
+
+
+def now():
+    return datetime.datetime.now().isoformat()
+
+
+class Clocked(Sound):
+    def state(self):
+        return {**self.data, "read_at": now()}
+
+
+@pytest.mark.parametrize(
+    ("environment", "exit_code"),
+    [
+        (tools(keyed), 0),
+        (storing(lambda: {"at": now()}), 0),
+        (storing(lambda: {"at": time.time_ns(), "id": next(_counter)}), 0),
+        (vhb.ToolEnvironment(lambda task: {"notes": [], "key": str(uuid.uuid4())}, [add]), 0),
+        (Clocked(), 0),
+        (storing(lambda: {"balance": next(_counter)}), 1),
+    ],
+)
+def test_ids_and_clocks_only_warn_and_other_values_that_vary_fail(environment, exit_code):
+    result = checked(environment)
+    assert (result.exit_code, {problem.check for problem in result.problems}) == (exit_code, {"replay"})

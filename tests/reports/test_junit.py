@@ -6,11 +6,11 @@ from vhb.reports.formats import audit_junit, scorecard_junit
 
 def outcomes(xml):
     root = ElementTree.fromstring(xml.encode())
+    counters = {"tests": "testcase", "failures": "failure", "errors": "error"}
     for holder in (root, *root):
-        counted = [holder.get(name) for name in ("tests", "failures", "errors", "skipped")]
-        assert counted == [
-            str(len(holder.findall(f".//{tag}"))) for tag in ("testcase", "failure", "error", "skipped")
-        ]
+        allowed = counters if holder is root else counters | {"skipped": "skipped"}
+        counts = {name: str(len(holder.findall(f".//{tag}"))) for name, tag in allowed.items()}
+        assert holder.attrib == counts | {"name": holder.get("name")}
     return {
         (case.get("classname"), case.get("name")): next(
             (c.tag for c in case if c.tag != "system-out"), "pass"

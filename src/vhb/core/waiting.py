@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -33,7 +34,10 @@ class KeptLoop:
         """Cancel the tasks that are left, which lets them clean up."""
         runner, self._runner = self._runner, None
         if runner:
-            runner.close()
+            with suppress(
+                RuntimeError
+            ):  # At exit, Python may refuse the thread that would wait for its pool.
+                runner.close()
 
 
 def _outside_any_loop(function: Callable[[Any], Any], argument: Any) -> Any:

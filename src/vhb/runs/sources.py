@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import inspect
 import os
 import sys
 import sysconfig
@@ -55,11 +54,16 @@ def _is(item: Any, *kinds: type) -> bool:
     return issubclass(type(item), kinds)
 
 
-def _attributes(item: Any) -> dict[str, Any]:
+def _namespaces(kind: type) -> list[Any]:
+    """Those of a class and its bases, read past any metaclass."""
+    return [type.__getattribute__(base, "__dict__") for base in type.__getattribute__(kind, "__mro__")]
+
+
+def _attributes(item: Any) -> Any:
     """An object's own attributes, read past any `__getattribute__` or property."""
-    for kind in type(item).__mro__:
-        if _is(slot := vars(kind).get("__dict__"), GetSetDescriptorType, MemberDescriptorType):
-            return slot.__get__(item)  # type: ignore[no-any-return, union-attr]
+    for namespace in _namespaces(type(item)):
+        if _is(slot := namespace.get("__dict__"), GetSetDescriptorType, MemberDescriptorType):
+            return slot.__get__(item)
     return {}
 
 
@@ -69,10 +73,10 @@ def module_of(item: Any) -> Any:
         item = item.__func__ if _is(item, MethodType) else item.func
     if _is(item, ModuleType):
         return item
-    name: Any = (
-        item.__module__ if _is(item, FunctionType) else inspect.getattr_static(item, "__module__", None)
-    )
-    return sys.modules.get(name) if _is(name, str) else None
+    if _is(item, FunctionType):
+        return sys.modules.get(item.__module__)
+    names = (space.get("__module__") for space in (_attributes(item), *_namespaces(type(item))))
+    return sys.modules.get(next((name for name in names if _is(name, str)), ""))
 
 
 def _file_of(module: Any) -> Path | None:

@@ -20,7 +20,6 @@ from vhb.core.errors import JobError, VhbError
 from vhb.runs.life import close_everything
 from vhb.runs.loading import explain, load_suite
 from vhb.workers.jobs import News
-from vhb.workers.reaper import SECONDS_TO_CLEAN_UP
 from vhb.workers.watch import MARK_BYTES, Watch
 
 
@@ -28,7 +27,7 @@ def main() -> None:
     # The pipes move to private descriptors, so that nothing the suite reads or prints can touch them.
     inbox, outbox, errors = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
     try:
-        address, echo, search_path = pickle.load(inbox)
+        address, echo, seconds_to_clean_up, search_path = pickle.load(inbox)
     except EOFError:
         return
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -43,13 +42,16 @@ def main() -> None:
         Watch.mark, reaper = mmap.mmap(int(sys.argv[1]), MARK_BYTES), int(sys.argv[2])
         os.set_inheritable(reaper, False)
     del sys.argv[1:]
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     watch = Watch(lambda value: _send(outbox, News(value)))
     with watch.capturing(echo=echo):
         # Being told to end interrupts whatever runs, as Ctrl-C would, but never the clean-up.
         with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
             try:
                 signal.signal(signal.SIGTERM, _interrupt)
-                _serve(address, watch, inbox, outbox)
+                listening = (inbox, requests, seconds_to_clean_up)
+                threading.Thread(target=_listen, args=listening, daemon=True).start()
+                _serve(address, watch, requests, outbox)
             finally:
                 signal.signal(signal.SIGTERM, lambda *_: None)
         with contextlib.suppress(OSError):
@@ -57,9 +59,7 @@ def main() -> None:
         _clean_up()
 
 
-def _serve(address: str, watch: Watch, inbox: BinaryIO, outbox: BinaryIO) -> None:
-    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(inbox, requests), daemon=True).start()
+def _serve(address: str, watch: Watch, requests: "queue.SimpleQueue[bytes]", outbox: BinaryIO) -> None:
     try:
         suite = watch.call("the import", 0, load_suite, address)
     except VhbError as error:
@@ -99,14 +99,17 @@ def _send(outbox: BinaryIO, message: Any) -> None:
     outbox.flush()
 
 
-def _listen(inbox: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
-    """The pipe closes when the parent goes, however it goes. On Windows, which has no reaper, that ends the worker."""
+def _listen(inbox: BinaryIO, requests: "queue.SimpleQueue[bytes]", seconds_to_clean_up: float) -> None:
+    """The pipe closes when the parent goes, however it goes. Windows has no reaper, so this also ends the worker."""
     with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:
             requests.put(pickle.load(inbox))
     requests.put(b"")
-    _thread.interrupt_main(signal.SIGTERM)
-    time.sleep(SECONDS_TO_CLEAN_UP)
+    if sys.platform == "win32":
+        _thread.interrupt_main(signal.SIGTERM)
+    else:  # The reaper's signal may reach another thread, which would not wake the main one from a sleep.
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+    time.sleep(seconds_to_clean_up)
     os._exit(0)
 
 

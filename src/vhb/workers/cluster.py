@@ -32,7 +32,7 @@ class ClusterPool:
             raise JobError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
         try:
             self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
-        except (TimeoutError, self._dask.exceptions.WorkerStartTimeoutError):
+        except TimeoutError:
             self._client.close()
             raise JobError(
                 f"the cluster at {scheduler} has no workers; start some with `dask worker`"

@@ -6,9 +6,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from vhb.core.errors import SuiteFault
 from vhb.core.suite import Suite
-from vhb.runs.life import closing_environments
+from vhb.runs.life import closing_environments, ensure_open
 from vhb.workers.watch import Watch
-from vhb.workers.worker import Broke, Worker
+from vhb.workers.worker import Broke, Worker, close_together
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -28,7 +28,7 @@ class Door:
     def __enter__(self) -> Self:
         with ExitStack() as exits:
             if isinstance(self._inside, Worker):
-                exits.callback(self._inside.close)
+                exits.callback(close_together, [self._inside])
                 self._inside.start()
             else:
                 exits.enter_context(closing_environments())
@@ -60,4 +60,5 @@ class Door:
 
 def _call(suite: Suite, watch: Watch, request: tuple[Callable[..., Any], Any, Any]) -> Any:
     function, args, kwargs = request
+    ensure_open(suite.environment)  # Opened here, it is closed with the worker, after the result is safe.
     return function(suite, *args, **kwargs)

@@ -22,7 +22,8 @@ _CHILD = (sys.executable, "-P", "-m", "vhb.workers.child")
 
 
 class Process:
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, seconds_to_clean_up: float) -> None:
+        self._seconds_to_clean_up = seconds_to_clean_up
         # Sets iterate alike in every worker, so that the result does not depend on which one got a task.
         environment = {"PYTHONHASHSEED": "0", **os.environ}
         options: Any = {
@@ -51,7 +52,7 @@ class Process:
                     [*_CHILD, *map(str, given)], pass_fds=given, start_new_session=True, **options
                 )
                 self._reaper = subprocess.Popen(
-                    [sys.executable, "-I", "-S", reaper.__file__, str(self._child.pid)],
+                    [sys.executable, "-I", "-S", reaper.__file__, str(self._child.pid), str(seconds_to_clean_up)],
                     stdin=subprocess.PIPE, stdout=heard, start_new_session=True,
                 )  # fmt: skip
         self.messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -76,13 +77,13 @@ class Process:
 
     def end(self) -> None:
         """Interrupt it, let it clean up, and kill what is left."""
-        if self._reaper:
-            self._reaper.communicate(b".")
         with contextlib.suppress(OSError):
             if self._child.stdin:
                 self._child.stdin.close()
+        if self._reaper:
+            self._reaper.communicate(b".")
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._child.wait(reaper.SECONDS_TO_CLEAN_UP)
+            self._child.wait(self._seconds_to_clean_up)
         self._child.kill()
         self._child.wait()
 

@@ -10,17 +10,16 @@ import select
 import signal
 import sys
 
-SECONDS_TO_REACT = 2
-SECONDS_TO_CLEAN_UP = 30
+_SECONDS_TO_REACT = 2
 
 if __name__ == "__main__" and sys.platform != "win32":
     # The worker writes a byte to this pipe, given as descriptor 1, when it starts to clean up.
     # The pipe closes when the worker has gone.
-    worker, pipe = int(sys.argv[1]), 1
+    worker, seconds_to_clean_up, pipe = int(sys.argv[1]), float(sys.argv[2]), 1
     os.read(0, 1)
     with contextlib.suppress(OSError):
         os.kill(worker, signal.SIGTERM)
-    if select.select([pipe], [], [], SECONDS_TO_REACT)[0] and os.read(pipe, 1):
-        select.select([pipe], [], [], SECONDS_TO_CLEAN_UP)
+    if select.select([pipe], [], [], _SECONDS_TO_REACT)[0] and os.read(pipe, 1):
+        select.select([pipe], [], [], seconds_to_clean_up)
     with contextlib.suppress(OSError):
         os.killpg(worker, signal.SIGKILL)

@@ -1,5 +1,6 @@
 """The parent's side of one worker: starts it, times its calls, and replaces it when it breaks."""
 
+import contextlib
 import logging
 import os
 import pickle
@@ -22,7 +23,7 @@ _SAY_WAITING_AFTER_SECONDS = 5
 # What may be slower than a tool gets this many timeouts. Some benchmarks take two minutes to import.
 _TIMEOUTS = {
     **dict.fromkeys(("the import", "open()", "the policy"), 10),
-    **dict.fromkeys(("reset()", "tools()", "state()", "checkpoint()", "restore()"), 3),
+    **dict.fromkeys(("reset()", "tools()", "state()", "checkpoint()", "restore()", "close()"), 3),
 }
 # vhb's own work between calls gets this long, or the timeout if that is longer.
 _PATIENCE_SECONDS = 300
@@ -97,11 +98,12 @@ class Worker:
 
     def _load(self) -> Process:
         self._end()
+        to_clean_up = min(self._limit(("close()", 0)), _PATIENCE_SECONDS)
         with self._lock:
             if self._closed:
                 raise JobError("the worker was closed")
-            process = self._process = Process(self._folder)
-        process.send((self._address, self._echo, [os.path.abspath(entry) for entry in sys.path]))  # noqa: PTH100
+            process = self._process = Process(self._folder, to_clean_up)
+        process.send((self._address, self._echo, to_clean_up, [os.path.abspath(entry) for entry in sys.path]))  # noqa: PTH100
         try:
             self._receive(process)
         except VhbError:
@@ -132,7 +134,7 @@ class Worker:
                 if waited > limit:
                     raise Broke("hangs", f"it did not return within {limit:g} seconds", call, task) from None
                 if call and waited > _SAY_WAITING_AFTER_SECONDS:
-                    _say_waiting(call[0], self._address, limit)
+                    _say_once(f"Waiting for {call[0]} of {self._address}, for up to {limit:g} seconds.")
                 continue
             if message is ENDED:
                 why = f"the process ended with {process.how_it_ended()}"
@@ -156,10 +158,15 @@ def close_together(workers: Sequence[Worker]) -> None:
     threads = [threading.Thread(target=worker.close, daemon=True) for worker in workers]
     for thread in threads:
         thread.start()
-    for thread in threads:
-        thread.join()
+    # Ctrl-C ends the waiting alone. The workers still end, and a result that is ready is not lost.
+    with contextlib.suppress(KeyboardInterrupt):
+        for thread in threads:
+            thread.join(_SAY_WAITING_AFTER_SECONDS)
+            if thread.is_alive():
+                _say_once("Waiting for the suite's close() and exit functions.")
+            thread.join()
 
 
-@cache  # Said once, however many calls and workers are slow.
-def _say_waiting(who: str, address: str, limit: float) -> None:
-    logging.getLogger("vhb").warning("Waiting for %s of %s, for up to %g seconds.", who, address, limit)
+@cache  # However many calls and workers are slow.
+def _say_once(line: str) -> None:
+    logging.getLogger("vhb").warning(line)

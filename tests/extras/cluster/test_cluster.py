@@ -1,6 +1,8 @@
 """A real Dask cluster on loopback writes the same bytes as one local job."""
 
+import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,6 +10,7 @@ import sys
 import pytest
 from distributed import LocalCluster
 
+import vhb
 from tests.support import ROOT, waiting_process
 
 AUDIT = ("audit", ROOT / "tests" / "slow_suite.py", "--budget", "40", "--json", "result.json")
@@ -42,3 +45,21 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cli, cluste
         (tmp_path / "hold").unlink()
         assert audit.wait(120) == 1
     assert result.read_bytes() == expected
+
+
+def test_a_cluster_without_workers_says_so(monkeypatch):
+    monkeypatch.setattr("vhb.workers.cluster._WAIT_FOR_WORKERS_SECONDS", 0.2)
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty,
+        pytest.raises(vhb.VhbError, match="has no workers"),
+    ):
+        vhb.audit("expenses", cluster=empty.scheduler_address)
+
+
+def test_a_relative_path_names_the_users_file_and_not_the_workers(cli, cluster, tmp_path):
+    shutil.copy(ROOT / "examples" / "reward.py", tmp_path)
+    # The cluster's workers started in the checkout, which has another file of this name.
+    (tmp_path / "examples").mkdir()
+    (tmp_path / "examples" / "questions.csv").write_text("id,question,answer\nmine,What is 6 times 7?,42\n")
+    done = cli("audit", "reward.py", "--data", "examples/questions.csv", "--cluster", cluster, "--json", "-")
+    assert list(json.loads(done.stdout)["tasks"]) == ["mine"]
