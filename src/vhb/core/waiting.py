@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -26,7 +28,8 @@ class KeptLoop:
             return _outside_any_loop(asyncio.run, result())
         try:
             self._runner = self._runner or asyncio.Runner(loop_factory=asyncio.new_event_loop)
-            return _outside_any_loop(self._runner.run, result())
+            # Only the loop is kept. Context variables are the caller's, and pass from no call to the next.
+            return _outside_any_loop(partial(self._runner.run, context=copy_context()), result())
         finally:
             self._in_use.release()
 
