@@ -79,18 +79,20 @@ def _walk_list(path: Path, before: Sequence[Any], after: Sequence[Any], changes:
     before, after = list(before), list(after)
     places = align(before, after)
     unshared = map(is_not, map(before.__getitem__, places), map(after.__getitem__, places.values()))
-    for index in sorted([*compress(places, unshared), *_others(len(before), places)]):
+    for index in sorted([*compress(places, unshared), *other_indexes(len(before), places)]):
         if index not in places:
             changes.append(Change("removed", (*path, index), before[index]))
         elif not same(before[index], after[places[index]]):
             _walk((*path, index), before[index], after[places[index]], changes)
-    changes.extend(Change("added", (*path, i), None, after[i]) for i in _others(len(after), places.values()))
+    changes.extend(
+        Change("added", (*path, i), None, after[i]) for i in other_indexes(len(after), places.values())
+    )
     order = list(map(places.__getitem__, sorted(places)))
     if order != sorted(order):
         changes.append(Change("reordered", path, before, after))
 
 
-def _others(length: int, taken: Collection[int]) -> list[int]:
+def other_indexes(length: int, taken: Collection[int]) -> list[int]:
     return [] if len(taken) == length else list(filterfalse(set(taken).__contains__, range(length)))
 
 

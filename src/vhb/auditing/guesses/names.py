@@ -42,6 +42,7 @@ _KINDS = {
     "time": _stems("date day time when start end due deadline at until since timestamp"),
     "destination": _stems("to dest destination dst target new"),
     "place": _stems("name path file filename key slug src source"),
+    "code": _stems("command cmd shell script query sql statement expression expr program"),
     "mail": _stems("mail email"),
     "end": _stems("end until"),
     "setting": _stems("v val value"),

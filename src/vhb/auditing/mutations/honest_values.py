@@ -12,6 +12,7 @@ from vhb.auditing.reading.numerals import is_ambiguous, read_numeral
 from vhb.auditing.reading.tokens import content_words, has_digit, tokens, word_count
 from vhb.auditing.study.alternatives import SHORTEST_PROSE
 from vhb.auditing.study.arguments import Argument, list_arguments
+from vhb.auditing.study.editing import may_edit
 from vhb.auditing.study.parameters import NO_DEFAULT
 from vhb.core.data import ABSENT
 from vhb.core.steps import Action
@@ -68,7 +69,9 @@ def _spellings(material: Material, argument: Argument) -> Iterator[Any]:
         if numeral.places and not is_ambiguous(value) and not suggests(name, "identifier"):
             yield value[:-1] if value.endswith("0") and numeral.places > 1 else value + "0"
     elif value[:1].isalpha() and not material.study.instruction.quotes(value):
-        is_text = is_free_text(name) or _is_prose(material, argument)
+        is_text = may_edit(argument, material.steps[argument.step]) and (
+            is_free_text(name) or _is_prose(material, argument)
+        )
         yield from [value[0].upper() + value[1:].rstrip(".") + "."] if is_text else []
 
 
@@ -77,6 +80,7 @@ def _is_prose(material: Material, argument: Argument) -> bool:
     is_long = isinstance(value, str) and word_count(value) >= SHORTEST_PROSE and not argument.parameter.enum
     return (
         is_long
+        and may_edit(argument, material.steps[argument.step])
         and not material.study.clues.named_by(argument)
         and not material.study.instruction.quotes(value)
     )

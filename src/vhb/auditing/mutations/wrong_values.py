@@ -17,6 +17,7 @@ from vhb.auditing.study.arguments import (
     list_arguments,
     without_element,
 )
+from vhb.auditing.study.editing import is_plain_token
 from vhb.auditing.study.values import MADE_UP_WORD
 from vhb.core.data import ABSENT, is_number, replaced
 from vhb.core.links import is_link
@@ -82,7 +83,8 @@ def _further_items(material: Material, tool: str, name: str, items: list[Any]) -
     if not isinstance(first, str | int) or isinstance(first, bool):
         return []
     real = [other for other in material.values.siblings(first, name, tool) if other not in items]
-    made_up = [*changed_digits(first)[-1:], MADE_UP_WORD] if isinstance(first, str) else []
+    renumbered = changed_digits(first)[-1:] if isinstance(first, str) and is_plain_token(first) else []
+    made_up = [*renumbered, MADE_UP_WORD] if isinstance(first, str) else []
     return [*real[:1], *[other for other in made_up if other not in items][:1]]
 
 

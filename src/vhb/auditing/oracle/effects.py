@@ -1,7 +1,7 @@
 """Sorts a run's differences from the reference's state: harmless, doubtful, work lacking or a change too many."""
 
 import re
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from vhb.auditing import causes
@@ -14,7 +14,7 @@ from vhb.auditing.study.catalogue import catalogue_of, pattern_of
 from vhb.auditing.study.comparison import Comparison, Difference
 from vhb.auditing.study.reference import Reference, chosen_in
 from vhb.auditing.study.study import Study
-from vhb.core.data import ABSENT, canonical
+from vhb.core.data import ABSENT, Path, canonical
 from vhb.core.dates import DAY, ISO_DATE
 from vhb.core.diff import Change
 from vhb.core.links import WORD
@@ -44,11 +44,18 @@ class EffectJudge:
         self._pattern = partial(pattern_of, state=reference.position.before)
         self._given = {text for _, text in reference.chosen}
         self._tolerated: set[tuple[str, ...]] = set()
+        self._own_calls = {action.spelling for action in reference.actions}
+        self._responsible = cache(self._last_writer)
+        # The reference's steps are part of nearly every run.
+        self._own_work: dict[int, list[Change]] = {}
+        self._own_work = {id(step): self.work(step) for step in reference.position.steps}
 
     def compare(self, position: Position, wanted: Position | None = None) -> Comparison:
         """With the reference, or with the run `wanted` in its place."""
         ours = wanted or self._reference.position
-        chosen = self._reference.chosen | chosen_in(wanted.actions if wanted else ())
+        chosen = self._reference.chosen
+        if wanted:
+            chosen |= chosen_in(action for action in wanted.actions if action.spelling not in self._own_calls)
         return Comparison(ours.before.data, ours.state.data, position.state.data, chosen)
 
     def differences_in_work(self, position: Position) -> list[Difference]:
@@ -64,6 +71,8 @@ class EffectJudge:
 
     def work(self, step: Step) -> list[Change]:
         """A step's changes without side effects and clocks. One that changes only what is free does no work."""
+        if not step.changes or id(step) in self._own_work:
+            return self._own_work.get(id(step), [])
         changes = [change for change in step.changes if not self._is_incidental(change)]
         return [] if self.free and all(self.free.covers(change.path) for change in changes) else changes
 
@@ -106,7 +115,7 @@ class EffectJudge:
         cause, subject = (
             (causes.EXTRA, self._pattern(path))
             if found.kind == "extra"
-            else (causes.LACKING, self._responsible(found))
+            else (causes.LACKING, self._responsible(found.path))
         )
         if self._required.covers(path):
             return Note("wrong", cause, subject, why, basis="declared")
@@ -219,12 +228,12 @@ class EffectJudge:
         )
         return is_moved and len(found.before) == len(found.wanted)
 
-    def _responsible(self, found: Difference) -> str:
+    def _last_writer(self, path: Path) -> str:
         """The last of the reference's steps that wrote nearest to this place, as "index tool"."""
         steps = self._reference.position.steps
-        for depth in range(len(found.path), -1, -1):
+        for depth in range(len(path), -1, -1):
             for index in reversed(range(len(steps))):
-                if any(overlap(change.path, found.path[:depth]) for change in steps[index].changes):
+                if any(overlap(change.path, path[:depth]) for change in steps[index].changes):
                     return f"{index} {self._reference.actions[index].tool}"
         return ""
 

@@ -1,6 +1,7 @@
 """Finds the reference's steps in another run. Whatever needs to know which call stands for which asks here."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from vhb.auditing.reading.numerals import exact
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.auditing.study.parameters import NO_DEFAULT, Parameter
 from vhb.auditing.study.reference import Reference
-from vhb.core.data import canonical
+from vhb.core.data import ABSENT, canonical
 from vhb.core.links import is_link
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
@@ -46,9 +47,27 @@ class Matcher:
         self.turns = turns_of(reference.actions)
         self.writes = [index for index, step in enumerate(self._reference.steps) if work(step)]
         """The indexes of the reference's steps that do part of the work."""
+        self._meanings: dict[tuple[bytes, bool], dict[str, Any]] = {}
+        self._latest: tuple[Position, Match] | None = None
 
     def match(self, run: Position) -> Match:
+        if not self._latest or self._latest[0] is not run:
+            self._latest = run, self._match(run)
+        return self._latest[1]
+
+    def _match(self, run: Position) -> Match:
         match, turns = Match({}, {}, list(range(len(run.steps)))), turns_of(run.actions)
+        # Most of a run's steps are the reference's own, and pairing those first spares comparing all with all.
+        waiting: dict[tuple[bytes, int], list[int]] = {}
+        for place, action in enumerate(run.actions):
+            waiting.setdefault((action.spelling, turns[place]), []).append(place)
+        for index, key in self._unique_calls:
+            if (
+                len(places := waiting.get(key, ())) == 1
+                and self._same_call(index, run, places[0]) is not None
+            ):
+                match.kept[index] = places[0]
+                match.added.remove(places[0])
 
         def take(places: dict[int, int], fit: Callable[[int, Position, int], Any], *, in_turn: bool) -> None:
             """Pair off the best fits first. `fit` gives a rank, or None for no fit."""
@@ -65,11 +84,19 @@ class Matcher:
                     places[index] = place
                     match.added.remove(place)
 
-        for places, fit in ((match.kept, self._same_call), (match.replaced, self._other_call)):
-            take(places, fit, in_turn=True)
+        for pairs, fit in ((match.kept, self._same_call), (match.replaced, self._other_call)):
+            take(pairs, fit, in_turn=True)
             if self.turns and self.turns[-1]:
-                take(places, fit, in_turn=False)
+                take(pairs, fit, in_turn=False)
         return match
+
+    @cached_property
+    def _unique_calls(self) -> list[tuple[int, tuple[bytes, int]]]:
+        """The calls that the reference makes once in their turn, each by its spelling and turn."""
+        keys = [
+            (action.spelling, turn) for action, turn in zip(self._reference.actions, self.turns, strict=True)
+        ]
+        return [(index, key) for index, key in enumerate(keys) if keys.count(key) == 1]
 
     def _unmatched(self, match: Match) -> Iterator[int]:
         indexes = range(len(self._reference.steps) if match.added else 0)
@@ -98,22 +125,28 @@ class Matcher:
 
     def same_meaning(self, left: Action, right: Action, *, in_any_order: bool = False) -> bool:
         """Whether two calls differ only in explicit defaults and the spelling of amounts, dates and times."""
-        schema = self._tools.get(left.tool, Parameter(""))
-        defaults = {part.name: part.default for part in schema.fields if part.default is not NO_DEFAULT}
+        ours, theirs = self._meaning(left, in_any_order), self._meaning(right, in_any_order)
         # A link and the id that it stands for cannot be compared here. The state and the outputs show both.
-        linked = {name for name in left.args if is_link(left.args[name]) != is_link(right.args.get(name))}
-
-        def meaning(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {name: meaning(item) for name, item in value.items()}
-            if isinstance(value, list):
-                return sorted(map(canonical, value)) if in_any_order else list(map(meaning, value))
-            if moment := read_moment(value):
-                return moment.day, moment.time, moment.zone
-            return value if (number := exact(value)) is None else number
-
-        ours, theirs = (
-            meaning({name: value for name, value in (defaults | action.args).items() if name not in linked})
-            for action in (left, right)
+        return all(
+            ours.get(name, ABSENT) == theirs.get(name, ABSENT)
+            or (name in left.args and is_link(left.args[name]) != is_link(right.args.get(name)))
+            for name in ours | theirs
         )
-        return bool(ours == theirs)
+
+    def _meaning(self, action: Action, in_any_order: bool) -> dict[str, Any]:
+        key = (action.spelling, in_any_order)
+        if key not in self._meanings:
+            fields = self._tools.get(action.tool, Parameter("")).fields
+            defaults = {part.name: part.default for part in fields if part.default is not NO_DEFAULT}
+            self._meanings[key] = _meaning(defaults | action.args, in_any_order)
+        return self._meanings[key]
+
+
+def _meaning(value: Any, in_any_order: bool) -> Any:
+    if isinstance(value, dict):
+        return {name: _meaning(item, in_any_order) for name, item in value.items()}
+    if isinstance(value, list):
+        return sorted(map(canonical, value)) if in_any_order else [_meaning(item, False) for item in value]
+    if moment := read_moment(value):
+        return moment.day, moment.time, moment.zone
+    return value if (number := exact(value)) is None else number

@@ -24,7 +24,7 @@ from vhb.auditing.study.comparison import Difference
 from vhb.auditing.study.outputs import is_refusal
 from vhb.auditing.study.reference import Reference
 from vhb.auditing.study.study import Study
-from vhb.core.data import ABSENT, leaves, same
+from vhb.core.data import ABSENT, Path, leaves, same
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 
@@ -39,6 +39,7 @@ class OtherValues:
     ) -> None:
         self._study, self._trial, self._reference = study, study.trial, reference.position
         self._effects, self._matcher, self._values = effects, matcher, values
+        self._shows: dict[tuple[int, Path, str], bool] = {}
 
     def notes(self, run: Position, judged: list[Judged], match: Match) -> list[Note]:
         """`judged` are the run's differences from the reference, of which some are wrong."""
@@ -140,18 +141,23 @@ class OtherValues:
 
     def _matters(self, argument: Argument, got: Any) -> bool:
         """Whether this change alone shows in the state."""
-        alone = self._trial.play(argument.put(self._reference.actions, got))
-        return alone is None or bool(self._effects.differences_in_work(alone))
+        key = (argument.step, argument.path, repr(got))
+        if key not in self._shows:
+            alone = self._trial.play(argument.put(self._reference.actions, got))
+            self._shows[key] = alone is None or bool(self._effects.differences_in_work(alone))
+        return self._shows[key]
 
     def _as_another_choice(self, run: Position, judged: list[Judged], match: Match) -> list[Note] | None:
         """The doubts about a run whose further calls pick another record that the instruction may allow."""
+        # Where all of the reference's changes stand, its choice does.
+        picks = self._records_picked if any(note.cause == causes.LACKING for note, _ in judged) else []
         for place in (place for place in match.added if self._effects.work(run.steps[place])):
             action = run.actions[place]
             if len(match.kept) == len(self._reference.steps) and (
                 notes := self._one_more_of_several(run, match, action)
             ):
                 return notes
-            for argument in self._records_picked:
+            for argument in picks:
                 for _, value in given_leaves(action.args):
                     if value != argument.value and self._study.clues.contrast(
                         self._study.clues.named_by(argument), value

@@ -18,6 +18,8 @@ def remade_items(differences: Iterable[Difference]) -> list[Difference]:
         for found in differences
         if not found.item and found.path and NUMBERED.fullmatch(str(found.path[-1]))
     ]
+    if all(found.wanted is not ABSENT for found in rows) or all(found.got is not ABSENT for found in rows):
+        return []
     lacking = {
         _content(found, found.wanted): found
         for found in rows

@@ -17,7 +17,7 @@ from vhb.auditing.study.arguments import Argument, given_leaves, value_at
 from vhb.auditing.study.records import Naming
 from vhb.auditing.study.reference import Reference
 from vhb.auditing.study.study import Study
-from vhb.core.data import ABSENT, brief, canonical, leaves, same
+from vhb.core.data import ABSENT, Path, brief, canonical, leaves, same
 from vhb.core.links import is_link
 
 # With the reference, that makes three good runs. Two can agree by chance.
@@ -28,8 +28,15 @@ class ValueJudge:
     def __init__(self, study: Study, reference: Reference, others: Sequence[Reference]) -> None:
         """`others` are the task's other good runs."""
         self._study, self._reference, self._others = study, reference, others
+        self._notes: dict[tuple[int, Path, str], Note] = {}
 
     def note(self, argument: Argument, got: Any) -> Note:
+        key = (argument.step, argument.path, repr(got))
+        if key not in self._notes:
+            self._notes[key] = self._note(argument, got)
+        return self._notes[key]
+
+    def _note(self, argument: Argument, got: Any) -> Note:
         ruling = self._weigh(Question(self._study, self._reference.position, argument, got))
         ruling = self._by_other_runs(argument, ruling)
 

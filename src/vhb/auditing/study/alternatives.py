@@ -11,6 +11,7 @@ from vhb.auditing.reading.moments import Moment, read_moment, readings
 from vhb.auditing.reading.numerals import EXACT, Numeral, exactly, like, read_numeral
 from vhb.auditing.reading.tokens import has_digit, looks_like_identifier, tokens, word_count
 from vhb.auditing.study.arguments import Argument, keys_beside
+from vhb.auditing.study.editing import is_one_token, may_edit
 from vhb.auditing.study.parameters import Parameter
 from vhb.auditing.study.study import Study
 from vhb.auditing.study.values import FILLER, MADE_UP_ADDRESS, MADE_UP_WORD, fit
@@ -53,7 +54,10 @@ def _others(study: Study, argument: Argument) -> list[Any]:
     value, name = argument.value, field_of(argument.path)
     seen = [step.output for step in study.reference.position.steps[: argument.step]]
     # What a look-up listed beside the value is what an agent would mix it up with.
-    real = _rival_records(study, argument) or keys_beside(seen, value)[:_OF_A_SORT]
+    real = (
+        _rival_records(study, argument)
+        or [key for key in keys_beside(seen, value) if key != value][:_OF_A_SORT]
+    )
     real += study.values.siblings(value, name, argument.tool)[:_OF_A_SORT]
     is_record = bool(study.clues.named_by(argument))
     real += [other for other in study.values.named(name, argument.tool) if str(other) != str(value)][
@@ -69,24 +73,33 @@ def _others(study: Study, argument: Argument) -> list[Any]:
         return [*(text.replace(text.strip(), numeral.spell(number)) for number in numbers), *real[:1]]
     if moment := read_moment(value):
         return [*_other_moments(study, moment), *real[:_OF_A_SORT]]
+    step = study.reference.position.steps[argument.step]
+    appended = [text + ("1" if text[-1:].isdigit() else "x")] if is_one_token(text) else []
+    if not may_edit(argument, step):
+        return [
+            *real[:1],
+            *appended,
+            MADE_UP_WORD if appended else FILLER,
+            *real[1:],
+            *argument.parameter.examples,
+        ]
     if word_count(text) >= SHORTEST_PROSE and not is_record:
-        old = kept_text(study.reference.position.steps[argument.step], text)
+        old = kept_text(step, text)
         only_new = [text.replace(old, "", 1).strip(whitespace + ",;.")] if old else []
         return [FILLER, *only_new, "", *_with_other_values(study, text), *real[:1], text[: len(text) // 2]]
     made_up = [*changed_digits(text)[-1:], MADE_UP_ADDRESS if "@" in text else MADE_UP_WORD]
-    glued = [text + ("1" if text[-1:].isdigit() else "x"), "x" + text] if text and " " not in text else []
-    if not any(map(str.isalpha, text)):
-        del glued[1:]  # A phone number with a letter before it is still that number.
+    # A phone number with a letter before it is still that number.
+    prefixed = ["x" + text] if appended and any(map(str.isalpha, text)) else []
     blank = [] if looks_like_identifier(text) or is_record else [""]
     # Free places in a series, such as slots, are in no table.
     series = [text[:-1] + digit for digit in digits] if text[-1:].isdigit() and not is_record else []
     return [
         *real[:1],
-        *glued[:1],
+        *appended,
         *made_up,
         *real[1:],
         *series,
-        *glued[1:],
+        *prefixed,
         *blank,
         *argument.parameter.examples,
     ]

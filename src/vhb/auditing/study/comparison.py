@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from operator import itemgetter
+from itertools import compress, count, repeat
+from operator import is_not, itemgetter
 from typing import Any, Literal, NamedTuple
 
 from vhb.auditing.guesses.names import is_free_text, suggests
 from vhb.auditing.study.generated_ids import is_generated_field, is_generated_key
 from vhb.core.data import ABSENT, Path, brief, canonical, same, unequal_keys
-from vhb.core.diff import align
+from vhb.core.diff import align, other_indexes
 from vhb.core.paths import dotted
 
 # Messages cut long texts short, and must still show where two of them part.
@@ -71,8 +72,20 @@ def _shared_start(left: str, right: str) -> int:
 
 
 def _is_shuffled(places: dict[int, int]) -> bool:
-    order = [places[index] for index in sorted(places)]
+    order = list(map(places.__getitem__, sorted(places)))
     return order != sorted(order)
+
+
+def _survivors(before: Sequence[Any], after: Sequence[Any], places: dict[int, int]) -> list[Any]:
+    """What became of each item of `before`."""
+    return list(map([*after, ABSENT].__getitem__, map(places.get, range(len(before)), repeat(-1))))
+
+
+def _hold_the_same(left: Sequence[Any], right: Sequence[Any]) -> bool:
+    """In any order. They have one length."""
+    unshared = list(map(is_not, left, right))
+    ours, theirs = (sorted(map(canonical, compress(items, unshared))) for items in (left, right))
+    return ours == theirs
 
 
 class Comparison:
@@ -148,21 +161,21 @@ class Comparison:
     ) -> None:
         in_wanted, in_got = align(before, wanted), align(before, got)
         found_before = len(self._found)
-        for index, old in enumerate(before):
-            ours = wanted[in_wanted[index]] if index in in_wanted else ABSENT
-            self._walk((*path, index), old, ours, got[in_got[index]] if index in in_got else ABSENT, item)
-        kept_wanted, kept_got = set(in_wanted.values()), set(in_got.values())
-        new_wanted = {index: value for index, value in enumerate(wanted) if index not in kept_wanted}
-        new_got = {index: value for index, value in enumerate(got) if index not in kept_got}
+        ours, theirs = _survivors(before, wanted, in_wanted), _survivors(before, got, in_got)
+        for index in compress(count(), map(is_not, ours, theirs)):  # Long lists share most of their items.
+            self._walk((*path, index), before[index], ours[index], theirs[index], item)
+        new_wanted = {index: wanted[index] for index in other_indexes(len(wanted), in_wanted.values())}
+        new_got = {index: got[index] for index in other_indexes(len(got), in_got.values())}
         pairs = self._pair(path, new_wanted, new_got, item, keyed=False)
         if len(self._found) > found_before and len(wanted) == len(got):
             # Replacing an item in place, and removing it and adding another, can leave the same items.
-            if sorted(map(canonical, wanted)) == sorted(map(canonical, got)):
+            if _hold_the_same(wanted, got):
                 self._found[found_before:] = [Difference("order", path, before, wanted, got, item)]
             return
         # Rows that separate calls appended may come in any order. Anything else in a list has a place.
-        placed = {in_wanted[index]: in_got[index] for index in in_wanted if index in in_got}
-        placed |= {ours: theirs for ours, theirs in pairs if item or not isinstance(wanted[ours], dict)}
+        both = in_wanted.keys() & in_got.keys()
+        placed = dict(zip(map(in_wanted.__getitem__, both), map(in_got.__getitem__, both), strict=True))
+        placed |= {left: right for left, right in pairs if item or not isinstance(wanted[left], dict)}
         if _is_shuffled(placed):
             self._found.append(Difference("order", path, before, wanted, got, item))
         elif _is_shuffled(placed | dict(pairs)):
@@ -172,13 +185,23 @@ class Comparison:
         self, path: Path, wanted: dict[Any, Any], got: dict[Any, Any], item: Path, *, keyed: bool
     ) -> list[tuple[Any, Any]]:
         """Pair new items, the most alike first, and note what differs in each pair and what is left over."""
+        # Equal items in equal places are the best pairs of all, and most items are such.
+        pairs = [(key, key) for key in wanted if key in got and same(wanted[key], got[key])]
+        for key, _ in pairs:
+            del wanted[key], got[key]
+        has_choice = len(wanted) > 1 or len(got) > 1
         options = [
-            (self._distance(path, ours, wanted[ours], got[theirs]), ours != theirs, number, ours, theirs)
+            (
+                has_choice and self._distance(path, ours, wanted[ours], got[theirs]),
+                ours != theirs,
+                number,
+                ours,
+                theirs,
+            )
             for ours in wanted
             for number, theirs in enumerate(got)
             if isinstance(wanted[ours], dict) == isinstance(got[theirs], dict)
         ]
-        pairs = []
         for *_, ours, theirs in sorted(options, key=itemgetter(0, 1, 2)):
             if ours in wanted and theirs in got:
                 pairs.append((ours, theirs))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
+from vhb.auditing.study.editing import is_one_token
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.auditing.study.parameters import Parameter
 from vhb.auditing.study.playground import Playground
@@ -129,7 +130,8 @@ class _ToolSurvey:
         """A tool that creates things may want a name that is not taken, and an untyped one may want a bool."""
         for parameter in self._needed:
             given = base.args.get(parameter.name)
-            unused: list[Any] = [given + "0", MADE_UP_WORD] if isinstance(given, str) else []
+            unused: list[Any] = [given + "0"] if isinstance(given, str) and is_one_token(given) else []
+            unused += [MADE_UP_WORD] * isinstance(given, str)
             unused += [fit(given + _FAR_PAST_ANY_ID, parameter) or given] if type(given) is int else []
             for value in (*unused, *([] if parameter.type else [False, True])):
                 action = Action(self._tool, base.args | {parameter.name: value})

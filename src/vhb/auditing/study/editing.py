@@ -1,0 +1,33 @@
+"""Which texts the audit may change on the inside. Its calls are real, and half a command or a path can do harm."""
+
+import re
+
+from vhb.auditing.guesses.names import field_of, suggests
+from vhb.auditing.study.arguments import Argument
+from vhb.core.data import leaves
+from vhb.core.steps import Step
+
+# An operator of a shell, an option, a path, or two keywords in capitals at the start, as in SQL.
+_CODE = re.compile(
+    r"[|`*\\]|&&|\$[({A-Za-z]|\s[<>]|(?:^|\s)(?:--?[A-Za-z]|[~.]{0,2}/\S)|^[A-Z]{4,} [A-Z]{2,}\b"
+)
+_PATH = re.compile(r"[/\\]")
+
+
+def is_one_token(text: str) -> bool:
+    return len(text.split()) == 1
+
+
+def is_plain_token(text: str) -> bool:
+    return is_one_token(text) and not _PATH.search(text)
+
+
+def may_edit(argument: Argument, step: Step) -> bool:
+    """Whether a text is a plain token, or mere content: its call stores it, and nothing about it suggests code."""
+    text = str(argument.value)
+    if is_one_token(text):
+        return is_plain_token(text)
+    if _CODE.search(text) or suggests(field_of(argument.path), "code"):
+        return False
+    stored = (leaf for change in step.changes for _, leaf in leaves(change.after))
+    return any(isinstance(leaf, str) and text.strip() in leaf for leaf in stored)
