@@ -99,8 +99,8 @@ def test_a_second_audit_leaves_the_first_its_journal(suite, tmp_path, second_bud
 
 def test_each_suites_last_result_is_kept(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    memory.remember("troubled.py", b"first")
-    memory.remember("other.py", b"second")
+    memory.remember(b"first", "troubled.py")
+    memory.remember(b"second", "other.py")
     assert [memory.last_audit("", name).read_bytes() for name in ("./troubled.py", None)] == [
         b"first",
         b"second",

@@ -119,7 +119,7 @@ def command(
         (markdown, rendered("audit_markdown", result, suite_args)),
         (junit, rendered("audit_junit", result, suite_args)),
     ):
-        memory.remember(address, content)
+        memory.remember(content, address)
         accepted = None
         try:
             if write_baseline_to and result.complete and result.exit_code in (0, 1):

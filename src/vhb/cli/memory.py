@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vhb.core.errors import InputError
 from vhb.runs import files
-from vhb.runs.loading import anchored
+from vhb.runs.loading import DEFAULT_SUITE, anchored
 
 _FOLDER = Path(".vhb")
 _LAST_AUDIT = _FOLDER / "last-audit.json"
@@ -26,7 +26,7 @@ def journal_path(address: str) -> Path:
     return _FOLDER / f"unfinished-{_short(address)}.jsonl"
 
 
-def remember(address: str, content: bytes) -> None:
+def remember(content: bytes, address: str = DEFAULT_SUITE) -> None:
     """A read-only folder or a full disk must not fail an audit."""
     places = (_LAST_AUDIT, _last_audit_of(address))
     try:
