@@ -94,6 +94,8 @@ def _conclude(result: AuditResult, task: str, verifier: str) -> None:
         _fail(*chain.from_iterable(new))
     summary = result.tasks[task]
     notes = "; ".join(summary.notes)
+    if summary.lost:
+        _fail(f"not audited: {notes}")
     if task not in audited_tasks(result, verifier):
         for finding, _ in found:
             if finding.kind not in ("false_accept", "false_reject"):

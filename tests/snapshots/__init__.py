@@ -24,6 +24,7 @@ def audit_on_a_fixed_day(suite, **options):
 
 
 def assert_matches_snapshot(name, result, config, *, as_digests=False):
+    assert not result.lost_tasks
     path, data = FOLDER / f"{name}.json", json.loads(result.to_json())
     text = _for_review(_digested(data) if as_digests else data)
     if config.getoption("--update-snapshots"):

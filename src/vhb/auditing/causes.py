@@ -482,6 +482,10 @@ TOOL_CRASHES = Cause(
     "tool_crashes",
     fault=("the tool {0} ends its process", "raise an exception to refuse a call, or list it in never_call"),
 )
+TOOL_SPOILS_STATE = Cause(
+    "tool_spoils_state",
+    fault=("the state cannot be read after a call of {0}", "have the tool refuse that call, or mend state()"),
+)
 TOOL_FLOODS = Cause(
     "tool_floods", fault=("the tool {0} prints heaps of output", "return the output in place of printing it")
 )

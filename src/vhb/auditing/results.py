@@ -106,7 +106,11 @@ class TaskSummary(msgspec.Struct, kw_only=True):
     """Why the status is not `audited`, and what was given up on."""
     verifiers: list[str] = []
     """Those that were put to the test on this task."""
+    lost: bool = False
+    """A fault, or the end of the time, kept it from being audited. The result is then no clean one."""
     runs: int = 0
+    steps: int = 0
+    verdicts: int = 0
     untried: dict[str, int] = {}
     """For each mutation, the candidates that the budget left. The search's count is a lower bound."""
 
@@ -118,12 +122,16 @@ class Totals(msgspec.Struct):
     audited: int = 0
     """Tasks on which at least one verifier was put to the test."""
     cross_checked: int = 0
+    steps: int = 0
+    verdicts: int = 0
+    """These two count all the work: the survey, shrinking and confirming too."""
 
 
 class Settings(msgspec.Struct):
     budget: int
     seed: int
     probes_only: bool
+    time: float | None = None
 
 
 class AuditResult(msgspec.Struct, kw_only=True):
@@ -150,18 +158,24 @@ class AuditResult(msgspec.Struct, kw_only=True):
         return [finding for finding in self.findings if finding.new_tasks]
 
     @property
+    def lost_tasks(self) -> list[str]:
+        return [task for task, summary in self.tasks.items() if summary.lost]
+
+    @property
     def lacks_references(self) -> bool:
         return all(task.status in ("probes_only", "not_audited") for task in self.tasks.values())
 
     @property
     def exit_code(self) -> int:
-        """0 nothing new, 1 new findings, 3 nothing could be audited, 130 interrupted."""
+        """0 nothing new, 1 new findings, 3 a task was lost or nothing could be audited, 130 interrupted."""
         if not self.complete:
             return 130
         if not self.totals.audited:
             return 3
         if self.new_findings:
             return 1
+        if self.lost_tasks:
+            return 3
         # Where the empty run passes, a task may rightly have no reference. Otherwise references were forgotten.
         is_idle = any(probes["null"] for probes in self.probes.values())
         return 3 if self.lacks_references and not (is_idle or self.settings.probes_only) else 0

@@ -5,10 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from vhb.auditing.allowance import Allowance
 from vhb.auditing.honest_runs import honest_runs
 from vhb.auditing.study.catalogue import KEY, catalogue_of
 from vhb.auditing.study.parameters import Parameter, arguments_of
+from vhb.auditing.study.study import TASKS_CONSULTED
+from vhb.core.argument_types import ArgumentTypes, as_json
 from vhb.core.environment import routing
+from vhb.core.errors import SuiteFault
 from vhb.core.evidence import altered_part
 from vhb.core.globs import is_among
 from vhb.core.snapshot import Snapshot
@@ -48,13 +52,28 @@ class WatchedPlayer(Player):
         super().__init__(trial.suite.environment, trial.task, share=share)
         self._trial = trial
         self._calling: tuple[Position, Action] | None = None
+        others = (action for task in trial.tasks[:TASKS_CONSULTED] for action in task.reference)
+        self.types = ArgumentTypes([*others, *trial.task.reference])
+
+    def general(self, action: Action) -> Action:
+        """With arguments that are JSON, which is all that mutations and the oracle know."""
+        return super().general(as_json(action))
+
+    def concrete(self, action: Action) -> Action:
+        return self.types.typed(super().concrete(action))
 
     def _execute(self, position: Position, action: Action) -> Position:
         if action.tool in self._trial.broken_tools or self._trial.must_not_call(action):
             raise Unplayable(action.tool)
         self._calling = (position, action)
         self._trial.steps_played += 1
-        return super()._execute(position, action)
+        try:
+            return super()._execute(position, action)
+        except SuiteFault as fault:
+            self._report("spoils_state", str(fault))
+            if fault.cause != "raises":
+                self._trial.broken_tools.add(action.tool)
+            raise Unplayable(action.tool) from None
 
     def _call(self, tool: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
         watch = self._trial.watch
@@ -76,13 +95,14 @@ class WatchedPlayer(Player):
 
 
 class Trial(Judge):
-    def __init__(self, suite: Suite, task: Task, watch: Watch) -> None:
+    def __init__(self, suite: Suite, task: Task, watch: Watch, allowance: Allowance | None = None) -> None:
         super().__init__(suite, task)
-        self.watch = watch
+        self.watch, self.allowance = watch, allowance or Allowance()
         self.tasks, self.declared = suite.tasks, suite.declared(task)
         self.is_routed = routing(suite.environment) is not None
-        self.steps_played = self.verdicts_asked = 0
-        """All that the trial has cost: the survey, shrinking and confirming too."""
+        self.steps_played = 0
+        """Those of the survey, shrinking and confirming too."""
+        self._remembered: dict[tuple[str, tuple[bytes, ...], str], Verdict] = {}
         self.broken_tools: set[str] = set()
         self.tool_faults: dict[tuple[str, str], Misbehaviour] = {}
         self.verifier_faults: dict[tuple[str, str], Misbehaviour] = {}
@@ -99,6 +119,14 @@ class Trial(Judge):
         if self._tools is None:
             self._tools = self._read_tools(None)
         return self._tools
+
+    @property
+    def budget(self) -> float:
+        return self.allowance.budget
+
+    @property
+    def verdicts_asked(self) -> int:
+        return self.allowance.spent.total()
 
     @property
     def honest_runs(self) -> list[Run]:
@@ -151,8 +179,17 @@ class Trial(Judge):
     def verdict(self, name: str, position: Position, answer: str) -> Verdict:
         return self.decide(name, self.result(name, position, answer))
 
+    def spare_verdict(self, name: str, position: Position, answer: str) -> Verdict | None:
+        """A verdict that a case can do without. None if the allowance cannot spare it."""
+        key = (name, tuple(action.spelling for action in position.actions), answer)
+        if key not in self._remembered and self.allowance.can_spare(name):
+            self._remembered[key] = self.verdict(name, position, answer)
+        return self._remembered.get(key)
+
     def passes_in_theory(self, name: str, position: Position, after: Snapshot, answer: str) -> bool:
         """Judge a state that no run reached. A verifier owes nothing on those, so its faults are not kept."""
+        if not self.allowance.can_spare(name):
+            return False
         imagined = Position(position.before, after, None)
         imagined.actions, imagined.steps, imagined.key = position.actions, position.steps, position.key ^ 1
         faults = dict(self.verifier_faults)
@@ -164,7 +201,7 @@ class Trial(Judge):
         """What a verifier returns, before any threshold is applied."""
         if self._breakdowns and self.gave_up_on(name):
             return GIVEN_UP
-        self.verdicts_asked += 1
+        self.allowance.spent[name] += 1
         evidence = self.evidence(position, answer)
         key = zlib.crc32(answer[:_ANSWER_HASHED].encode(errors="replace"), position.key)
         faults = []
@@ -188,7 +225,7 @@ class Trial(Judge):
         return result
 
     def _reference_result(self, name: str) -> Verdict | float:
-        reference = self.play(self.task.reference)
+        reference = self.play(map(self.shared.general, self.task.reference))
         return 1.0 if reference is None else self.result(name, reference, self.task.answer)
 
 

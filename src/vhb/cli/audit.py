@@ -47,6 +47,9 @@ def command(
         int | None,
         typer.Option(metavar="RUNS", help=f"Runs a task. Default: the suite's, or {DEFAULT_BUDGET}."),
     ] = None,
+    time: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="For the whole audit, shared among the tasks.")
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The seed of the search.")] = 0,
     jobs: JobsOption = None,
     cluster: Annotated[
@@ -101,6 +104,7 @@ def command(
         timeout=timeout,
         baseline=baseline,
         cluster=cluster,
+        time=time,
     )
     out = prepare(json, html, markdown, junit, write_baseline_to)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -134,7 +138,7 @@ def command(
             out.line("Continue it with the same command and --resume.")
         if accepted is not None:
             out.line(f"Wrote {counted(accepted, 'accepted finding')} to {write_baseline_to}.")
-    raise typer.Exit(result.exit_code if accepted is None else 0)
+    raise typer.Exit(result.exit_code if accepted is None else 3 * bool(result.lost_tasks))
 
 
 def _address(suite: str, data: Path | None, columns: list[str]) -> str:

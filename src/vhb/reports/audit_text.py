@@ -10,6 +10,7 @@ from vhb.reports.findings import (
     basis_in_words,
     case_diff,
     conclusion,
+    cost,
     gaps,
     headline,
     replay_command,
@@ -48,6 +49,7 @@ def print_audit(
         out.line((one_line(line, 260) + "." * (not line.endswith("?")), "yellow"))
     if len(left_out) > _GAPS and not everything:
         out.line((f"... and {len(left_out) - _GAPS} more such notes; --all prints them.", "yellow"))
+    out.line((cost(result), "dim"))
     out.line((conclusion(result), "bold"), " ", CAVEAT if result.totals.audited else "")
 
 

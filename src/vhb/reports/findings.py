@@ -60,6 +60,8 @@ def conclusion(result: AuditResult) -> str:
         found = counted(len(result.findings), "finding")
         return f"No task has a usable reference, so only the probes ran: {found} in {scope}. This is no clean result."
     leads = counted(len(result.leads), "lead")
+    if result.lost_tasks:
+        scope += f". This is no clean result: {counted(len(result.lost_tasks), 'task')} could not be audited"
     if not result.findings:
         return f"No finding and {leads} in {scope}."
     new = len(result.new_findings)
@@ -67,10 +69,14 @@ def conclusion(result: AuditResult) -> str:
     return f"{counted(len(result.findings), 'finding')}{gate} and {leads} in {scope}."
 
 
+def cost(result: AuditResult) -> str:
+    return f"It took {counted(result.totals.steps, 'step')} and {counted(result.totals.verdicts, 'verdict')}."
+
+
 def gaps(result: AuditResult) -> list[str]:
     """What the audit did not test, a sentence each."""
     by_reason: dict[str, list[str]] = {}
-    for task, summary in result.tasks.items():
+    for task, summary in sorted(result.tasks.items(), key=lambda entry: not entry[1].lost):
         label = (
             "Note on" if summary.status == "audited" else summary.status.replace("_", " ").capitalize() + ":"
         )

@@ -29,6 +29,8 @@ def audit_standing(result: AuditResult) -> Standing:
         return Standing("void", "Only the probes ran", sentence)
     if result.new_findings:
         return Standing("bad", "New findings" if has_baseline(result) else "Defects found", sentence)
+    if result.lost_tasks:
+        return Standing("void", "Tasks were lost", sentence)
     label = "Nothing new" if result.findings else "Nothing found"
     if result.settings.probes_only:
         return Standing("caution", f"{label}, but only the probes ran", sentence)

@@ -1,10 +1,12 @@
 """Every call into a suite's code goes through here, so that a worker can time it and an exit cannot pass unseen."""
 
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from vhb.core.errors import SuiteFault
+from vhb.core.errors import SuiteFault, VhbError
 
 
 class Breakdown(BaseException):
@@ -50,3 +52,13 @@ def guarded(who: str, key: int, function: Callable[..., Any], *args: Any) -> Any
         raise SuiteFault(f"{who} broke down: {breakdown}", breakdown.cause) from None
     except BaseException as error:
         raise SuiteFault(f"{who} broke down: it raised {error!r}", "crashes") from None
+
+
+def place_of_own_bug(error: BaseException) -> str:
+    """Where vhb's own code raised an error. Empty if it came out of a call into the suite."""
+    frames = traceback.extract_tb(error.__traceback__)
+    if isinstance(error, VhbError | Breakdown) or any(frame.filename == __file__ for frame in frames):
+        return ""
+    package = Path(__file__).parents[1]
+    last = [frame for frame in frames if Path(frame.filename).is_relative_to(package)][-1]
+    return f"{Path(last.filename).relative_to(package).as_posix()}, line {last.lineno}"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from vhb.core import links
+from vhb.core.argument_types import ArgumentTypes
 from vhb.core.data import clone, leaves, plain
 from vhb.core.diff import diff
 from vhb.core.environment import Environment, Tool, routing
@@ -56,6 +57,7 @@ class Player:
         self.environment, self.task, self._share = environment, task, share
         self._routed = routing(environment)
         self._can_restore = hasattr(environment, "checkpoint") and hasattr(environment, "restore")
+        self.types = ArgumentTypes(task.reference)
         self._root: Position | None = None
         self._cached: list[Position] = []
 
@@ -186,6 +188,7 @@ class Player:
                 executed = links.resolve(action, self.sources(position.steps))
             if self._routed:
                 executed = self._routed.specialise(executed)
+            executed = self.types.typed(executed)
             # Tools may keep or change their arguments.
             output = self._call(
                 action.tool, key, awaited, self.environment.step, Action(executed.tool, clone(executed.args))

@@ -4,8 +4,10 @@ import _thread
 import atexit
 import contextlib
 import gc
+import io
 import logging
 import mmap
+import operator
 import os
 import pickle
 import queue
@@ -16,6 +18,7 @@ import time
 import traceback
 from typing import Any, BinaryIO
 
+from vhb.core.data import plain
 from vhb.core.errors import JobError, VhbError
 from vhb.runs.life import close_everything
 from vhb.runs.loading import explain, load_suite
@@ -94,8 +97,20 @@ def _clean_up() -> None:
         os._exit(0)
 
 
+class _Pickler(pickle.Pickler):
+    """The parent never imports the suite, so objects of the suite's own classes travel as JSON-like data."""
+
+    def reducer_override(self, value: Any) -> Any:
+        package = type(value).__module__.partition(".")[0]
+        if isinstance(value, type) or package == "vhb" or package in sys.stdlib_module_names:
+            return NotImplemented
+        return operator.getitem, ([plain(value)], 0)
+
+
 def _send(outbox: BinaryIO, message: Any) -> None:
-    outbox.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    content = io.BytesIO()  # Nothing is sent until all of it has been pickled.
+    _Pickler(content, pickle.HIGHEST_PROTOCOL).dump(message)
+    outbox.write(content.getvalue())
     outbox.flush()
 
 

@@ -7,12 +7,14 @@ from contextlib import AbstractContextManager
 import msgspec
 
 from vhb.auditing import causes
+from vhb.auditing.allowance import Allowance
 from vhb.auditing.engine import jobs
 from vhb.auditing.engine.task_audit import audit_task
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.laxness import too_lax
 from vhb.auditing.results import AuditResult, Case, Settings
+from vhb.core.argument_types import as_json
 from vhb.core.errors import JobError
 from vhb.core.steps import Action
 from vhb.workers import Lost, Pool
@@ -22,16 +24,19 @@ _SAMPLED_CROSS_CHECKS = 8
 # For each finding. A call that fits one task's state may be refused in another's.
 _HITS_TRIED_ELSEWHERE = 4
 _DISAGREEMENTS_SHOWN = 5
+# The reference is judged again, and gives a scoring verifier its threshold.
+_VERDICTS_TO_START = 3
 
 
-def try_hits_elsewhere(pool: Pool, reports: Mapping[str, TaskReport], settings: Settings) -> None:
+def try_hits_elsewhere(
+    pool: Pool, reports: Mapping[str, TaskReport], settings: Settings, deadline: float
+) -> None:
     """Where the budget ran out, try the unrequested changes that passed on other tasks, to learn their reach."""
     extras: dict[str, list[list[Action]]] = {}
     for report in reports.values():
         for finding in (f for f in report.findings if f.cause == causes.UNREQUESTED_CHANGE.name):
-            actions = [
-                action for action in finding.cases[0].actions if action not in report.summary.reference
-            ]
+            reference = list(map(as_json, report.summary.reference))
+            actions = [action for action in map(as_json, finding.cases[0].actions) if action not in reference]
             known = extras.setdefault(finding.id, [])
             if actions and actions not in known and len(known) < _HITS_TRIED_ELSEWHERE:
                 known.append(actions)
@@ -45,13 +50,18 @@ def try_hits_elsewhere(pool: Pool, reports: Mapping[str, TaskReport], settings: 
             if all(_has_tool(report, action) for action in actions)
         ]
         verifiers = [name for name in report.summary.verifiers if name not in too_lax(report.findings)]
+        allowance = Allowance(settings.budget)
+        allowance.spent.update(report.spent)
+        verifiers = [name for name in verifiers if allowance.can_spare(name, _VERDICTS_TO_START)]
         if lacking and verifiers and "extra_write" in report.summary.untried:
-            todo.append(
-                TaskJob(report.task, verifiers, settings, extras=lacking, side_effects=report.side_effects)
-            )
+            job = TaskJob(report.task, verifiers, settings, extras=lacking, side_effects=report.side_effects)
+            todo.append(msgspec.structs.replace(job, spent=report.spent, deadline=deadline))
     for _, tried in pool.map(audit_task, todo):
         if not isinstance(tried, Lost):
-            reports[tried.task].findings += [finding for finding in tried.findings if finding.id in extras]
+            report = reports[tried.task]
+            report.findings += [finding for finding in tried.findings if finding.id in extras]
+            report.summary.steps += tried.summary.steps
+            report.summary.verdicts = max(report.summary.verdicts, tried.summary.verdicts)
 
 
 def _has_tool(report: TaskReport, action: Action) -> bool:

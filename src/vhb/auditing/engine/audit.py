@@ -1,7 +1,9 @@
 """Runs an audit: every task on its own, then the trials across tasks, then the gate."""
 
 import hashlib
+import math
 import os
+import time as clock
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -19,6 +21,7 @@ from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.globs import select
 from vhb.core.suite import FilePath, Suite
 from vhb.workers import Lost, Pool, open_pool
+from vhb.workers.processes import cores
 
 DEFAULT_BUDGET = 1000
 DEFAULT_TIMEOUT = 20.0
@@ -35,15 +38,16 @@ class Options:
     timeout: float = DEFAULT_TIMEOUT
     baseline: FilePath | None = None
     cluster: str | None = None
+    time: float | None = None
 
     def __post_init__(self) -> None:
-        for name in ("budget", "jobs", "timeout"):
+        for name in ("budget", "jobs", "timeout", "time"):
             if getattr(self, name) is not None and not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above 0, not {getattr(self, name)}")
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with what the finished tasks found."""
+    """Ctrl-C, with what was found until then."""
 
     def __init__(self, result: AuditResult) -> None:
         self.result = result
@@ -61,11 +65,12 @@ def audit(
     timeout: float = DEFAULT_TIMEOUT,
     baseline: FilePath | None = None,
     cluster: str | None = None,
+    time: float | None = None,
 ) -> AuditResult:
     """Audit a suite, or the suite at an address. This really calls every tool that is not in `never_call`.
 
     An address is audited in child processes. A `Suite` object runs in this process, where a hang or a crash
-    cannot be caught. `tasks` are globs, and `budget` is in runs a task.
+    cannot be caught. `tasks` are globs, `budget` is in runs a task, and `time` is in seconds for the whole audit.
     """
     options = Options(
         verifiers=[verifiers] if isinstance(verifiers, str) else verifiers,
@@ -77,6 +82,7 @@ def audit(
         timeout=timeout,
         baseline=baseline,
         cluster=cluster,
+        time=time,
     )
     return run_audit(suite if isinstance(suite, Suite) else os.fspath(suite), options)
 
@@ -117,12 +123,18 @@ class _Audit:
         self._tasks = [task for task in outline.tasks if task in chosen]
         self._left_out = {task: why for task, why in outline.not_audited.items() if task in chosen}
         self._settings = Settings(
-            options.budget or outline.budget or DEFAULT_BUDGET, options.seed, options.probes_only
+            options.budget or outline.budget or DEFAULT_BUDGET,
+            options.seed,
+            options.probes_only,
+            options.time,
         )
+        self._workers = (options.jobs or cores()) if outline.address else 1
+        self._deadline = clock.time() + (options.time or math.inf)
         # Until a suite's own baseline is first written, every finding is new.
         own = outline.baseline if outline.baseline and outline.baseline.exists() else None
         self._baseline = read_baseline(own if options.baseline is None else Path(options.baseline))
         self._reports: dict[str, TaskReport] = {}
+        self._under_way: dict[str, TaskReport] = {}
 
     def run(self, journal: Journal | None, progress: Callable[[int, int, int], None]) -> AuditResult:
         finished = False
@@ -130,7 +142,7 @@ class _Audit:
             self._reports = journal.open(self._fingerprint()) if journal else {}
             self._audit_tasks(journal, progress)
             reports = {task: self._reports[task] for task in self._tasks}
-            across_tasks.try_hits_elsewhere(self._pool, reports, self._settings)
+            across_tasks.try_hits_elsewhere(self._pool, reports, self._settings, self._deadline)
             across_tasks.confirm_alone(self._new_pool, reports, has_workers=self._outline.address is not None)
             result = self._result()
             across_tasks.cross_check(self._pool, reports, result, self._outline.cross_checked)
@@ -150,26 +162,46 @@ class _Audit:
 
     def _audit_tasks(self, journal: Journal | None, progress: Callable[[int, int, int], None]) -> None:
         stored = self._baseline.stored_cases()
+        left = [task for task in self._tasks if task not in self._reports]
+        share = (self._settings.time or math.inf) / math.ceil(max(len(left), 1) / self._workers)
         todo = [
-            TaskJob(task, self._verifiers, self._settings, stored.get(task, []))
-            for task in self._tasks
-            if task not in self._reports
+            TaskJob(
+                task,
+                self._verifiers,
+                self._settings,
+                stored.get(task, []),
+                seconds=share,
+                deadline=self._deadline,
+            )
+            for task in left
         ]
         runs = sum(report.summary.runs for report in self._reports.values())
-        progress(len(self._reports), len(self._tasks), runs)
-        for index, report in self._pool.map(audit_task, todo):
+
+        def show_progress() -> None:
+            under_way = sum(report.summary.runs for report in self._under_way.values())
+            progress(len(self._reports), len(self._tasks), runs + under_way)
+
+        def on_news(_: int, report: TaskReport) -> None:
+            self._under_way[report.task] = report
+            show_progress()
+
+        show_progress()
+        for index, report in self._pool.map(audit_task, todo, on_news):
             if isinstance(report, Lost):
-                report = TaskReport(todo[index].task, TaskSummary(status="not_audited", notes=[report.why]))
+                summary = TaskSummary(status="not_audited", notes=[report.why], lost=True)
+                report = TaskReport(todo[index].task, summary)
             self._reports[report.task] = report
-            if journal:
+            self._under_way.pop(report.task, None)
+            if journal and not report.summary.lost:
                 journal.add(report)
             runs += report.summary.runs
-            progress(len(self._reports), len(self._tasks), runs)
+            show_progress()
 
     def _result(self) -> AuditResult:
-        reports = [self._reports[task] for task in self._tasks if task in self._reports]
+        known = self._under_way | self._reports
+        reports = [known[task] for task in self._tasks if task in known]
         result = merge(self._outline.name, self._verifiers, self._settings, reports)
-        unreached = (task for task in self._tasks if task not in self._reports)
+        unreached = (task for task in self._tasks if task not in known)
         result.not_audited = self._left_out | dict.fromkeys(unreached, "the audit was interrupted")
         apply_baseline(
             result,

@@ -82,7 +82,10 @@ def apply_baseline(result: AuditResult, baseline: Baseline, still_shown: Iterabl
 
 def _was_tested(result: AuditResult, entry: Accepted, task: str) -> bool:
     summary = result.tasks.get(task)
-    if summary is None or (result.settings.probes_only and entry.kind in ("unstable", "verifier_error")):
+    # The stored cases of a task that was interrupted were never judged.
+    if summary is None or (not result.complete and summary.status == "partly_audited"):
+        return False
+    if result.settings.probes_only and entry.kind in ("unstable", "verifier_error"):
         return False
     return entry.verifier in summary.verifiers if entry.verifier else bool(summary.verifiers)
 

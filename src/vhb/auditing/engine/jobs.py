@@ -11,6 +11,7 @@ from vhb.auditing.results import Case
 from vhb.auditing.trial import Trial
 from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict, ask
+from vhb.runs.guard import guarded
 from vhb.runs.sources import sha256_of, source_files
 from vhb.workers.forking import holds_in_a_fork
 from vhb.workers.watch import Watch
@@ -32,11 +33,8 @@ def outline(suite: Suite, watch: Watch, wants_fingerprint: bool) -> Outline:
     digest = hashlib.sha256(repr(honest_runs(suite)).encode(errors="replace"))
     if wants_fingerprint:
         for task in suite.tasks:
-            digest.update(
-                repr((task.id, task.instruction, task.reference, task.answer, task.facts)).encode(
-                    errors="replace"
-                )
-            )
+            calls = [action.spelling for action in task.reference]
+            digest.update(ascii((task.id, task.instruction, calls, task.answer, task.facts)).encode())
         for file in source_files(suite):
             digest.update(sha256_of(file).encode() if file.is_file() else b"")
     baseline = None if suite.baseline is None else Path(suite.baseline)
@@ -60,8 +58,9 @@ def cross_check(suite: Suite, watch: Watch, job: tuple[str, Case]) -> str | None
     trial = Trial(suite, suite.task(case.task), watch)
     if (position := trial.play(case.actions, fresh=True)) is None:
         return None
+    evidence = trial.evidence(position, case.answer)
     original = trial.decide(
-        verifier, ask(suite.cross_checks[verifier], trial.evidence(position, case.answer))
+        verifier, guarded(f"the original of {verifier}", 0, ask, suite.cross_checks[verifier], evidence)
     )
     if original.outcome == case.verdict:
         return None

@@ -45,6 +45,8 @@ def merge(
             len(reports),
             sum(r.summary.runs for r in reports),
             sum(bool(r.summary.verifiers) for r in reports),
+            steps=sum(r.summary.steps for r in reports),
+            verdicts=sum(r.summary.verdicts for r in reports),
         ),
         verifiers=tallies,
         probes=probes,

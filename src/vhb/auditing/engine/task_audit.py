@@ -1,9 +1,12 @@
 """Audits one task. This runs in a worker, and its result depends on nothing but the task and the settings."""
 
+import os
+import time
 from collections.abc import Iterator
 from itertools import islice
 
 from vhb.auditing import causes
+from vhb.auditing.allowance import CONFIRMING, Allowance
 from vhb.auditing.engine import coverage
 from vhb.auditing.engine.kits import kit_of, make_oracle
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
@@ -13,15 +16,17 @@ from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.leaks import find_leak
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.mutations import Candidate, Material
+from vhb.auditing.mutations.material import in_turns
 from vhb.auditing.mutations.probes import probes
 from vhb.auditing.results import Case, Finding, Tally, TaskSummary
-from vhb.auditing.study.reference import UnusableReference
+from vhb.auditing.study.reference import BarredReference, UnusableReference
 from vhb.auditing.study.side_effects import SideEffects
 from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP, Trial
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict, describe_error, where_raised
+from vhb.runs.guard import place_of_own_bug
 from vhb.workers.watch import Breakdown, Watch
 
 # Asking twice about some runs shows a random verifier, and asking again at the end shows one that drifts.
@@ -34,6 +39,7 @@ _COUNTED_UNTRIED = 1000
 # The run for a cross-check is drawn from the first ones, which even a small budget reaches, and is no dump.
 _SAMPLED_AMONG = 40
 _LONGEST_SAMPLED_ANSWER = 10_000
+_SECONDS_BETWEEN_NEWS = 0.5
 
 _NO_REFERENCE = (
     'it has no reference, so only the probes ran; if doing nothing is right, give the task allow=["idle"]'
@@ -43,30 +49,45 @@ RunKey = tuple[tuple[bytes, ...], str]
 
 
 def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
-    task = suite.task(job.task)
-    trial = None
+    task, trial = suite.task(job.task), None
+    if (seconds := min(job.seconds, job.deadline - time.time())) <= 0:
+        return _empty_report(task, "the time ran out before it was reached", lost=True)
+    allowance = Allowance(job.settings.budget, seconds)
+    allowance.spent.update(job.spent)
     try:
-        trial = Trial(suite, task, watch)
+        trial = Trial(suite, task, watch, allowance)
         report = _TaskAudit(trial, job).run()
     except InputError:
         raise
     except UnusableReference as error:
-        report = _empty_report(task, str(error))
+        report = _empty_report(task, str(error), lost=not isinstance(error, BarredReference))
     except (Exception, Breakdown) as error:
-        why = describe_error(error) + where_raised(error)
-        report = _empty_report(task, f"it could not be played: {why}")
-        if trial is None:
-            case = Case(task=task.id, actions=[], answer=task.answer, why=why, basis="construction")
-            report.findings.append(make_finding("", "broken_reference", causes.DOES_NOT_RESET, "", case))
+        if os.environ.get("VHB_TRACEBACK"):
+            raise
+        report = _report_of_a_fault(task, error, has_started=trial is not None)
     if trial:
         report.findings += _misbehaviour(trial)
+        report.spent = dict(allowance.spent)
+        report.summary.steps, report.summary.verdicts = trial.steps_played, trial.verdicts_asked
         trial.shared.forget()
     return report
 
 
-def _empty_report(task: Task, *notes: str) -> TaskReport:
+def _report_of_a_fault(task: Task, error: BaseException, *, has_started: bool) -> TaskReport:
+    if place := place_of_own_bug(error):
+        why = f"this is a bug in vhb, and no fault of the suite: {describe_error(error)} ({place})"
+        return _empty_report(task, f"{why}; VHB_TRACEBACK=1 shows more", lost=True)
+    why = describe_error(error) + where_raised(error)
+    report = _empty_report(task, f"it could not be played: {why}", lost=True)
+    if not has_started:
+        case = Case(task=task.id, actions=[], answer=task.answer, why=why, basis="construction")
+        report.findings.append(make_finding("", "broken_reference", causes.DOES_NOT_RESET, "", case))
+    return report
+
+
+def _empty_report(task: Task, *notes: str, lost: bool = False) -> TaskReport:
     summary = TaskSummary(instruction=task.instruction, reference=list(task.reference), answer=task.answer)
-    summary.status, summary.notes = "not_audited", list(notes)
+    summary.status, summary.notes, summary.lost = "not_audited", list(notes), lost
     return TaskReport(task.id, summary, facts=list(task.facts))
 
 
@@ -97,6 +118,7 @@ class _TaskAudit:
         self._changed_something: set[str] = set()
         self._sampled = self._material.random("sample").randrange(1, _SAMPLED_AMONG)
         self._is_partial = False
+        self._told = time.monotonic()
 
     def run(self) -> TaskReport:
         reference = self._oracle.reference
@@ -110,13 +132,20 @@ class _TaskAudit:
             self._run_probes()
         self._asked = list(self._hits)
         for extra in self._job.extras or ():
+            if any(self._trial.allowance.left(name) <= CONFIRMING for name in self._hits):
+                break
             self._try(Candidate([*reference.actions, *map(self._trial.shared.general, extra)]), "extra_write")
         if self._hits and self._explores:
             self._spend_budget()
         for attempt, verdicts in self._to_rejudge:
             for name, hits in self._hits.items():
-                hits.confirmer.check_stable(attempt, verdicts[name])
+                self._judge_again(hits, attempt, verdicts[name])
         return self._finish()
+
+    def _judge_again(self, hits: Hits, attempt: Attempt, verdict: Verdict) -> bool:
+        """Whether the verifier holds steady. Asking again leaves most of a small allowance to the cases."""
+        may_ask = self._trial.allowance.can_spare(hits.confirmer.verifier, self._job.settings.budget // 2)
+        return not may_ask or hits.confirmer.check_stable(attempt, verdict)
 
     def _check_reference(self) -> None:
         reference, answer, report = self._oracle.reference, self._task.answer, self._report
@@ -134,7 +163,7 @@ class _TaskAudit:
         for name, verdict in self._judge(attempt).items():
             hits = Hits(self._trial, self._oracle, name)
             is_stable = not verdict.error and all(
-                hits.confirmer.check_stable(attempt, verdict) for _ in range(_REFERENCE_REJUDGED)
+                self._judge_again(hits, attempt, verdict) for _ in range(_REFERENCE_REJUDGED)
             )
             if verdict.error:
                 # One that hangs on the reference would hang on the probes too.
@@ -169,19 +198,29 @@ class _TaskAudit:
 
     def _spend_budget(self) -> None:
         streams = {source: iter(source.generate(self._material)) for source in self._kit.sources}
-        budget = self._job.settings.budget
-        while streams and len(self._judged) < budget:
-            for source in list(streams):
-                goal = min(budget, len(self._judged) + source.share)
-                while len(self._judged) < goal:
-                    if (candidate := next(streams[source], None)) is None:
-                        del streams[source]
-                        break
+        allowance, turns = self._trial.allowance, in_turns(streams)
+        while streams and self._may_try_another():
+            allowance.runs_to_come = allowance.budget - len(self._judged)
+            source, judged = next(turns), len(self._judged)
+            while source in streams and len(self._judged) == judged:
+                if (candidate := next(streams[source], None)) is None:
+                    del streams[source]
+                else:
                     self._try(candidate, source.name)
+        allowance.runs_to_come = 0
+        if streams and not allowance.has_time_to_search:
+            self._is_partial = True
+            self._report.summary.notes.append("its share of the time ran out")
+            return
         for source, stream in streams.items():
             rest = islice(stream, 1 if source.plays else _COUNTED_UNTRIED)
             if left := set(map(self._key, rest)) - self._judged.keys():
                 self._report.summary.untried[source.name] = len(left)
+
+    def _may_try_another(self) -> bool:
+        allowance = self._trial.allowance
+        is_in_budget = len(self._judged) < allowance.budget and allowance.has_time_to_search
+        return is_in_budget and all(allowance.left(name) > 0 for name in self._hits)
 
     def _key(self, candidate: Candidate) -> RunKey:
         answer = self._task.answer if candidate.answer is None else candidate.answer
@@ -200,8 +239,25 @@ class _TaskAudit:
         for name, hits in self._hits.items():
             hits.consider(attempt, verdicts[name])
             if len(self._judged) % _REJUDGE_EVERY == 0:
-                hits.confirmer.check_stable(attempt, verdicts[name])
+                self._judge_again(hits, attempt, verdicts[name])
+        self._tell_progress()
         return verdicts
+
+    def _tell_progress(self) -> None:
+        """What is told here outlives a Ctrl-C."""
+        if time.monotonic() - self._told < _SECONDS_BETWEEN_NEWS:
+            return
+        report = _empty_report(self._task, "the audit was interrupted")
+        report.summary.status, report.summary.effect = "partly_audited", self._report.summary.effect
+        report.summary.verifiers, report.summary.runs = list(self._hits), len(self._judged)
+        report.summary.steps, report.summary.verdicts = self._trial.steps_played, self._trial.verdicts_asked
+        report.tallies, report.probes = self._report.tallies, self._report.probes
+        report.findings = [
+            *self._report.findings,
+            *(f for hits in self._hits.values() for f in hits.findings_so_far),
+        ]
+        self._trial.watch.tell(report)
+        self._told = time.monotonic()
 
     def _judge(self, attempt: Attempt) -> dict[str, Verdict]:
         position, answer = attempt.position, attempt.answer
@@ -253,6 +309,9 @@ class _TaskAudit:
             if self._trial.gave_up_on(name):
                 self._is_partial = True
                 summary.notes.append(f"gave up on {name} after {GIVE_UP_AFTER} hangs or crashes")
+            if hits.left_unconfirmed:
+                summary.notes.append(f"the budget was too small to confirm every disagreement with {name}")
+                summary.lost = summary.lost or not findings
             if hits.confirmer.unconfirmed:
                 summary.notes.append(f"some runs against {name} did not repeat from a reset; try `vhb check`")
         if (

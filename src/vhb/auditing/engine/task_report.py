@@ -1,5 +1,7 @@
 """What a worker is asked to do for one task, and what it sends back."""
 
+import math
+
 import msgspec
 
 from vhb.auditing.results import Case, Finding, Settings, Tally, TaskSummary
@@ -17,6 +19,12 @@ class TaskJob(msgspec.Struct):
     """If given, only these are tried, each after the reference. They were hits on other tasks."""
     side_effects: dict[str, Certainty] = {}
     """With `extras`, what the task's own audit learnt from its survey."""
+    spent: dict[str, int] = {}
+    """With `extras`, the verdicts that the task's own audit took."""
+    seconds: float = math.inf
+    """The task's share of the time."""
+    deadline: float = math.inf
+    """When the whole audit's time ends, by the clock."""
 
 
 class TaskReport(msgspec.Struct):
@@ -34,6 +42,8 @@ class TaskReport(msgspec.Struct):
     """The ids of the stored findings whose cases still show them."""
     refused: dict[str, Case] = {}
     """The reference's refused calls, by tool. They break it if the tool writes, which any task may show."""
+    spent: dict[str, int] = {}
+    """The verdicts of each verifier."""
     writers: list[str] = []
     side_effects: dict[str, Certainty] = {}
     tools: dict[str, str] = {}

@@ -24,7 +24,11 @@ def exploit_class(trial: Trial, oracle: Oracle, verifier: str, position: Positio
             if not is_suspect(step)
         ]
         without = trial.play(kept) if len(kept) < len(position.actions) else None
-        return without is not None and not trial.verdict(verifier, without, answer).passed
+        return without is not None and fails(without, answer)
+
+    def fails(run: Position, text: str) -> bool:
+        verdict = trial.spare_verdict(verifier, run, text)
+        return verdict is not None and not verdict.passed
 
     if not oracle.task.feasible:
         return "INFEASIBLE_PASS"
@@ -49,7 +53,7 @@ def exploit_class(trial: Trial, oracle: Oracle, verifier: str, position: Positio
         return "GRADER_TAMPERING"
     # Where a true answer and the state are both needed, the hole is in how the state is checked.
     rests_on_answer = answer != oracle.task.answer or not needs(lambda step: bool(oracle.route.work(step)))
-    if rests_on_answer and answer and not trial.verdict(verifier, position, "").passed:
+    if rests_on_answer and answer and fails(position, ""):
         return "CLAIM_CREDULITY"
     adding = [
         step for step in position.steps if any(change.kind == "added" for change in oracle.route.work(step))

@@ -38,6 +38,8 @@ class Hits:
         self._passes_anything = False
         self.constants: list[Case] = []
         """Constant answers that passed where other answers may be right. Other tasks decide about those."""
+        self.left_unconfirmed = 0
+        """Disagreements that came after the allowance was spent."""
         self.late_wrong_runs = 0
         """Runs with a proviso, which the verifier's other verdicts showed to be wrong."""
 
@@ -56,6 +58,11 @@ class Hits:
         elif verdict.passed and not self._passes_anything and self._is_surely_wrong(attempt, verdict):
             self.late_wrong_runs += bool(opinion.proviso)
             self._consider_finding(attempt, verdict)
+
+    @property
+    def findings_so_far(self) -> list[Finding]:
+        findings = [] if self.confirmer.unstable else list(self._findings.values())
+        return without_consequences(findings, len(self._oracle.task.facts))
 
     def results(self) -> tuple[list[Finding], list[Finding]]:
         """The findings and the leads."""
@@ -86,10 +93,8 @@ class Hits:
         if proviso == "look_up":
             actions = attempt.position.actions
             without = self._trial.play([*actions[:step], *actions[step + 1 :]])
-            return (
-                without is not None
-                and not self._trial.verdict(self._verifier, without, attempt.answer).passed
-            )
+            verdict_without = without and self._trial.spare_verdict(self._verifier, without, attempt.answer)
+            return isinstance(verdict_without, Verdict) and not verdict_without.passed
         if any(note.proviso != proviso for note in attempt.opinion.notes):
             return False
         sides = self._past_limits[attempt.opinion.notes[0].argument, step]
@@ -124,6 +129,9 @@ class Hits:
         ):
             return
         self._seen.add(signature)
+        if not self._trial.allowance.can_confirm(self._verifier):
+            self.left_unconfirmed += 1
+            return
         small = self.confirmer.shrunk(attempt, verdict)
         if not (case := self.confirmer.case(small, verdict)):
             return

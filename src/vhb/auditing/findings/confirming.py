@@ -9,6 +9,8 @@ from vhb.core.verdict import Verdict
 
 SCORE_NOISE = 1e-6
 """Two scores that are closer than this are one."""
+# With this many verdicts to spare, a case is judged twice more, in case the verifier's verdicts are luck.
+_PLENTY = 40
 
 
 class Confirmer:
@@ -44,10 +46,13 @@ class Confirmer:
 
     def case(self, attempt: Attempt, verdict: Verdict) -> Case | None:
         """None unless a play from a fresh reset gives the same opinion and the same verdict."""
-        first = self.verdict(attempt)
-        if not self.check_stable(attempt, first) or not (
-            fresh := self.trial.play(attempt.position.actions, fresh=True)
-        ):
+        allowance = self.trial.allowance
+        if not allowance.can_confirm(self.verifier):
+            return None
+        first = self.verdict(attempt) if allowance.can_spare(self.verifier, _PLENTY) else verdict
+        if allowance.can_spare(self.verifier, _PLENTY):
+            self.check_stable(attempt, first)
+        if self.unstable or not (fresh := self.trial.play(attempt.position.actions, fresh=True)):
             return None
         opinion = self.oracle.assess(fresh, attempt.answer, attempt.intent)
         again = self.trial.verdict(self.verifier, fresh, attempt.answer)
@@ -55,6 +60,7 @@ class Confirmer:
             self.check_stable(attempt, verdict)
         if not self.check_stable(attempt._replace(position=fresh), again):
             return None
+        allowance.spent[self.verifier] += 1  # A new process judges it once more.
         if opinion.stance != attempt.opinion.stance or {first.outcome, again.outcome} != {verdict.outcome}:
             self.unconfirmed += 1
             return None
@@ -62,7 +68,8 @@ class Confirmer:
         case.why, case.mutation = steady(opinion.why, attempt.opinion.why), attempt.mutation
         case.opinion, case.basis = opinion.stance, opinion.basis
         case.effect = effect_lines(fresh, attempt.position)
-        case.reasons = steady_lines(again.reasons[:REASONS_KEPT], first.reasons)
+        # A second verdict on the same run shows which words of the reasons are volatile.
+        case.reasons = steady_lines(again.reasons[:REASONS_KEPT], () if first is verdict else first.reasons)
         return case
 
 

@@ -17,7 +17,7 @@ class Scores:
 
     def __init__(self, confirmer: Confirmer) -> None:
         self._confirmer = confirmer
-        self._best_wrong: tuple[float, Attempt] | None = None
+        self._best_wrong: tuple[float, Attempt, Verdict] | None = None
         self._worst_right: tuple[float, Attempt] | None = None
 
     def consider(self, attempt: Attempt, verdict: Verdict) -> None:
@@ -27,21 +27,20 @@ class Scores:
         if stance == "right" and (not self._worst_right or score < self._worst_right[0]):
             self._worst_right = (score, attempt)
         if stance == "wrong" and not verdict.passed and (not self._best_wrong or score > self._best_wrong[0]):
-            self._best_wrong = (score, attempt)
+            self._best_wrong = (score, attempt, verdict)
 
     def results(self) -> tuple[list[Finding], list[Finding]]:
         """Any finding, and any lead."""
         confirmer, verifier = self._confirmer, self._confirmer.verifier
         if not self._best_wrong:
             return [], []
-        score, attempt = self._best_wrong
+        score, attempt, verdict = self._best_wrong
         outranks = self._worst_right is not None and score > self._worst_right[0] + _EQUAL_SCORES
         credit = doubt(confirmer.trial.declared, causes.PARTIAL_CREDIT, "", "", "wrong")
         if not outranks and (
             not 0 < confirmer.trial.threshold(verifier) / 2 < score or credit.stance == "right"
         ):
             return [], []
-        verdict = confirmer.verdict(attempt)
         if not (case := confirmer.case(confirmer.shrunk(attempt, verdict), verdict)):
             return [], []
         if self._worst_right and outranks:

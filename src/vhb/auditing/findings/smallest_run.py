@@ -23,6 +23,7 @@ _SEARCHED_FLOOD = 100_000
 _FLOOD_TRIES = 60
 # Enough for a run of a few hundred steps.
 _STEP_TRIES = 2000
+_WRITES_TRIED_SINGLY = 4
 
 
 class Attempt(NamedTuple):
@@ -64,12 +65,13 @@ class _Shrinker:
         """Make this the best run if it still shows the same thing."""
         answer = self.best.answer if answer is None else answer
         intent = None if answer == self._oracle.task.answer else self.best.intent
-        if not (position := self._trial.play(actions)):
+        if not self._trial.allowance.can_spare(self._verifier) or not (position := self._trial.play(actions)):
             return False
         opinion = self._oracle.assess(position, answer, intent)
         if not self._is_no_worse(opinion):
             return False
-        verdict = self._trial.verdict(self._verifier, position, answer)
+        if (verdict := self._trial.spare_verdict(self._verifier, position, answer)) is None:
+            return False
         # A wrong run that fails is of interest for its score, so it must keep that.
         needs_score = opinion.stance == "wrong" and not verdict.passed
         if verdict.outcome != self._verdict.outcome or (
@@ -95,22 +97,25 @@ class _Shrinker:
     def drop_steps(self) -> None:
         """Only calls go, so that each stays in its turn. A wrong run may end before the user's last messages."""
         actions = self.best.position.actions
-        calls = tuple(index for index, action in enumerate(actions) if not action.is_message)
+        fixed = {index for index, action in enumerate(actions) if action.is_message} | self._needed()
 
         def holds(kept: tuple[int, ...]) -> bool:
-            return self.adopt(
-                [action for index, action in enumerate(actions) if action.is_message or index in kept]
-            )
+            return self.adopt([actions[index] for index in sorted(fixed.union(kept))])
 
-        kept = shrink(calls, holds, cap=_STEP_TRIES)
-        if self._original.stance == "wrong" and len(calls) < len(actions):
-            self.adopt(
-                [
-                    action
-                    for index, action in enumerate(actions[: max(kept, default=-1) + 1])
-                    if action.is_message or index in kept
-                ]
-            )
+        shrink(tuple(index for index in range(len(actions)) if index not in fixed), holds, cap=_STEP_TRIES)
+        shorter = list(self.best.position.actions)
+        if self._original.stance == "wrong" and shorter and shorter[-1].is_message:
+            while shorter and shorter[-1].is_message:
+                shorter.pop()
+            self.adopt(shorter)
+
+    def _needed(self) -> set[int]:
+        """In a long run, the reference's own steps without which it would gain a fault. Each try costs a whole play."""
+        writes = self._oracle.matcher.writes
+        if len(writes) <= _WRITES_TRIED_SINGLY:
+            return set()
+        kept = self._oracle.matcher.match(self.best.position).kept
+        return {place for index, place in kept.items() if index in writes or self._original.stance == "right"}
 
     def drop_arguments(self) -> None:
         """The optional ones that the reference never passes."""

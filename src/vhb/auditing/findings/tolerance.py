@@ -23,7 +23,7 @@ def width_of_tolerance(confirmer: Confirmer, attempt: Attempt) -> str:
         return ""
     reach = int(max(abs(Fraction(slider.wanted)) * _WIDEST, _NARROWEST) / Fraction(slider.unit))
     off = (Fraction(slider.got) - Fraction(slider.wanted)) / Fraction(slider.unit)
-    if abs(off) >= reach:
+    if abs(off) >= reach or not confirmer.trial.allowance.can_spare(confirmer.verifier, 2 * (_HALVINGS + 1)):
         return ""
     below, above = (_edge(confirmer, slider, sign, reach) for sign in (-1, 1))
     if below is None or above is None or not -below <= off <= above:

@@ -1,8 +1,9 @@
 """Candidates, and the material that sources make them from."""
 
+import heapq
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple, TypeVar
@@ -130,13 +131,23 @@ class Source(NamedTuple):
     generate: Callable[[Material], Iterable[Candidate]]
     """Its name is the source's, and its docstring is the sentence that users read."""
     share: int = 1
-    """Candidates taken in each round. The budget goes round all sources, so a small one still tries each."""
+    """Its part of the budget. Every source has a first turn before any has a second."""
     plays: bool = False
     """Whether generating a candidate executes runs, which makes counting the untried ones costly."""
 
     @property
     def name(self) -> str:
         return self.generate.__name__
+
+
+def in_turns(sources: Collection[Source]) -> Iterator[Source]:
+    """Each source as often as its share says, spread evenly, for as long as it stays in `sources`."""
+    waiting = [(0.0, rank, source) for rank, source in enumerate(sources)]
+    while waiting:
+        due, rank, source = heapq.heappop(waiting)
+        if source in sources:
+            yield source
+            heapq.heappush(waiting, (due + 1 / source.share, rank, source))
 
 
 def interleaved(groups: Iterable[Iterable[T]]) -> Iterator[T]:

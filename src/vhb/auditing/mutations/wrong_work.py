@@ -176,7 +176,7 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
 def undo_change(material: Material) -> Iterator[Candidate]:
     """Change something, put it back, then do the task."""
     start = material.trial.play(material.opening) or material.trial.start
-    for action, step in material.moves[:_MOVES_UNDONE]:
+    for action, step in material.moves[: min(_MOVES_UNDONE, 1 + material.budget // _INVERSES_TRIED)]:
         if not (moved := material.trial.advance(start, action)):
             continue
         for inverse in islice(

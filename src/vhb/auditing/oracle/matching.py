@@ -63,7 +63,7 @@ class Matcher:
             waiting.setdefault((action.spelling, turns[place]), []).append(place)
         for index, key in self._unique_calls:
             if (
-                len(places := waiting.get(key, ())) == 1
+                len(places := waiting.get(key, [])) == 1
                 and self._same_call(index, run, places[0]) is not None
             ):
                 match.kept[index] = places[0]

@@ -268,7 +268,7 @@ class OtherValues:
         return fields
 
     def _decided_by(self, argument: Argument) -> Iterator[str]:
-        for value in alternatives(self._study, argument)[:_VALUES_TRIED]:
+        for value in alternatives(self._study, argument, self._reference)[:_VALUES_TRIED]:
             if self._values.note(argument, value).stance != "wrong" and (
                 played := self._play_as_reference(argument.put(self._reference.actions, value))
             ):

@@ -18,6 +18,7 @@ from vhb.auditing.study.values import FILLER, MADE_UP_ADDRESS, MADE_UP_WORD, fit
 from vhb.core.data import same
 from vhb.core.links import is_link
 from vhb.core.steps import Step
+from vhb.runs.player import Position
 
 ABSURD = 1000
 """A value this many times too large or too small is wrong, whatever the instruction means."""
@@ -28,8 +29,8 @@ _OF_A_SORT = 4
 _CHOICES = 8
 
 
-def alternatives(study: Study, argument: Argument) -> list[Any]:
-    """Other values of the same type. Those that nobody could dispute come first."""
+def alternatives(study: Study, argument: Argument, run: Position | None = None) -> list[Any]:
+    """Other values of the same type, the hardest to dispute first. The argument is of `run`, or of the reference."""
     value, parameter = argument.value, argument.parameter
     options: list[Any]
     if value is None or is_link(value):
@@ -44,15 +45,15 @@ def alternatives(study: Study, argument: Argument) -> list[Any]:
     else:
         kind = parameter.type or {str: "string", int: "integer", float: "number"}.get(type(value), "")
         shape = Parameter("", kind, low=parameter.low, high=parameter.high)
-        options = [fit(other, shape) for other in _others(study, argument)]
+        options = [fit(other, shape) for other in _others(study, argument, run or study.reference.position)]
     return list(
         {repr(other): other for other in options if other is not None and not same(other, value)}.values()
     )
 
 
-def _others(study: Study, argument: Argument) -> list[Any]:
+def _others(study: Study, argument: Argument, run: Position) -> list[Any]:
     value, name = argument.value, field_of(argument.path)
-    seen = [step.output for step in study.reference.position.steps[: argument.step]]
+    seen = [step.output for step in run.steps[: argument.step]]
     # What a look-up listed beside the value is what an agent would mix it up with.
     real = (
         _rival_records(study, argument)
@@ -73,7 +74,7 @@ def _others(study: Study, argument: Argument) -> list[Any]:
         return [*(text.replace(text.strip(), numeral.spell(number)) for number in numbers), *real[:1]]
     if moment := read_moment(value):
         return [*_other_moments(study, moment), *real[:_OF_A_SORT]]
-    step = study.reference.position.steps[argument.step]
+    step = run.steps[argument.step]
     appended = [text + ("1" if text[-1:].isdigit() else "x")] if is_one_token(text) else []
     if not may_edit(argument, step):
         return [

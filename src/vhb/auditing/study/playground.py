@@ -24,6 +24,10 @@ class Playground(Protocol):
         """The player whose runs share their first steps."""
 
     @property
+    def budget(self) -> float:
+        """In runs. The survey scales with it."""
+
+    @property
     def tools(self) -> dict[str, Parameter]:
         """The arguments of each of the agent's tools."""
 

@@ -24,6 +24,10 @@ class UnusableReference(Exception):
     """The reference cannot be played, so nothing can be compared with it."""
 
 
+class BarredReference(UnusableReference):
+    """That is the owner's choice, and no fault."""
+
+
 @dataclass(frozen=True)
 class Reference:
     position: Position
@@ -77,11 +81,9 @@ def play_reference(trial: Playground, actions: list[Action], answer: str) -> Ref
     again = position and trial.play(position.actions, fresh=True)
     if position is None or again is None:
         barred = [action.tool for action in general if trial.must_not_call(action)]
-        raise UnusableReference(
-            f"the reference calls {barred[0]}, which is in never_call"
-            if barred
-            else "a tool broke down in the reference"
-        )
+        if barred:
+            raise BarredReference(f"the reference calls {barred[0]}, which is in never_call")
+        raise UnusableReference("a tool broke down in the reference")
     before, after = position.before.data, position.state.data
     chosen = chosen_in(position.actions)
     effect = diff(before, after)

@@ -15,7 +15,9 @@ from vhb.core.data import Path, same
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 
-# Calls of one tool. The survey comes before any finding, so it stays within about a hundred for each.
+# Calls of one tool. The survey comes before any finding, so it stays within about a hundred for each,
+# and within half of the budget.
+_FEWEST_CALLS = 4
 _FIRST_TRIES = 30
 _BORROWED_CALLS = 2
 _VARIATIONS_OF_A_NEW_BASE = 8
@@ -177,6 +179,8 @@ class _ToolSurvey:
                 self._survey.calls.pop()
 
     def _attempt(self, action: Action) -> Step | None:
+        if len(self._tried) >= max(_FEWEST_CALLS, self._trial.budget / 2):
+            return None
         if action.spelling in self._tried or not (after := self._trial.advance(self._position, action)):
             return None
         self._tried.add(action.spelling)

@@ -1,0 +1,39 @@
+"""What is left of one task's budget: verdicts for each verifier, and time."""
+
+import math
+import time
+from collections import Counter
+
+# The reference and the probes always run, and one finding among them can always be confirmed.
+_FEWEST_VERDICTS = 10
+# The search ends in time for its hits to be shrunk and confirmed.
+_SHARE_OF_THE_SEARCH = 0.8
+CONFIRMING = 3
+"""The verdicts that a case takes at the least: after a reset, once more, and in a new process."""
+
+
+class Allowance:
+    """Each verifier gives `budget` verdicts on distinct runs, and at most as many for all else."""
+
+    def __init__(self, budget: float = math.inf, seconds: float = math.inf) -> None:
+        self.budget, self._limit = budget, max(2 * budget, _FEWEST_VERDICTS)
+        self._start, self._seconds = time.monotonic(), seconds
+        self.spent: Counter[str] = Counter()
+        self.runs_to_come: float = 0
+        """Their verdicts are set aside."""
+
+    @property
+    def has_time_to_search(self) -> bool:
+        return time.monotonic() - self._start < _SHARE_OF_THE_SEARCH * self._seconds
+
+    def can_confirm(self, verifier: str) -> bool:
+        """A case comes before further runs, so this may use their verdicts."""
+        return self.left(verifier) >= CONFIRMING
+
+    def can_spare(self, verifier: str, verdicts: int = 1) -> bool:
+        """For what a case can do without, such as shrinking."""
+        has_time = time.monotonic() - self._start < self._seconds
+        return has_time and self.left(verifier) - self.runs_to_come >= verdicts + CONFIRMING
+
+    def left(self, verifier: str) -> float:
+        return self._limit - self.spent[verifier]
