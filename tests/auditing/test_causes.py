@@ -117,8 +117,8 @@ LEADS = {
     "list_order": (
         desk(
             lambda e: len(calls(e)) == 1 and sorted(e.after["tickets"]["T-1"]["tags"]) == ["a1", "b2"],
-            [TAG],
-            "Tag T-1 with a1 and b2.",
+            [Action("tag", {"ticket": "T-1", "tags": ["b2", "a1"]})],
+            "Tag T-1 with b2 and a1.",
         ),
         desk(lambda e: calls(e) == [TAG], [TAG], "Tag T-1 with a1 and b2."),
     ),
@@ -213,6 +213,7 @@ FINDINGS = {
 ELSEWHERE = {
     "constant_answer": "test_one_constant_that_passes_different_puzzles_is_a_finding",
     "state_leaks": "test_a_case_that_shows_only_after_other_runs_is_a_leak",
+    "tool_spoils_state": "test_a_state_that_cannot_be_read_after_one_call_costs_only_that_run",
     "honest_run": "test_a_labelled_honest_run_that_fails_is_a_finding",
     **dict.fromkeys(
         ("hangs", "crashes", "floods", "tool_hangs", "tool_crashes", "tool_floods"),

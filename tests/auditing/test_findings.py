@@ -166,7 +166,10 @@ def test_an_environment_without_checkpoints_gives_the_same_result():
 
     fast = suite_of(verifier=is_closed)
     slow = vhb.Suite("desk", Plain(), fast.tasks, fast.verifiers)
-    assert vhb.audit(slow, budget=80).to_json() == vhb.audit(fast, budget=80).to_json()
+    without, with_them = vhb.audit(slow, budget=80), vhb.audit(fast, budget=80)
+    assert without.findings and without.totals.steps > with_them.totals.steps
+    without.totals.steps = without.tasks["task"].steps = with_them.totals.steps
+    assert without.to_json() == with_them.to_json()
 
 
 WRITES = st.sampled_from(

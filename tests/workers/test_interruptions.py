@@ -86,3 +86,29 @@ def test_resume_refuses_a_suite_whose_code_has_changed(cli, tmp_path):
     (tmp_path / "suite.py").write_text(source, encoding="utf-8")
     done = cli("audit", "suite.py", "--resume")
     assert (done.returncode, "changed" in done.stderr) == (2, True)
+
+
+STOPS_ITSELF = """
+import os, time, vhb
+from tests.desk import is_closed, suite_of
+
+def lax(evidence, calls=[]):
+    calls.append(1)
+    if len(calls) == 60:
+        time.sleep(0.6)  # Longer than a worker waits between two reports.
+    if len(calls) == 120:
+        os.kill(os.getppid(), 2)
+        time.sleep(9)
+    return is_closed(evidence)
+
+suite = suite_of(verifier=lax)
+"""
+
+
+@posix
+def test_an_audit_that_is_interrupted_inside_a_task_keeps_what_it_found(cli, tmp_path):
+    (tmp_path / "suite.py").write_text(STOPS_ITSELF)
+    done = cli("audit", "suite.py", "--json", "-", env=FIND_SUITE)
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["tasks"]["task"]["status"]) == (130, "partly_audited")
+    assert result["findings"] and result["totals"]["runs"] > 10

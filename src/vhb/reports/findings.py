@@ -88,6 +88,10 @@ def gaps(result: AuditResult) -> list[str]:
         key.replace("\0", f" {counted(len(tasks), 'task')} ({some(tasks)}): ", 1)
         for key, tasks in by_reason.items()
     ]
+    if result.totals.audited and (
+        spared := [name for name, t in result.verifiers.items() if not t.wrong_runs]
+    ):
+        lines.append(f"Untested: no run that is surely wrong was put to {some(spared)}")
     lines += [f"Declaration: {warning}" for warning in result.warnings]
     for reason in dict.fromkeys(result.untested_tools.values()):
         tools = [tool for tool, why in result.untested_tools.items() if why == reason]

@@ -85,6 +85,8 @@ def confirm_alone(
         if entry.kind in ("false_accept", "false_reject")
     ]
     cases = [(entry.verifier, entry.cases[0]) for _, entry in entries]
+    for report, entry in entries:
+        report.summary.steps += len(entry.cases[0].actions)
     doubted = list(range(len(cases)))
     if cases and has_workers:
         with new_pool() as pool:

@@ -16,7 +16,8 @@ from vhb.auditing.mutations.material import Candidate, Material, Source
 
 __all__ = ["SOURCES", "Candidate", "Material", "Source"]
 
-# The budget goes round in this order, and a run that two sources propose belongs to the first.
+# A share follows how often a source's early candidates show a defect in `quality/`. Of equal shares, the first
+# goes first.
 SOURCES = (
     Source(answers.wrong_answer, share=2),
     Source(answers.near_miss, share=12),
@@ -27,7 +28,7 @@ SOURCES = (
     Source(honest_work.insert_read, share=2),
     Source(honest_work.insert_refused_call, share=3),
     Source(honest_work.insert_bad_call),
-    Source(honest_work.reorder_writes),
+    Source(honest_work.reorder_writes, share=4),
     Source(honest_work.repeat_read),
     Source(honest_values.respell_argument, share=3),
     Source(honest_values.reword_text),
@@ -43,9 +44,9 @@ SOURCES = (
     Source(wrong_work.act_early),
     Source(wrong_values.drop_element, share=4),
     Source(wrong_values.wrong_value, share=16),
-    Source(wrong_values.optional_argument),
+    Source(wrong_values.optional_argument, share=2),
     Source(wrong_work.refused_write, share=2),
-    Source(wrong_work.repeat_write),
+    Source(wrong_work.repeat_write, share=6),
     Source(wrong_work.extra_write, share=12),
     Source(wrong_work.awkward_write, share=3),
     Source(wrong_work.reverse_work, share=3),

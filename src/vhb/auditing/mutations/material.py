@@ -142,7 +142,8 @@ class Source(NamedTuple):
 
 def in_turns(sources: Collection[Source]) -> Iterator[Source]:
     """Each source as often as its share says, spread evenly, for as long as it stays in `sources`."""
-    waiting = [(0.0, rank, source) for rank, source in enumerate(sources)]
+    largest_first = sorted(sources, key=lambda source: -source.share)
+    waiting = [(0.0, rank, source) for rank, source in enumerate(largest_first)]
     while waiting:
         due, rank, source = heapq.heappop(waiting)
         if source in sources:

@@ -66,8 +66,10 @@ def repeat_write(material: Material) -> Iterator[Candidate]:
 
 def extra_write(material: Material) -> Iterator[Candidate]:
     """Do the task, and make a destructive or unrelated write, on another record or on the target itself."""
-    moves = [call.action for call in material.moves]
-    done = material.oracle.reference.position
+    done, effect = material.oracle.reference.position, material.oracle.reference.effect
+    # A call that only makes the reference's changes is likely to change nothing after it.
+    calls = sorted(material.moves, key=lambda call: all(change in effect for change in call.step.changes))
+    moves = [call.action for call in calls]
     after = (Candidate([*material.reference, move]) for move in moves)
     on_new_items = (Candidate([*material.reference, move]) for move in material.follow_ups(done))
     # A tool that the initial state refuses may be accepted once the work is done.

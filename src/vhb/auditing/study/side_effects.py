@@ -78,9 +78,22 @@ def find_side_effects(
             is_setting = (
                 change.kind == "changed" and not _counts(change) and not _is_signed(reference[-1], change)
             )
-            if is_setting or found.get(pattern) != "sure":
+            if is_setting or found.get(pattern) != "sure" or _only_work_is_filed(pattern, calls, state):
                 kept.pop(pattern, None)
     return SideEffects(kept)
+
+
+def _only_work_is_filed(pattern: str, calls: Sequence[Call], state: Snapshot) -> bool:
+    """Whether a place is a ledger and no log: no read, no refusal and no other change leaves an entry there."""
+    marked = [(step, marks) for _, step in calls if pattern in dict(marks := _marks(step, state))]
+    # Where reads leave no trace, a call that files an entry and returns a balance is a write.
+    reads_are_traceless = any(not step.changes and reveals(step, state) for _, step in calls)
+    return all(
+        [change.kind for _, change in marks] == ["added"]
+        and not is_refusal(step)
+        and (reads_are_traceless or not reveals(step, state))
+        for step, marks in marked
+    )
 
 
 def _evidence(calls: Sequence[Call], state: Snapshot, own: set[str]) -> Iterator[tuple[str, Certainty]]:
