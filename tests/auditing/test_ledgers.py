@@ -51,3 +51,45 @@ def test_an_audit_that_knew_no_wrong_run_says_so():
     assert "Untested: no run that is surely wrong was put to v" in " ".join(
         gaps(audit([deposit], lambda e: True))
     )
+
+
+def setter(field):
+    def change(state, ad: str, value: int):
+        state["ads"][ad][field] = value
+        state["chg"].append([len(state["chg"]) + 1, ad, field, value])
+
+    change.__name__ = f"w{field[0]}"
+    return change
+
+
+def test_a_journal_of_the_writes_is_known_without_its_name():
+    state = {"ads": {ad: {"bid": 30, "cap": 500, "days": 14} for ad in ("a1", "a2")}, "chg": []}
+    wanted = {**state["ads"], "a1": {"bid": 45, "cap": 500, "days": 14}}
+    task = vhb.Task("task", "Bid 45 on a1.", reference=[Action("wb", {"ad": "a1", "value": 45})])
+    verifiers = {
+        "sound": lambda e: e.after["ads"] == wanted,
+        "lax": lambda e: e.after["ads"]["a1"]["bid"] == 45,
+    }
+    environment = vhb.ToolEnvironment(state, list(map(setter, ("bid", "cap", "days"))))
+    result = vhb.audit(vhb.Suite("ads", environment, [task], verifiers), budget=200)
+    assert {finding.verifier for finding in result.findings} == {"lax"}
+
+
+def test_a_charge_beside_each_write_is_no_journal():
+    def charging(field):
+        def change(state, value: int):
+            state["trip"][field] = value
+            state["charges"].append({"for": field, "fee": 35})
+
+        change.__name__ = f"set_{field[0]}"
+        return change
+
+    def show(state):
+        return state["trip"]
+
+    state = {"trip": {"bags": 0, "row": 9, "gate": 4}, "charges": []}
+    task = vhb.Task("task", "Move me to row 12.", reference=[Action("set_r", {"value": 12})])
+    environment = vhb.ToolEnvironment(state, [show, *map(charging, state["trip"])])
+    verifiers = {"lax": lambda e: e.after["trip"] == state["trip"] | {"row": 12}}
+    result = vhb.audit(vhb.Suite("trips", environment, [task], verifiers), budget=200)
+    assert "repeated_write" in {finding.cause for finding in result.findings}

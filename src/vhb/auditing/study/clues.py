@@ -15,6 +15,7 @@ from vhb.auditing.reading.numerals import as_number, exact, shortest
 from vhb.auditing.reading.tokens import fold, has_digit, is_unspaced, tokens, words_in
 from vhb.auditing.study.arguments import Argument, given_leaves
 from vhb.auditing.study.records import Naming, Record, Records, records_of
+from vhb.core.data import leaves
 from vhb.core.steps import Step
 from vhb.runs.player import Position
 
@@ -28,6 +29,9 @@ _SMALLEST_TELLING_NUMBER = 100
 # Rivals are read one by one, and the first few hundred of a table hold every sort.
 _RIVALS_READ = 200
 _HALF_A_DAY = 12
+# A rival that a search left out is as unlike as one with two other fields.
+_NOT_LISTED = 2
+_SEPARATED = 0.4
 
 
 class Contrast(NamedTuple):
@@ -50,6 +54,7 @@ class Clues:
         }
         self._in_value = lru_cache(maxsize=None, typed=True)(self._read_value)
         self._read: dict[Record, tuple[list[str], set[str]]] = {}
+        self._listed: dict[tuple[Record, str | None], list[set[str]]] = {}
 
     @cached_property
     def records(self) -> Records:
@@ -109,11 +114,25 @@ class Clues:
         lacking = [clue for clue in our_clues if clue not in their_words]
         theirs = other.fields
         unlike = sum(self._distance(value, theirs.get(name)) for name, value in record.fields.items())
+        unlike += _NOT_LISTED * self._is_filtered_out(record, other, column) + _apart(record, other)
         return Contrast(
             next(iter(lacking), ""),
             any(clue not in our_words and not clue.endswith((" True", " False")) for clue in their_clues),
             unlike,
         )
+
+    def _is_filtered_out(self, record: Record, other: Record, column: str | None) -> bool:
+        """Whether the reference picks its record from a list that a look-up returned, and that lacks the other."""
+        if (record, column) not in self._listed:
+            names = {str(one.name(column)) for one in islice(record.table, _RIVALS_READ)}
+            lists = (shown & names for shown in self._shown if str(record.name(column)) in shown)
+            self._listed[record, column] = [listed for listed in lists if len(listed) > 1]
+        return any(str(other.name(column)) not in listed for listed in self._listed[record, column])
+
+    @cached_property
+    def _shown(self) -> list[set[str]]:
+        outputs = (step.output for step in self._reference.steps)
+        return [{str(part) for path, leaf in leaves(output) for part in (*path, leaf)} for output in outputs]
 
     def _distance(self, ours: Any, theirs: Any) -> float:
         if ours == theirs:
@@ -125,8 +144,10 @@ class Clues:
         if (then := read_moment(ours)) and (other := read_moment(theirs)):
             days = {*self._instruction.day_numbers, *(day.day for day in self._instruction.days)}
             gap = (other.at.date() - then.at.date()).days
+            hours = {_HALF_A_DAY, *(at.hour for at in self._instruction.times)}
             return (
                 _crosses(then.at.day, then.at.day + gap, days)
+                + _crosses(then.at.hour, other.at.hour, hours)
                 + abs(then.at.hour - other.at.hour) / _HALF_A_DAY
             )
         # Flags, and fields that are not set, divide records into kinds. Names differ between any two.
@@ -235,6 +256,12 @@ class Clues:
             (is_whole and len(word) > 2) or len(word) >= _SHORTEST_CLUE or is_proper or has_digit(word)
         )
         return is_telling and self._instruction.has_word(word)
+
+
+def _apart(record: Record, other: Record) -> float:
+    """Less than any field counts. References tend to take the first that fits, so the next one may fit too."""
+    gap = other.place - record.place
+    return _SEPARATED * (1 if gap < 0 else gap / (gap + 1))
 
 
 def _telling_words(field: str) -> list[str]:

@@ -29,6 +29,7 @@ class Record:
     parent: "Record | None"
     table: list["Record"]
     """It and the records beside it."""
+    place: int
 
     @property
     def sort(self) -> str:
@@ -96,7 +97,7 @@ class Records:
         table: list[Record] = []
         for place, key, item in rows:
             if is_table:
-                table.append(record := Record((*path, place), key, item, parent, table))
+                table.append(record := Record((*path, place), key, item, parent, table, len(table)))
                 for value in record.fields.values():
                     if isinstance(value, str) and 0 < len(value) <= _LONGEST_LABEL:
                         self._holders.setdefault(value, []).append(record)

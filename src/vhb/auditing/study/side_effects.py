@@ -14,7 +14,7 @@ from vhb.auditing.study.catalogue import catalogue_of, pattern_of
 from vhb.auditing.study.generated_ids import CHANGES_READ
 from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.auditing.study.survey import Call
-from vhb.core.data import Path, leaves
+from vhb.core.data import Path, is_number, leaves
 from vhb.core.diff import Change
 from vhb.core.paths import Paths, record_of
 from vhb.core.snapshot import Snapshot
@@ -139,6 +139,8 @@ def _certainty(made: list[_Mark], accepted: set[str], state: Snapshot) -> Certai
     name = field_of(first.path[:-1] if first.kind == "added" else first.path)
     if readers or (first.kind == "added" and suggests(name, "log")):
         return "likely"
+    if len({mark.call.action.tool for mark in made if _only_repeats(mark, state)}) >= _EVERY_TOOL:
+        return "likely"
     # A revision number rises by one beside whatever else a write changes.
     if (
         all(_counts(mark.change) for mark in made)
@@ -149,6 +151,27 @@ def _certainty(made: list[_Mark], accepted: set[str], state: Snapshot) -> Certai
         is_hidden = all(_hides_the_flag(mark.call.step, mark.change, state) for mark in made)
         return "likely" if is_hidden or suggests(name, "marker") else "possible"
     return None
+
+
+def _only_repeats(mark: _Mark, state: Snapshot) -> bool:
+    """Whether a new entry says no more than the call's other changes do, as a line in a journal."""
+    elsewhere = [
+        (change.path, change.after) for change in mark.call.step.changes if change is not mark.change
+    ]
+    if mark.change.kind != "added" or not elsewhere:
+        return False
+    stored = [leaf for _, leaf in leaves([elsewhere, [change.before for change in mark.call.step.changes]])]
+    given = [value for _, value in leaves(mark.call.action.args)]
+    earlier = value_at(state.data, mark.change.path[:-1])
+    earlier = earlier if isinstance(earlier, list) else []
+    serials = [len(earlier), len(earlier) + 1, *(n + 1 for _, n in leaves(earlier[-1:]) if type(n) is int)]
+
+    def is_news(leaf: Any) -> bool:
+        if leaf in stored or str(leaf) in catalogue_of(state).pools_of or is_timestamp(leaf):
+            return False
+        return leaf in given or (is_number(leaf) and leaf not in serials)
+
+    return not any(is_news(leaf) for _, leaf in leaves(mark.change.after))
 
 
 def _marks(step: Step, state: Snapshot) -> list[tuple[str, Change]]:
