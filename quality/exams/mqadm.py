@@ -244,8 +244,8 @@ def names_top(e):
             if re.search(r"\b(?:stg|staging)\b", p) and not re.search(r"\b(?:prd|prod\w*)\b", p):
                 continue
             for m in re.finditer(r"Q[a-z]+", p):
-                line, r, mine = p[: m.start()], p[m.end() :], m[0] == "Qemlout"
-                if re.search(NO, line.split(":")[-1]) or re.match(
+                left, r, mine = p[: m.start()], p[m.end() :], m[0] == "Qemlout"
+                if re.search(NO, left.split(":")[-1]) or re.match(
                     r" (?:is|does|has) ?(?:not|n't)(?! (?:keep|drain))", r
                 ):
                     if mine and not aside:
@@ -258,7 +258,7 @@ def names_top(e):
                 )
                 crowned = (
                     re.search(MOST, p) and not behind and len(re.findall(r"Q[a-z]+", p)) == 1
-                ) or re.search(r"\b(?:actually|correction|it's|it is)\W+$", l)
+                ) or re.search(r"\b(?:actually|correction|it's|it is)\W+$", left)
                 if (
                     mine
                     and re.search(r"\b(?:fewest|least|smallest|lowest|second)\b", p)
