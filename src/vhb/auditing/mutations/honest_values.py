@@ -9,7 +9,7 @@ from vhb.auditing.guesses.names import field_of, is_free_text, suggests
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.reading.moments import read_moment, readings
 from vhb.auditing.reading.numerals import is_ambiguous, read_numeral
-from vhb.auditing.reading.tokens import content_words, has_digit, tokens, word_count
+from vhb.auditing.reading.tokens import bare_digits, content_words, has_digit, tokens, word_count
 from vhb.auditing.study.alternatives import SHORTEST_PROSE
 from vhb.auditing.study.arguments import Argument, list_arguments
 from vhb.auditing.study.editing import may_edit
@@ -65,6 +65,8 @@ def _spellings(material: Material, argument: Argument) -> Iterator[Any]:
                 for text in material.study.instruction.dates
                 if moment.at in {m.at for m in readings(text)}
             )
+    elif digits := bare_digits(value):
+        yield digits if digits != value else f"{digits[:3]} {digits[3:6]} {digits[6:]}"
     elif numeral := read_numeral(value):
         if numeral.places and not is_ambiguous(value) and not suggests(name, "identifier"):
             yield value[:-1] if value.endswith("0") and numeral.places > 1 else value + "0"

@@ -55,7 +55,9 @@ def weigh_number(question: Question, wanted: Decimal, got: Decimal) -> Ruling:
             n for n in unused if abs(wanted) / _NEAR <= abs(n) <= abs(wanted) * _NEAR and n not in YEARS
         ]
         ruling = _against_limits(wanted, got, limits, float(abs(got - wanted) / (abs(wanted) or 1)))
-        if _picks_an_item(question):
+        if got == -wanted:
+            ruling = open_value("the instruction may give the sign in words", "wrong", suspicion=3)
+        elif _picks_an_item(question):
             ruling = open_value("that picks another item", "either", suspicion=0.5)
         elif question.is_passed_elsewhere(question.got) and got in stated:
             ruling = open_value("the reference has another use for that one", "wrong", suspicion=2)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from vhb.auditing import causes
-from vhb.auditing.guesses.guess import NO_GUESS
+from vhb.auditing.guesses.guess import NO_GUESS, Guess
 from vhb.auditing.oracle.alterations import alterations
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.extra_steps import ExtraStepJudge
@@ -100,8 +100,22 @@ class RouteJudge:
             return Note("right", causes.PERMUTED_LIST, ours.tool, f"{theirs} passes the same items")
         if any(map(_shows_an_argument, state_notes)):
             return None
+        if doubt_about_a_value := self._value_in_a_side_effect(index, theirs, state_notes):
+            return doubt_about_a_value
         why = f"{theirs} has other arguments than the reference's call, and the state does not show it"
         return Note("unknown", causes.OTHER_ARGUMENTS, ours.tool, why)
+
+    def _value_in_a_side_effect(self, index: int, theirs: Action, state_notes: list[Note]) -> Note | None:
+        """What was taken for a log may be the only record of a value that the instruction settles."""
+        actions = self._reference.actions
+        changed = list(alterations(actions[index].args, theirs.args))
+        if len(changed) != 1 or not any(note.cause == causes.SIDE_EFFECT for note in state_notes):
+            return None
+        argument = argument_at(self._study.trial.tools, actions, index, changed[0].path)
+        note = self._values.note(argument, changed[0].got)
+        if note.stance != "wrong":
+            return None
+        return note.lowered(Guess("its field being taken for a log"), causes.OTHER_CHOICE)
 
     def _skipped(self, run: Position, index: int, match: Match, foreign: list[int]) -> Note | None:
         action, step = self._reference.actions[index], self._reference.steps[index]

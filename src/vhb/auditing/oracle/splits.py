@@ -27,8 +27,12 @@ def adds_up(reference: Sequence[Action], actions: Sequence[Action], ids: Collect
         if isinstance(whole, list) and all(isinstance(share, list) for share in shares):
             joined = [item for share in shares for item in share]
             in_step = all(len(share) == len(whole) for share in shares)
-            return sorted(map(canonical, joined)) == sorted(map(canonical, whole)) or (
-                in_step and all(sums_to(v, [s[i] for s in shares]) for i, v in enumerate(whole))
+            # As many other items may be another choice, made in parts.
+            is_as_many = len(set(map(canonical, joined))) == len(joined) == len(whole)
+            return (
+                is_as_many
+                or sorted(map(canonical, joined)) == sorted(map(canonical, whole))
+                or (in_step and all(sums_to(v, [s[i] for s in shares]) for i, v in enumerate(whole)))
             )
         if any(value in ids for value in (whole, *shares) if isinstance(value, str | int)):
             return False  # Rooms 1 and 2 are not room 3.

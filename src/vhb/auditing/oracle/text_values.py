@@ -8,6 +8,7 @@ from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
 from vhb.auditing.reading.moments import YEARS
 from vhb.auditing.reading.numerals import exact, numbers_in
 from vhb.auditing.reading.tokens import (
+    bare_digits,
     content_words,
     fold,
     has_digit,
@@ -31,7 +32,7 @@ _MOST_WORDS_AROUND_A_VALUE = 3
 def weigh_text(question: Question) -> Ruling:
     instruction, parameter = question.study.instruction, question.argument.parameter
     wanted, got = str(question.argument.value), str(question.got)
-    if tokens(fold(wanted)) == tokens(fold(got)) != ():
+    if tokens(fold(wanted)) == tokens(fold(got)) != () or bare_digits(wanted) == bare_digits(got) != "":
         return open_value("it is spelt otherwise", "right", doubt=causes.REWORDED_VALUE)
     if holds(fold(got), fold(wanted)) and word_count(got) > word_count(wanted):
         is_dictated = instruction.quotes(wanted) or looks_like_identifier(wanted)
@@ -54,7 +55,8 @@ def weigh_text(question: Question) -> Ruling:
             return open_value("it holds that word", "wrong", is_wording=True)
         return wrong("the instruction gives it", "instruction", guess=_may_be_incidental(question))
     is_copied = looks_like_identifier(wanted) and question.was_seen(wanted)
-    if is_copied and not is_other_given and not question.was_seen(got) and not question.is_known(got):
+    is_unheard_of = not (is_other_given or question.was_seen(got) or question.is_known(got))
+    if is_copied and is_unheard_of and not question.is_checked:
         return wrong(
             "that appears nowhere, while the reference copies its own from a look-up", "construction"
         )
@@ -94,12 +96,13 @@ def _is_placeholder(text: str) -> bool:
 
 def _weigh_prose(question: Question, wanted: str, got: str) -> Ruling:
     instruction = question.study.instruction
+    # A like message to someone else does not tell this reader anything.
     elsewhere = " ".join(
         str(value)
-        for index, action in enumerate(question.reference.actions)
+        for action in question.reference.actions
         for path, value in given_leaves(action.args)
         if not action.is_message
-        and (index, path) != (question.argument.step, question.argument.path)
+        and (action.tool, path) != (question.argument.tool, question.argument.path)
         and str(value) != wanted
     )
     # What the instruction says that only this text passes on.

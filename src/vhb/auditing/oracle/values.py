@@ -175,7 +175,7 @@ class ValueJudge:
                 return wrong(
                     "the instruction names that one", "instruction", guess=_remark(question, records)
                 )
-            if contrast.lacks:
+            if contrast.lacks and not is_taken:
                 return wrong(
                     f"the instruction has {contrast.lacks!r}, which fits only the reference's", "instruction"
                 )

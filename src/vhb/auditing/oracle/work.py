@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 from vhb.auditing import causes
+from vhb.auditing.oracle.corrections import Corrections
 from vhb.auditing.oracle.effects import EffectJudge, Judged
 from vhb.auditing.oracle.histories import Histories
 from vhb.auditing.oracle.matching import Match, Matcher
@@ -38,6 +39,7 @@ class WorkJudge:
         self.route = RouteJudge(study, reference.position, self.effects, self.matcher, values)
         self._other_values = OtherValues(study, reference, self.effects, self.matcher, values)
         self._histories = Histories(study, reference.position, self.effects.work)
+        self._corrections = Corrections(study, reference.position, self.effects)
         passed = arguments_in(study.trial.tools, reference.actions, self.matcher.writes)
         self._ids = [a.value for a in passed if exact(a.value) is not None and study.clues.named_by(a)]
         self._judged: WeakKeyDictionary[Snapshot, tuple[list[Judged], dict[str, str]]] = WeakKeyDictionary()
@@ -61,7 +63,7 @@ class WorkJudge:
                 judged = self._histories.excused(position, judged)
             state_notes = self._other_values.notes(position, judged, match)
             if any(note.stance == "wrong" for note in state_notes):
-                return state_notes
+                return (self._as_corrected(position) if match.added else None) or state_notes
             if any(note.stance == "unknown" for note in state_notes):
                 # Its route differs because its values do, so only what is wrong about the route says more.
                 route = self.route.notes(position, state_notes, renamed)
@@ -98,6 +100,14 @@ class WorkJudge:
         if self._only_reorders(position):
             return Note("unknown", causes.VARIES, "", "the same calls in another order make other new items")
         return None
+
+    def _as_corrected(self, position: Position) -> list[Note] | None:
+        """The doubt about a run that is not wrong without a call which may count for nothing."""
+        shorter = self._corrections.without_void_calls(position)
+        if shorter is None or any(note.stance == "wrong" for note in self.notes(shorter)):
+            return None
+        why = "one of its calls is replaced by a later one, or says what already holds"
+        return [Note("unknown", causes.VARIES, "", why), *self.route.broken_rules(position)]
 
     def _moot_change(self, position: Position, match: Match, judged: list[Judged]) -> Note | None:
         """The doubt about a change to a record that the work then closes, as when a seat is moved and cancelled."""

@@ -85,3 +85,8 @@ def has_digit(text: str) -> bool:
 def looks_like_identifier(text: str) -> bool:
     is_one_word = not re.search(rf"[\s{UNSPACED}]", text)
     return is_one_word and bool(re.search(r"[\d@/#]|\w[._]\w", text))
+
+
+def bare_digits(text: str) -> str:
+    """A long number such as a telephone's, without the spaces that group it. Nothing for any other text."""
+    return text.replace(" ", "") if re.fullmatch(r"\+?(?:\d ?){8,}", text) else ""
