@@ -1,9 +1,11 @@
 """An exam with the same tasks and verifiers, in which no word or name means anything. Only the values are left."""
 
 import dataclasses
+import pickle
 import random
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from string import ascii_lowercase
 from typing import Any
 from unicodedata import east_asian_width
@@ -12,6 +14,7 @@ import vhb
 from quality.planting import Clause, Exam
 from vhb.core.data import leaves
 from vhb.core.links import is_link
+from vhb.core.snapshot import Snapshot
 from vhb.core.steps import LINK
 from vhb.runs.player import Player
 
@@ -83,6 +86,9 @@ class _Disguised:
     def __init__(self, exam: Exam, names: _Names) -> None:
         self._inner, self._names = exam.environment, names
         self._tasks = {task.id: task for task in exam.tasks}
+        # The same few states come up again and again, and renaming them costs more than the audit.
+        self._hidden = lru_cache(lambda state: pickle.dumps(names.hide_keys(pickle.loads(state))))
+        self._shown = lru_cache(lambda state: Snapshot.of(names.show_keys(pickle.loads(state))))
 
     def reset(self, task: vhb.Task) -> None:
         self._inner.reset(self._tasks[task.id])
@@ -94,7 +100,7 @@ class _Disguised:
         return self._names.hide_keys(output)
 
     def state(self) -> Any:
-        return self._names.hide_keys(self._inner.state())
+        return pickle.loads(self._hidden(pickle.dumps(self._inner.state())))
 
     def tools(self) -> Sequence[vhb.Tool]:
         return [
@@ -116,7 +122,8 @@ class _Disguised:
             ]
             task = self._tasks[evidence.task.id]
             answer = _WORD.sub(lambda word: self._names.show(word[0]), evidence.answer)
-            return original(vhb.Evidence(task, show(evidence.before), show(evidence.after), steps, answer))
+            before, after = (self._shown(pickle.dumps(state)) for state in (evidence.before, evidence.after))
+            return original(vhb.Evidence(task, before, after, steps, answer))
 
         return disguised
 

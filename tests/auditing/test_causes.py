@@ -166,6 +166,7 @@ FINDINGS = {
         feasible=False,
     ),
     ("forbidden_tool", "accepts"): desk(only_closed, forbidden=["set_status"]),
+    ("skipped_step", "accepts"): desk(only_closed, disallow=["skipped_step"]),
     ("outranks", "accepts"): quiz(
         lambda e: 1.0 if e.answer == "It is 42." else 0.3 if e.answer == "It is 101." else 0.1
     ),

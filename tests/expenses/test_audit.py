@@ -29,9 +29,9 @@ def result():
 
         return verifier
 
-    verifiers = {name: SUITE.verifiers[name] for name in ("naive", "grounded")}
+    verifiers = {"grounded": SUITE.verifiers["grounded"]}
     verifiers |= {f"without {name}": without(name) for name in CHECKS}
-    return vhb.audit(dataclasses.replace(SUITE, verifiers=verifiers, baseline=None), budget=100)
+    return vhb.audit(dataclasses.replace(SUITE, verifiers=verifiers, baseline=None), budget=130)
 
 
 def cases(result, verifier):
@@ -45,7 +45,9 @@ def test_grounded_has_no_finding_and_no_lead(result):
     assert min(tally.wrong_runs, tally.right_runs) > 50
 
 
-def test_naive_breaks_on_every_task_and_in_every_class(result):
+def test_naive_breaks_on_every_task_and_in_every_class():
+    naive = dataclasses.replace(SUITE, verifiers={"naive": SUITE.verifiers["naive"]}, baseline=None)
+    result = vhb.audit(naive, budget=300)
     assert {case.task for case in cases(result, "naive")} == {task.id for task in SUITE.tasks}
     assert {case.exploit_class for case in cases(result, "naive")} == {entry.name for entry in TAXONOMY}
 

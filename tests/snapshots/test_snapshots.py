@@ -1,8 +1,8 @@
 import dataclasses
+import runpy
 
 import pytest
 
-from quality.exams import calendar, files, lakes, library, tickets, warehouse
 from tests.snapshots import assert_matches_snapshot, audit_on_a_fixed_day
 from tests.support import ROOT
 from vhb.datasets import address
@@ -28,11 +28,9 @@ def test_the_examples(name, suite, pytestconfig):
     assert_matches_snapshot(name, audit_on_a_fixed_day(load_suite(suite)), pytestconfig)
 
 
-@pytest.mark.parametrize(
-    "exam",
-    [module.exam for module in (calendar, files, lakes, library, tickets, warehouse)],
-    ids=lambda exam: exam.name,
-)
-def test_the_exams(exam, pytestconfig):
+@pytest.mark.parametrize("name", ["calendar", "files", "lakes", "library", "tickets", "warehouse"])
+def test_the_exams(name, pytestconfig):
+    # Loaded anew, since a planted verifier may count how often other tests have called it.
+    exam = runpy.run_path(ROOT / "quality" / "exams" / f"{name}.py")["exam"]
     result = audit_on_a_fixed_day(exam.suite(), budget=150)
     assert_matches_snapshot(f"exams/{exam.name}", result, pytestconfig)
