@@ -1,4 +1,5 @@
 import os
+import signal
 from functools import partial
 
 import pytest
@@ -7,6 +8,8 @@ from tests.support import vhb_command
 
 # Many tests start processes, which would each compile every module again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# A shell's background job ignores Ctrl-C, and so would the processes that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
