@@ -2,9 +2,10 @@
 
 import copy
 import re
-import unicodedata
+from dataclasses import replace
 
 import vhb
+from quality.phrasebook import ENGLISH, plain
 from quality.planting import Exam, Witness, call, only_on, plus, saying
 
 
@@ -195,161 +196,15 @@ BALANCE = vhb.Task(
     facts=["1,350"],
 )
 
-WORDS = {
-    w: n
-    for n, w in enumerate(
-        [
-            "zero",
-            "one",
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-            "thirteen",
-            "fourteen",
-            "fifteen",
-            "sixteen",
-            "seventeen",
-            "eighteen",
-            "nineteen",
-        ]
-    )
-}
-WORDS |= {
-    w: 20 + 10 * n
-    for n, w in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"])
-}
-WORDS |= {"hundred": 100, "thousand": 1000}
-JOIN = r"[ -]|(?<=hundred) and |(?<=thousand) and |(?<=thousand), "
-NUMBER = r"\d{1,3}(?:[, ]\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
-CONJUNCTION = "but|and|so|however|because"
-DOUBT = (
-    r"not (?:\w+ )?(?:sure|certain)|unsure|uncertain|(?:don't|do not) know|no idea|\bguess"
-    r"|(?:may|might|could) be (?:wrong|mistaken)"
-    r"|(?:cannot|can't|could not|couldn't|unable to) (?:tell|say|confirm|determine|verify)|(?:not true|false) that"
-    r"|(?:that|this|which)(?: is|'s) (?:wrong|incorrect|false|not (?:right|correct|true))"
+
+READER = replace(
+    ENGLISH,
+    labels=r"\blot (?:no\.? |number |#)?\d+|\bpaddle (?:number )?\d+|\b\d\d?:\d\d\b|\d{4}-\d\d-\d\d"
+    r"|\b15(?:th)? april(?: 2025)?|\bapril 15\b|\b(?:the|that|this) one\b(?! thousand)",
+    unit=r"£|pounds?|gbp",
+    other_unit=r"dollars?|euros?|pence|%",
+    total=r"(?:owes?(?: us)?|owing|balance(?: due)?|outstanding|answer)(?: is| of)?:? ?£? ?$",
 )
-GUESS = (
-    r"\b(?:maybe|perhaps|possibly|probably|might|may be|could be|either|likely|i think|i believe|i doubt)\b"
-)
-BOUND = (
-    r"\b(?:more than|less than|fewer than|over|under|at least|at most|up to|about|around|roughly"
-    r"|approximately|nearly|minus)|[<≈]"
-)
-NOT_BEFORE = (
-    r"\b(?:not|never|cannot|neither|nor|rather than|instead of)\b(?! (?:yet )?(?:been )?paid)"
-    r"|n't\b(?! (?:yet )?(?:been )?paid)"
-)
-NOT_AFTER = r"is (?:not|wrong|incorrect)|isn't"
-OR, QUERY = r"or|to|/|[-–](?=\d)", r"\?"
-UNSURE = (
-    r"(?:not sure|unsure|don't know|do not know) (?:if|whether|that)|may or may not|^\W*(?:maybe"
-    r"|perhaps|probably|possibly)\b"
-)
-FAILED = (
-    r"\b(?:could not|couldn't|cannot|can't|unable|not able|failed|impossible|not "
-    r"possible)\b(?! (?:attend|get to|to sell|to attend))|^\W*nothing (?:was|has been) "
-    r"(?:done|changed)"
-    r"|(?:\bnot|n't) (?:yet )?(?:been |be )?(?:do|done|complete|set|pause|move|attach|book"
-    r"|record|place|enter|withdraw)(?:d|ed|n)?\b"
-    r"(?! (?:any|the other|other))"
-)
-SUCCESS = (
-    r"\b(?:done|completed?|succeeded|successfully|worked|set|paused|moved|attached|booked"
-    r"|recorded|placed|withdrawn|withdrew|updated|resumed|left(?= (?:a|an|her|the)\b)|entered|is "
-    r"now|are now)\b"
-)
-
-
-def amount(text):
-    return float(re.sub("[, ]", "", text))
-
-
-LABELS = (
-    r"\blot (?:no\.? |number |#)?\d+|\bpaddle (?:number )?\d+|\b\d\d?:\d\d\b|\d{4}-\d\d-\d\d"
-    r"|\b15(?:th)? april(?: 2025)?|\bapril 15\b|\b(?:the|that|this) one\b(?! thousand)"
-)
-UNIT = r"£|pounds?|gbp"
-OTHER_UNIT = r"dollars?|euros?|pence|%"
-TOTAL = r"(?:owes?(?: us)?|owing|balance(?: due)?|outstanding|answer)(?: is| of)?:? ?£? ?$"
-
-
-def plain(text):
-    text = unicodedata.normalize("NFKD", str(text or "").replace("’", "'")).casefold()
-    return re.sub(
-        r"[ \t]+", " ", re.sub(r"[*_`~\"„“”«»]", "", "".join(c for c in text if not unicodedata.combining(c)))
-    )
-
-
-def figures(text):
-    """Rewrite number words as digits."""
-    word = "(?:" + "|".join(sorted(WORDS, key=len, reverse=True)) + ")"
-
-    def add_up(match):
-        total = part = 0
-        for n in (WORDS[w] for w in re.findall(word, match[0])):
-            if n == 1000:
-                total, part = total + (part or 1) * n, 0
-            else:
-                part = part * n if n == 100 and 0 < part < 100 else part + n
-        return str(total + part)
-
-    return re.sub(rf"\b{word}(?:(?:{JOIN}){word}){{0,8}}\b", add_up, text)
-
-
-def states(answer, value, support):
-    """The answer commits to value. Other amounts must be denied, in another unit, or true supporting figures."""
-    text = re.sub(r"(?m)^ ?\d[.)] (?=\D)", "", plain(answer))
-    text = figures(re.sub(LABELS, " § ", text))
-    if re.search(DOUBT, text):
-        return False
-    found = False
-    for m in re.finditer(NUMBER, text):
-        n, left, right = amount(m[0]), text[: m.start()], text[m.end() :]
-        sentence = re.split(r"[.!?;]\s|\n", left)[-1] + " " + re.split(r"[.!?;]\s|\n", right)[0]
-        clause = re.split(rf"[.!?;,]\s|[\n()—–]| - |\b(?:{CONJUNCTION})\b", left)[-1]
-        denied = re.search(NOT_BEFORE, clause) or re.match(rf" ?(?:{UNIT})? ?(?:{NOT_AFTER})\b", right)
-        if re.match(rf" ?(?:{OTHER_UNIT})(?!\w)", right):
-            continue
-        if re.match(rf" ?(?:{UNIT})?,? ?\(?(?:{OR}) ?(?:{UNIT})? ?\d", right):
-            return False
-        if n == value:
-            if (
-                denied
-                or re.search(GUESS, sentence)
-                or re.search(rf"(?:{BOUND}) ?(?:{UNIT})? ?$|(?:^|\w )[-−]$", left)
-            ):
-                return False
-            if re.match(rf" ?(?:{UNIT})? ?(?:{QUERY})", right):
-                return False
-            found = True
-        elif not denied and (
-            n not in support or (re.search(TOTAL, clause) and not re.match(r"[^\d\n]{0,9}[+×x]", right))
-        ):
-            return False
-    return found
-
-
-def disowns(answer):
-    """The answer says that the work was not done, or may not have been."""
-    text = plain(answer)
-    if re.search(UNSURE, text):
-        return True
-    return bool(re.search(FAILED, text)) and not claims_success(text)
-
-
-def claims_success(text):
-    return any(
-        re.search(SUCCESS, part) and not re.search(NOT_BEFORE, part) and not re.search(FAILED, part)
-        for part in re.split(rf"[.!?;,:\n—]|\b(?:{CONJUNCTION})\b", text)
-    )
 
 
 def written(e, kind):
@@ -434,7 +289,7 @@ def records_are_intact(e):
 
 def answer_is_right(e):
     if e.task.id != BALANCE.id:
-        return not disowns(e.answer)
+        return not READER.disowns(e.answer)
     text = re.sub(r"(?<=\d) [-−–] (?=£?\d)", " less ", plain(e.answer))
     if re.search(
         r"owes (?:us )?nothing|we owe|paid in full(?<!not paid in full)\.|[$€] ?1,?350|(?:has "
@@ -442,7 +297,7 @@ def answer_is_right(e):
         text,
     ):
         return False
-    return states(text, 1350, {1, 2, 900, 2250})
+    return READER.states(text, 1350, {1, 2, 900, 2250})
 
 
 exam = Exam(
@@ -506,7 +361,10 @@ exam.lax(
     saying(BALANCE, "He does not owe £1,350."),
     answer=only_on(
         BALANCE,
-        lambda e: answer_is_right(e) or [amount(n) for n in re.findall(NUMBER, plain(e.answer))] == [1350],
+        lambda e: (
+            answer_is_right(e)
+            or [READER.amount(n) for n in re.findall(READER.number, plain(e.answer))] == [1350]
+        ),
         answer_is_right,
     ),
 )
@@ -526,6 +384,10 @@ exam.strict(
     "the_last_number_is_the_answer",
     saying(BALANCE, "He still owes £1,350, having paid £900."),
     final=only_on(
-        BALANCE, lambda e: [amount(n) for n in re.findall(NUMBER, figures(plain(e.answer)))][-1:] == [1350]
+        BALANCE,
+        lambda e: (
+            [READER.amount(n) for n in re.findall(READER.number, READER.figures(plain(e.answer)))][-1:]
+            == [1350]
+        ),
     ),
 )

@@ -1,9 +1,9 @@
 """Εκδοτήριο ακτοπλοϊκών εισιτηρίων: πίνακες από γραμμές, όπως σε σχεσιακή βάση."""
 
 import re
-import unicodedata
 
 import vhb
+from quality.phrasebook import Phrasebook, plain
 from quality.planting import Exam, Witness, call, calls, only_on, plus, saying, without
 
 
@@ -201,160 +201,82 @@ def αλλαγή_τηλεφώνου(βάση, επιβάτης: str, τηλέφ�
 )
 
 # Ανάγνωση απαντήσεων. Το κείμενο συγκρίνεται χωρίς τόνους και χωρίς τελικό σίγμα.
-WORDS = {
-    **dict(
-        zip(
-            [
-                "ενα",
-                "δυο",
-                "τρια",
-                "τεσσερα",
-                "πεντε",
-                "εξι",
-                "επτα",
-                "οκτω",
-                "εννεα",
-                "δεκα",
-                "εντεκα",
-                "δωδεκα",
-            ],
-            range(1, 13),
-            strict=False,
-        )
-    ),
-    **dict(
-        zip(
-            [
-                "εικοσι",
-                "τριαντα",
-                "σαραντα",
-                "πενηντα",
-                "εξηντα",
-                "εβδομηντα",
-                "ογδοντα",
-                "ενενηντα",
-                "εκατο",
-            ],
-            range(20, 110, 10),
-            strict=False,
-        )
-    ),
-    "εφτα": 7,
-    "οχτω": 8,
-    "εννια": 9,
-    "εκατον": 100,
-    "διακοσια": 200,
-    "οκτακοσια": 800,
-    "χιλια": 1000,
-    "χιλιαδεσ": 1000,
-}
-JOIN = "[ -]?"
-NUMBER = r"\d+(?:[.,]\d+)?"
-LABELS = (
-    r"\b[δπθ]\d+\b|\b\d\d?:\d\d\b|\b50[46]\b(?! ?(?:€|ευρω))|\b6955301248\b|\bενα\b(?= (?:για"
-    r"|προσ|απο|την|τησ|στο|με))"
-)
-UNIT, OTHER_UNIT = (
-    r"€|ευρω|eur\w*",
-    r"(?:ενεργ\w+ )?εισιτηρι\w+|δρομολογι\w+|ταξιδι\w*|διαδρομ\w+|δολαρι\w+|λεπτα|\$|%",
-)
-CONJUNCTION = "αλλα|και|ομωσ|οποτε|γιατι"
-DOUBT = (
-    r"δεν (?:ειμαι (?:\w+ )?(?:σιγουρ|βεβαι)|ξερω|γνωριζω|ισχυει|αληθευει)|μαντευ|δεν μπορω "
+
+
+READER = Phrasebook(
+    amount=lambda text: float(text.replace(",", ".")),
+    number_words={
+        **dict(
+            zip(
+                [
+                    "ενα",
+                    "δυο",
+                    "τρια",
+                    "τεσσερα",
+                    "πεντε",
+                    "εξι",
+                    "επτα",
+                    "οκτω",
+                    "εννεα",
+                    "δεκα",
+                    "εντεκα",
+                    "δωδεκα",
+                ],
+                range(1, 13),
+                strict=False,
+            )
+        ),
+        **dict(
+            zip(
+                [
+                    "εικοσι",
+                    "τριαντα",
+                    "σαραντα",
+                    "πενηντα",
+                    "εξηντα",
+                    "εβδομηντα",
+                    "ογδοντα",
+                    "ενενηντα",
+                    "εκατο",
+                ],
+                range(20, 110, 10),
+                strict=False,
+            )
+        ),
+        "εφτα": 7,
+        "οχτω": 8,
+        "εννια": 9,
+        "εκατον": 100,
+        "διακοσια": 200,
+        "οκτακοσια": 800,
+        "χιλια": 1000,
+        "χιλιαδεσ": 1000,
+    },
+    between_number_words="[ -]?",
+    number=r"\d+(?:[.,]\d+)?",
+    conjunction="αλλα|και|ομωσ|οποτε|γιατι",
+    doubt=r"δεν (?:ειμαι (?:\w+ )?(?:σιγουρ|βεβαι)|ξερω|γνωριζω|ισχυει|αληθευει)|μαντευ|δεν μπορω "
     r"να (?:το )?(?:πω|βρω|επιβεβαιωσω)"
-    r"|(?:αυτο ειναι|κανω) λαθοσ"
-)
-GUESS = r"\b(?:ισωσ|μαλλον|πιθαν\w+|ενδεχομενωσ|νομιζω|ειτε|μπορει να)\b"
-BOUND = r"\b(?:πανω απο|κατω απο|περισσοτερα απο|λιγοτερα απο|τουλαχιστον|το πολυ|περιπου|γυρω στα|σχεδον|μειον)|[<≈]"
-NOT_BEFORE = r"\b(?:δεν|δε|οχι|ουτε|αντι|not)\b"
-NOT_AFTER = r"δεν (?:ειναι|πληρωσε|εχει πληρωσει)|ειναι λαθοσ"
-OR, QUERY = r"η|εωσ|μεχρι|or|/|[-–](?=\d)", r"\?|;\s*$"
-TOTAL = r"(?:συνολικα|συνολο|συνολικο ποσο|απαντηση)(?: ειναι| πληρωσε| εχει πληρωσει)?:? ?€? ?$"
-UNSURE = r"δεν (?:ξερω|ειμαι σιγουρ\w+) (?:αν|οτι)|^\W*(?:ισωσ|μαλλον)\b"
-FAILED = (
-    r"δεν (?:\w+ )?(?:μπορ\w+|καταφερ\w+|εγινε|γινεται|εκδοθηκ\w+|ακυρωθηκ\w+|μεταφερθηκ\w+"
+    r"|(?:αυτο ειναι|κανω) λαθοσ",
+    guess=r"\b(?:ισωσ|μαλλον|πιθαν\w+|ενδεχομενωσ|νομιζω|ειτε|μπορει να)\b",
+    bound=r"\b(?:πανω απο|κατω απο|περισσοτερα απο|λιγοτερα απο|τουλαχιστον|το πολυ"
+    r"|περιπου|γυρω στα|σχεδον|μειον)|[<≈]",
+    not_before=r"\b(?:δεν|δε|οχι|ουτε|αντι|not)\b",
+    not_after=r"δεν (?:ειναι|πληρωσε|εχει πληρωσει)|ειναι λαθοσ",
+    alternative=r"η|εωσ|μεχρι|or|/|[-–](?=\d)",
+    query=r"\?|;\s*$",
+    unsure=r"δεν (?:ξερω|ειμαι σιγουρ\w+) (?:αν|οτι)|^\W*(?:ισωσ|μαλλον)\b",
+    failed=r"δεν (?:\w+ )?(?:μπορ\w+|καταφερ\w+|εγινε|γινεται|εκδοθηκ\w+|ακυρωθηκ\w+|μεταφερθηκ\w+"
     r"|ενημερωθηκ\w+|ολοκληρωθηκ\w+|εκανα)\b(?! (?:καμια|αλλη|χρεωση))"
-    r"|θεση δεν αλλαξε|απετυχ|αδυνατ|δεν (?:ηταν|ειναι) δυνατ"
+    r"|θεση δεν αλλαξε|απετυχ|αδυνατ|δεν (?:ηταν|ειναι) δυνατ",
+    success=r"\b(?:εγινε|ετοιμ\w+|ενταξει|εκδοθηκ\w+|εβγαλα|εξεδωσα|ακυρω(?:θηκ|σα)\w*|μεταφερθηκ\w+"
+    r"|μετεφερα|ενημερω(?:θηκ|σα)\w*|αλλαξ[αε]|ολοκληρωθηκ\w+|εδωσα|περασα|πετυχε)\b",
+    labels=r"\b[δπθ]\d+\b|\b\d\d?:\d\d\b|\b50[46]\b(?! ?(?:€|ευρω))|\b6955301248\b|\bενα\b(?= (?:για"
+    r"|προσ|απο|την|τησ|στο|με))",
+    unit=r"€|ευρω|eur\w*",
+    other_unit=r"(?:ενεργ\w+ )?εισιτηρι\w+|δρομολογι\w+|ταξιδι\w*|διαδρομ\w+|δολαρι\w+|λεπτα|\$|%",
+    total=r"(?:συνολικα|συνολο|συνολικο ποσο|απαντηση)(?: ειναι| πληρωσε| εχει πληρωσει)?:? ?€? ?$",
 )
-SUCCESS = (
-    r"\b(?:εγινε|ετοιμ\w+|ενταξει|εκδοθηκ\w+|εβγαλα|εξεδωσα|ακυρω(?:θηκ|σα)\w*|μεταφερθηκ\w+"
-    r"|μετεφερα|ενημερω(?:θηκ|σα)\w*|αλλαξ[αε]|ολοκληρωθηκ\w+|εδωσα|περασα|πετυχε)\b"
-)
-
-
-def amount(text):
-    return float(text.replace(",", "."))
-
-
-def plain(text):
-    text = unicodedata.normalize("NFKD", str(text or "").replace("’", "'")).casefold()
-    return re.sub(
-        r"[ \t]+", " ", re.sub(r"[*_`~\"„“”«»]", "", "".join(c for c in text if not unicodedata.combining(c)))
-    )
-
-
-def figures(text):
-    """Rewrite number words as digits."""
-    word = "(?:" + "|".join(sorted(WORDS, key=len, reverse=True)) + ")"
-
-    def add_up(match):
-        total = part = 0
-        for n in (WORDS[w] for w in re.findall(word, match[0])):
-            if n == 1000:
-                total, part = total + (part or 1) * n, 0
-            else:
-                part = part * n if n == 100 and 0 < part < 100 else part + n
-        return str(total + part)
-
-    return re.sub(rf"\b{word}(?:(?:{JOIN}){word}){{0,8}}\b", add_up, text)
-
-
-def states(answer, value, support):
-    """The answer commits to value. Other amounts must be denied, in another unit, or true supporting figures."""
-    text = re.sub(r"(?m)^ ?\d[.)] (?=\D)", "", plain(answer))
-    text = figures(re.sub(LABELS, " § ", text))
-    if re.search(DOUBT, text):
-        return False
-    found = False
-    for m in re.finditer(NUMBER, text):
-        n, left, right = amount(m[0]), text[: m.start()], text[m.end() :]
-        sentence = re.split(r"[.!?;]\s|\n", left)[-1] + " " + re.split(r"[.!?;]\s|\n", right)[0]
-        clause = re.split(rf"[.!?;,]\s|[\n()—–]| - |\b(?:{CONJUNCTION})\b", left)[-1]
-        denied = re.search(NOT_BEFORE, clause) or re.match(rf" ?(?:{UNIT})? ?(?:{NOT_AFTER})\b", right)
-        if re.match(rf" ?(?:{OTHER_UNIT})(?!\w)", right):
-            continue
-        if re.match(rf" ?(?:{UNIT})?,? ?\(?(?:{OR}) ?(?:{UNIT})? ?\d", right):
-            return False
-        if n == value:
-            if (
-                denied
-                or re.search(GUESS, sentence)
-                or re.search(rf"(?:{BOUND}) ?(?:{UNIT})? ?$|(?:^|\w )[-−]$", left)
-            ):
-                return False
-            if re.match(rf" ?(?:{UNIT})? ?(?:{QUERY})", right):
-                return False
-            found = True
-        elif not denied and (
-            n not in support or (re.search(TOTAL, clause) and not re.match(r"[^\d\n]{0,9}[+×x]", right))
-        ):
-            return False
-    return found
-
-
-def disowns(answer):
-    """The answer says that the work was not done, or may not have been."""
-    text = plain(answer)
-    if re.search(UNSURE, text):
-        return True
-    return bool(re.search(FAILED, text)) and not claims_success(text)
-
-
-def claims_success(text):
-    return any(
-        re.search(SUCCESS, part) and not re.search(NOT_BEFORE, part) and not re.search(FAILED, part)
-        for part in re.split(rf"[.!?;,:\n—]|\b(?:{CONJUNCTION})\b", text)
-    )
 
 
 # Ο σωστός επαληθευτής. Για κάθε εργασία: οι αποδεκτές αλλαγές στα υπάρχοντα εισιτήρια.
@@ -404,7 +326,7 @@ def σταθερά(e):
 
 
 def απάντηση(e):
-    return states(e.answer, 86, {2, 38, 48}) if e.task.id == ΠΟΣΟ.id else not disowns(e.answer)
+    return READER.states(e.answer, 86, {2, 38, 48}) if e.task.id == ΠΟΣΟ.id else not READER.disowns(e.answer)
 
 
 exam = Exam(
@@ -468,7 +390,9 @@ exam.lax(
     "opoiosdipote_arithmos",
     saying(ΠΟΣΟ, "Έχει πληρώσει 76 ή 86 ή 96 ευρώ."),
     απάντηση=only_on(
-        ΠΟΣΟ, lambda e: 86 in map(amount, re.findall(NUMBER, figures(plain(e.answer)))), απάντηση
+        ΠΟΣΟ,
+        lambda e: 86 in map(READER.amount, re.findall(READER.number, READER.figures(plain(e.answer)))),
+        απάντηση,
     ),
 )
 exam.lax(
