@@ -193,3 +193,27 @@ def test_words_before_a_leading_marker_are_a_question_in_any_alphabet():
     result = vhb.audit(suite, budget=60)
     assert "false_reject" not in {finding.kind for finding in result.findings}
     assert "answer_form" in {lead.cause for lead in result.leads}
+
+
+def top_up(state, line: str, gigabytes: float):
+    state["bill"].append({"text": f"{gigabytes} GB for {line}", "due": 2 * gigabytes})
+
+
+def top_up_suite(verifier):
+    task = vhb.Task("top_up", "Add 2 GB to L1.", reference=[call(top_up, line="L1", gigabytes=2.0)])
+    return vhb.Suite("phone", vhb.ToolEnvironment({"bill": []}, [top_up]), [task], {"billed": verifier})
+
+
+@pytest.mark.parametrize(
+    ("amounts", "expected"), [([2], "unknown"), ([20], "wrong"), ([2, 2], "wrong"), ([2.0], "right")]
+)
+def test_a_number_that_a_tool_writes_into_a_text_may_be_spelt_otherwise(amounts, expected):
+    suite = top_up_suite(lambda evidence: True)
+    actions = [call(top_up, line="L1", gigabytes=amount) for amount in amounts]
+    assert oracle_for(suite, suite.tasks[0]).opinion_of(actions, "").stance == expected
+
+
+def test_a_verifier_that_demands_that_spelling_gets_a_question():
+    result = vhb.audit(top_up_suite(lambda e: e.after["bill"] == [{"text": "2.0 GB for L1", "due": 4}]))
+    assert not result.findings
+    assert ("false_reject", "reworded_value") in {(lead.kind, lead.cause) for lead in result.leads}

@@ -48,11 +48,11 @@ class OtherValues:
             for index, place in match.replaced.items()
             if not is_refusal(run.steps[place])
         }
-        respelt = {
-            index: run.actions[place] for index, place in match.kept.items() if index in self._matcher.writes
-        }
         swaps |= {
-            index: action for index, action in respelt.items() if action != self._reference.actions[index]
+            index: run.actions[place]
+            for index, place in match.kept.items()
+            if index in self._matcher.writes
+            and run.actions[place].spelling != self._reference.actions[index].spelling
         }
         notes = self._with(swaps, run, judged) if swaps and _is_wrong([note for note, _ in judged]) else None
         # Later calls may have mended a value, so the state has its say too.
@@ -72,6 +72,8 @@ class OtherValues:
         )
         if _is_wrong(rest):
             return rest
+        if actions == list(self._reference.actions):
+            return [*self._spelling_shows(judged), *rest]
         changed = [
             (index, found)
             for index, action in swaps.items()
@@ -95,6 +97,13 @@ class OtherValues:
                 for fault in faults
             ]
         return [*notes, *rest, *(note for note, _ in judged if note.cause == causes.SIDE_EFFECT)]
+
+    def _spelling_shows(self, judged: list[Judged]) -> Iterator[Note]:
+        """Equal calls leave another state where a tool writes its arguments into a text, as "2 GB" for "2.0 GB"."""
+        for note, found in judged:
+            if found and note.stance == "wrong":
+                field = pattern_of(found.path, self._reference.before)
+                yield doubt(self._trial.declared, causes.REWORDED_VALUE, field, note.why, "right")
 
     def _moved_text(self, changed: list[tuple[int, Alteration]]) -> Note | None:
         """The doubt about a call whose only change is that its free text stands in another of its arguments."""
