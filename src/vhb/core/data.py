@@ -102,9 +102,14 @@ def _truths_agree(left: Any, right: Any) -> bool:
     """Whether two equal values have their True and False in the same places."""
     pairs: Iterable[tuple[Any, Any]]
     if isinstance(left, dict) and isinstance(right, dict):
-        keys = unshared_keys(left, right) if len(left) >= MANY_RECORDS else left
-        pairs = zip(map(dict.get, repeat(left), keys), map(dict.get, repeat(right), keys))  # noqa: B905
-    elif isinstance(left, list) and isinstance(right, list):
+        for key in unshared_keys(left, right) if len(left) >= MANY_RECORDS else left:
+            ours = dict.get(left, key)
+            if type(ours) is str:
+                continue
+            if ours is not (theirs := dict.get(right, key)) and not _truths_agree(ours, theirs):
+                return False
+        return True
+    if isinstance(left, list) and isinstance(right, list):
         left, right = list.copy(left), list.copy(right)  # A lazy list would copy each record that is read.
         pairs = compress(zip(left, right), map(is_not, left, right))  # noqa: B905
     elif isinstance(left, tuple) and isinstance(right, tuple):
