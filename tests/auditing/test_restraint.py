@@ -217,3 +217,13 @@ def test_a_verifier_that_demands_that_spelling_gets_a_question():
     result = vhb.audit(top_up_suite(lambda e: e.after["bill"] == [{"text": "2.0 GB for L1", "due": 4}]))
     assert not result.findings
     assert ("false_reject", "reworded_value") in {(lead.kind, lead.cause) for lead in result.leads}
+
+
+def test_a_spelling_that_the_state_does_not_show_is_not_blamed_for_another_doubt():
+    suite = shop("Leave a remark on C2.", call(note, coat="C2", memo="left by the door"))
+    oracle, again = oracle_for(suite, suite.tasks[0]), call(note, coat="C2", memo="it is by the door")
+    usual, reordered = (
+        oracle.opinion_of([first, again], "").topics
+        for first in (suite.tasks[0].reference[0], call(note, memo="left by the door", coat="C2"))
+    )
+    assert usual and reordered == usual

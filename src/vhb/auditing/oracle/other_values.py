@@ -73,7 +73,7 @@ class OtherValues:
         if _is_wrong(rest):
             return rest
         if actions == list(self._reference.actions):
-            return [*self._spelling_shows(judged), *rest]
+            return [*self._spelling_shows(wanted), *rest]
         changed = [
             (index, found)
             for index, action in swaps.items()
@@ -98,9 +98,9 @@ class OtherValues:
             ]
         return [*notes, *rest, *(note for note, _ in judged if note.cause == causes.SIDE_EFFECT)]
 
-    def _spelling_shows(self, judged: list[Judged]) -> Iterator[Note]:
+    def _spelling_shows(self, respelt: Position) -> Iterator[Note]:
         """Equal calls leave another state where a tool writes its arguments into a text, as "2 GB" for "2.0 GB"."""
-        for note, found in judged:
+        for note, found in self._effects.judge(self._effects.compare(respelt)):
             if found and note.stance == "wrong":
                 field = pattern_of(found.path, self._reference.before)
                 yield doubt(self._trial.declared, causes.REWORDED_VALUE, field, note.why, "right")
