@@ -102,6 +102,7 @@ def _truths_agree(left: Any, right: Any) -> bool:
     """Whether two equal values have their True and False in the same places."""
     pairs: Iterable[tuple[Any, Any]]
     if isinstance(left, dict) and isinstance(right, dict):
+        # A loop of its own: most dicts are small records, for which making the pairs costs more than reading them.
         for key in unshared_keys(left, right) if len(left) >= MANY_RECORDS else left:
             ours = dict.get(left, key)
             if type(ours) is str:

@@ -1,4 +1,4 @@
-"""Every call into a suite's code goes through here, so that a worker can time it and an exit cannot pass unseen."""
+"""Wraps a call into a suite's code, so that a worker can time it and an exit cannot pass unseen."""
 
 import traceback
 from collections.abc import Callable, Iterator
