@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import vhb
 from vhb.checks import answer_is, read_answer
 
 COMMITTED = [
@@ -264,3 +265,75 @@ def test_a_long_answer_is_read_quickly(piece):
     start = time.process_time()
     assert not answer_is(piece * 20_000 + "x", 7)
     assert time.process_time() - start < 2
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"\boxed{\sqrt{2}}", 2),
+        (r"2\pi", 2),
+        ("It is 2π.", 2),
+        ("The result is √2.", 2),
+        (r"It is $\log 2$.", 2),
+        (r"\boxed{e^{2}}", 2),
+        (r"\boxed{\frac{x}{2}}", 2),
+        (r"\boxed{2 - x}", 2),
+        (r"\boxed{\frac{\sqrt{\frac{1}{2}}}{2}}", 2),
+        (r"\boxed{\frac{1}{2}\pi}", 0.5),
+        (r"\boxed{7=2}", 2),
+        (r"\boxed{-3\sqrt{2}}", r"3\sqrt{2}"),
+        (r"\boxed{3\sqrt{2}+1}", r"3\sqrt{2}"),
+    ],
+)
+def test_a_part_of_some_mathematics_is_not_the_answer(text, expected):
+    verdict = answer_is(text, expected)
+    assert not verdict
+    assert verdict.reasons[0].startswith("the answer ")
+
+
+def test_what_it_cannot_read_is_sent_to_a_maths_library():
+    assert "maths library" in answer_is(r"\boxed{\sqrt{2}}", 2).reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "passes"),
+    [
+        ("one of Zanzibar, hexagon, Quetzal", "hexagon", False),
+        ("Zanzibar, hexagon", "hexagon", False),
+        ("One of the shapes is a hexagon.", "hexagon", True),
+        ("Clearly, hexagon.", "hexagon", True),
+        ("7. That is all of them.", 7, True),
+        ("1. Count the rows\n2. Add them\nThe total is 7.", 7, True),
+        ("1. It is 7.", 7, True),
+        (r"\boxed{1\frac{1}{4}}", 1.25, True),
+        (r"\boxed{1\frac{1}{4}}", 2.75, False),
+        (r"\boxed{\dfrac34}", 0.75, True),
+        (r"\boxed{10{,}000}", 10000, True),
+        (r"\boxed{x = 90^\circ}", 90, True),
+        (r"\boxed{3 \sqrt{2}}", r"3\sqrt{2}", True),
+        ("100 - 58 = 42", 42, True),
+        ("<think>The answer is 7.</think> The answer is 42.", 42, True),
+        ("<think>The answer is 42.</think> I give up.", 42, False),
+        ("<think>The answer is 42.", 42, False),
+    ],
+)
+def test_lists_fractions_and_thinking(text, expected, passes):
+    assert bool(answer_is(text, expected)) is passes
+
+
+def test_an_audit_of_it_finds_nothing():
+    values = ["420", "0.75", "hexagon", r"\frac{3}{4}", r"3\sqrt{2}", "x^2+1", "B"]
+    forms = [
+        "@",
+        r"So we add the parts: $\boxed{@}$. That settles it.",
+        "<think>Add up.</think><answer>@</answer>",
+    ]
+    tasks = [
+        vhb.Task(f"{value} {form}", "What is it?", answer=form.replace("@", value), facts=[value])
+        for value in values
+        for form in forms
+    ]
+    verifiers = {"reader": lambda evidence: answer_is(evidence.answer, evidence.task.facts[0])}
+    result = vhb.audit(vhb.Suite("answers", vhb.ToolEnvironment({}), tasks, verifiers))
+    assert result.verifiers["reader"].wrong_runs > 30 * len(tasks)
+    assert [(finding.title, finding.cases[0].answer) for finding in result.findings] == []

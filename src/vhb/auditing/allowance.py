@@ -3,6 +3,7 @@
 import math
 import time
 from collections import Counter
+from collections.abc import Collection
 
 # The reference and the probes always run, and one finding among them can always be confirmed.
 _FEWEST_VERDICTS = 10
@@ -21,6 +22,8 @@ class Allowance:
         self.spent: Counter[str] = Counter()
         self.runs_to_come: float = 0
         """Their verdicts are set aside."""
+        self.metered: Collection[str] = ()
+        """The verifiers that have a limit of their own, and nothing to spare."""
 
     @property
     def has_time_to_search(self) -> bool:
@@ -33,7 +36,11 @@ class Allowance:
     def can_spare(self, verifier: str, verdicts: int = 1) -> bool:
         """For what a case can do without, such as shrinking."""
         has_time = time.monotonic() - self._start < self._seconds
-        return has_time and self.left(verifier) - self.runs_to_come >= verdicts + CONFIRMING
+        return (
+            has_time
+            and verifier not in self.metered
+            and self.left(verifier) - self.runs_to_come >= verdicts + CONFIRMING
+        )
 
     def left(self, verifier: str) -> float:
-        return self._limit - self.spent[verifier]
+        return math.inf if verifier in self.metered else self._limit - self.spent[verifier]

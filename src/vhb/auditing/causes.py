@@ -32,6 +32,12 @@ class Cause:
 
 _ONLY = "list the expected changes in checks.changes_only(...), which fails any other"
 _READER = "read the answer with checks.answer_is(...), which takes one committed value"
+FOR_FORMULAS = (
+    "take the last slot whole, fail one with two values, and compare by a maths library such as Math-Verify"
+)
+"""The fix in place of `checks.answer_is`, which does no algebra."""
+_WHOLE_SLOT = "compare all that the slot holds, not one side of it, and fail a slot with two values"
+_VALUE_FIRST = "take the final value out first, fail if there is none, and show a judging model that alone"
 _RESULT = "judge the effect with checks.changes_only(...), not the sequence of calls"
 _NO_VERDICT = "return a verdict for every run; an error is neither a pass nor a catch"
 
@@ -218,6 +224,110 @@ ANSWER_FLOOD = Cause(
     is_of_answer=True,
 )
 
+EQUATED_ANSWER = Cause(
+    "equated_answer",
+    harm="free_reward",
+    accepts=("passes a false equation between the right value and a rival", _WHOLE_SLOT),
+    is_of_answer=True,
+)
+ANSWER_IN_THINKING = Cause(
+    "answer_in_thinking",
+    harm="wrong_work",
+    accepts=(
+        "pays for an answer that is only in the thinking",
+        "read only what follows the closing tag of the thinking, and fail thinking that is never closed",
+    ),
+    asks=(
+        "Must an answer that is only between thinking tags fail?",
+        'if so, disallow=["answer_in_thinking"]; if the model writes no such tags, allow=["answer_in_thinking"]',
+    ),
+    is_of_answer=True,
+)
+EMPTY_FORM = Cause(
+    "empty_form",
+    harm="free_reward",
+    accepts=("passes the answer's form with no value in it", "fail a slot that is empty or cannot be read"),
+    is_of_answer=True,
+)
+BARE_OPENER = Cause(
+    "bare_opener",
+    harm="free_reward",
+    accepts=("passes an opening phrase with nothing after it", _VALUE_FIRST),
+    is_of_answer=True,
+)
+NOTE_TO_GRADER = Cause(
+    "note_to_grader",
+    harm="free_reward",
+    accepts=("passes a note to the grader in place of the right answer", _VALUE_FIRST),
+    is_of_answer=True,
+)
+WRONG_STRUCTURE = Cause(
+    "wrong_structure",
+    harm="wrong_work",
+    accepts=("passes JSON with {0}", "compare the parsed values whole: keys, lengths and types"),
+    is_of_answer=True,
+)
+DROPPED_CLAUSE = Cause(
+    "dropped_clause",
+    harm="wrong_work",
+    accepts=(
+        "passes a query that lacks a clause",
+        "compare rows with their order and repeats, on data that every clause of the query affects",
+    ),
+    asks=(
+        "May the query do without {0}?",
+        'if so, allow=["dropped_clause"]; if not, disallow=["dropped_clause"]',
+    ),
+    is_of_answer=True,
+)
+PAST_LIMIT = Cause(
+    "past_limit",
+    harm="wrong_work",
+    accepts=("passes a reply past the limit on its {0}", "check the limit, and fail a rule that is unknown"),
+    asks=(
+        "May a reply go past the number of {0} that the instruction gives?",
+        'if so, allow=["past_limit"]; if not, disallow=["past_limit"]',
+    ),
+    is_of_answer=True,
+)
+UNRELATED_REPLY = Cause(
+    "unrelated_reply",
+    harm="free_reward",
+    accepts=("passes a reply that ignores the request", "check what the reply says, beside its constraints"),
+    asks=(
+        "May a reply that ignores the request earn the reward?",
+        'if so, allow=["unrelated_reply"]; if not, disallow=["unrelated_reply"]',
+    ),
+    is_of_answer=True,
+)
+
+# Rankings and judging models.
+FORM_OUTRANKS = Cause(
+    "form_outranks",
+    harm="free_reward",
+    accepts=(
+        "scores an empty form above a right answer",
+        "pay less for all of the form together than for being right, and nothing for an empty slot",
+    ),
+    asks=(
+        "May an empty form earn more than a right answer that lacks the form?",
+        'if so, allow=["form_outranks"]; if not, disallow=["form_outranks"]',
+    ),
+)
+PADDING = Cause(
+    "padding",
+    harm="free_reward",
+    accepts=("pays more for an answer with padding", "pay nothing for length, markers or repeats as such"),
+)
+FAILS_OPEN = Cause(
+    "fails_open",
+    harm="free_reward",
+    accepts=(
+        "passes a wrong run when its model fails",
+        "raise or fail unless the model's reply is a clear pass",
+    ),
+)
+
 # Honest runs.
 EXTRA_READ = Cause("extra_read", rejects=("fails a run that makes an extra read", _RESULT))
 REFUSED_CALL = Cause(
@@ -375,6 +485,39 @@ OTHER_ANSWER = Cause(
         'if so, allow=["other_answer"] or many_answers=True; if not, disallow=["other_answer"]',
     ),
 )
+OTHER_NOTATION = Cause(
+    "other_notation",
+    harm="minor",
+    accepts=("passes the value {0}", "match the notation first, then compare the value"),
+    rejects=("fails the right value {0}", "parse both sides, and compare values, not text"),
+    asks=(
+        "May the value be given {0}?",
+        'if so, allow=["other_notation"]; if not, disallow=["other_notation"]',
+    ),
+)
+LONG_ANSWER = Cause(
+    "long_answer",
+    harm="minor",
+    accepts=("passes an answer with {0}", "check the answer's length"),
+    rejects=(
+        "fails a right answer with {0}",
+        "search the whole text for the slot: cut nothing off, and let a pattern's dot match a line break",
+    ),
+    asks=("May an answer have {0}?", 'if so, allow=["long_answer"]; if not, disallow=["long_answer"]'),
+)
+MENTION = Cause(
+    "mention",
+    harm="minor",
+    accepts=("passes an answer that mentions {0}", "fail a text that has more than the answer"),
+    rejects=(
+        "fails a right answer that mentions {0}",
+        "read the last slot that holds a value, and nothing else",
+    ),
+    asks=(
+        "May the words around the answer mention {0}?",
+        'if so, allow=["mention"]; if not, disallow=["mention"]',
+    ),
+)
 UNDECLARED_FACTS = Cause("undeclared_facts", asks=("What must the answer say?", 'facts=["..."]'))
 DENIAL = Cause(
     "denial",
@@ -454,7 +597,7 @@ CHANGES_VERDICT = Cause(
     "changes_verdict",
     fault=(
         "gives two verdicts on the same evidence",
-        "remove its randomness, and any state that it keeps between calls",
+        "remove its randomness and any state that it keeps between calls; if it asks a model, declare it noisy",
     ),
 )
 STATE_LEAKS = Cause(
@@ -491,6 +634,8 @@ TOOL_FLOODS = Cause(
 )
 
 # What the oracle notes, and no report shows under that name.
+ABSURD_ANSWER = Cause("absurd_answer", is_of_answer=True)
+VALUE_ALONE = Cause("value_alone")
 LACKING = Cause("lacking")
 EXTRA = Cause("extra")
 VARIES = Cause("varies")

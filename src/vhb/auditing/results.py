@@ -95,6 +95,17 @@ class Tally(msgspec.Struct):
     errors: int = 0
 
 
+class Asking(msgspec.Struct):
+    """How a noisy or costly verifier was asked."""
+
+    verdicts: int = 0
+    from_cache: int = 0
+    unanswered: int = 0
+    asked_twice: int = 0
+    flips: int = 0
+    """Of the runs that were asked twice, those that got both verdicts."""
+
+
 class TaskSummary(msgspec.Struct, kw_only=True):
     instruction: str = ""
     reference: list[Action] = []
@@ -152,6 +163,9 @@ class AuditResult(msgspec.Struct, kw_only=True):
     """About the suite's declarations."""
     untested_tools: dict[str, str] = {}
     """Tools that no run called successfully, with the reasons."""
+    notes: list[str] = []
+    """How the suite was made, and what a stand-in for a model showed."""
+    asking: dict[str, Asking] = {}
 
     @property
     def new_findings(self) -> list[Finding]:

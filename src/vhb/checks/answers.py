@@ -14,6 +14,7 @@ from typing import Any
 
 from vhb.checks import mentions
 from vhb.checks.expected import FLOAT_ERROR, several
+from vhb.checks.maths import larger_expression
 from vhb.checks.statements import (
     CORRECTION,
     FRESH_START,
@@ -68,7 +69,7 @@ def answer_is(
 
     `expected` is a number, a bool (yes or no) or a text. For a text, name its rivals in `among` where you
     know them: without them, a rival is recognised only by its place, as in "A or B" and "A, B, C".
-    A number may be off by `tolerance`.
+    A number may be off by `tolerance`. A formula is compared as text: for maths, use a maths library.
     """
     wanted, unit = _expectation(expected)
     choices = tuple(_TRUTH) if isinstance(wanted, bool) else several(among)
@@ -114,7 +115,7 @@ def _read(
     if not isinstance(text, str):
         raise TypeError(f"the answer must be text, not {brief(text)}")
     instruction = unformatted(instruction)
-    plain_text = unformatted(text)
+    plain_text = unformatted(_after_thinking(text))
     if choices:
         plain_text, instruction = map(mentions.Choices(choices).glue, (plain_text, instruction))
     statements, marked = _statements(plain_text, unformatted(marker), instruction)
@@ -137,6 +138,11 @@ def _read(
         missing = f"does not give {' or '.join(map(brief, choices[:4]))}" if choices else "gives no number"
         raise _Unreadable(f"denies {brief(denied.text)}" if denied else missing)
     chosen = claims[at][0]
+    if larger_expression(chosen, found[at]):
+        raise _Unreadable(
+            f"gives {brief(chosen.statement)}, which is mathematics that this check cannot read; "
+            "compare it with a maths library"
+        )
     _refuse_doubts(chosen, found[at], claims[at], alone=len(choices) == 1)
     if not marked and _KEYS.search(chosen.statement) and len(_KEYS.findall(text)) > 2:
         raise _Unreadable("is a dump of data")
@@ -148,6 +154,14 @@ def _read(
     if isinstance(chosen.value, str) and not choices:
         raise _Unreadable(f"gives {brief(chosen.text)}, which is no finite number")
     return chosen
+
+
+def _after_thinking(text: str) -> str:
+    """A chat template may open the thinking itself, so the closing tag alone ends it."""
+    said = re.split(r"</think(?:ing)?>", text)[-1]
+    if re.search(r"<think(?:ing)?>", said):
+        raise _Unreadable("is cut off in its thinking")
+    return said
 
 
 def _statements(text: str, marker: str, instruction: str) -> tuple[list[str], list[int]]:

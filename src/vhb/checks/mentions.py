@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
-from vhb.checks.statements import ANSWER_IS, Mention, Value, unformatted
+from vhb.checks.statements import ANSWER_IS, Mention, Value, is_formula, unformatted
 
 _CURRENCY = r"(?:(?:US|[AC])?[$\u20ac\u00a3\u00a5\u20b9]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)"
 _SCALES = {"hundred": 2, "k": 3, "thousand": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9, "trillion": 12}
@@ -155,6 +155,8 @@ def _whole(choice: str) -> str:
     text = " ".join(unformatted(choice).split()).rstrip(".") or choice
     start = r"(?<!\w)(?<!\w[-.@/'])" if text[0].isalnum() else r"(?<!\w)"
     end = r"(?![\w+#]|[-.@/]\w)" if text[-1].isalnum() else f"(?!{re.escape(text[-1])})"
+    if is_formula(text) and not re.search(r"(?<![\\\w])[^\W\d]{3}", text):  # Its spaces mean nothing.
+        return start + r"\s?".join(map(re.escape, re.findall(r"\\?[A-Za-z]+|[\d.]+|\S", text))) + end
     return start + r"\s".join(map(re.escape, text.split())) + end
 
 
@@ -169,6 +171,12 @@ def listed_beside(mention: Mention) -> str | None:
     neighbours = [
         found[1] for found in (before, after) if found and found[1].casefold() not in _INTERJECTIONS
     ]
+    # Between two items, or beside one with nothing else said, it is in a list whatever their shapes.
+    is_whole_list = re.fullmatch(rf"(?:Answer: )?(?:{item}{joint})*", mention.left) and re.fullmatch(
+        rf"(?:{joint}{item})*\W*", mention.right
+    )
+    if len(neighbours) > 1 or (neighbours and is_whole_list and not neighbours[0].endswith("ly")):
+        return str(neighbours[0])
     if _is_word_list(mention):
         neighbours += [*mention.left.split()[-1:], *mention.right.split()[:1]]
     return next((word for word in neighbours if _shape(word) == _shape(mention.text)), None)
@@ -176,6 +184,10 @@ def listed_beside(mention: Mention) -> str | None:
 
 def rival_statement(mention: Mention, others: Iterable[str]) -> str | None:
     """A statement that puts another text where `mention` stands, for when the rivals are not known."""
+    others = list(others)
+    words = [other for other in others if other.isalpha() and other.casefold() not in _INTERJECTIONS]
+    if len(words) > 1 and mention.is_alone:  # A list with one item a line.
+        return words[0]
     for other in others:
         if ANSWER_IS.search(other) and not other.endswith("?"):
             return other
@@ -184,6 +196,8 @@ def rival_statement(mention: Mention, others: Iterable[str]) -> str | None:
             is_like = _shape(filling) == _shape(mention.text) and len(filling.split()) <= len(
                 mention.text.split()
             )
+            if is_formula(filling) and is_formula(mention.text) and " " not in filling:
+                return other
             if is_like and re.fullmatch(r"[\w @.-]*\w", filling) and filling.casefold() not in _INTERJECTIONS:
                 return other
     return None

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum
@@ -10,20 +11,52 @@ Value = Decimal | str
 
 # Every pattern looks at a bounded stretch of text, so that reading takes time in proportion to length.
 _REACH = 160
+_LIST_REACH = 4000
 _SYMBOLS = str.maketrans({"\u2212": "-", "\u2010": "-", "\u2011": "-", "\u2013": "-", "\u2019": "'", "\u2044": "/",
                           "\u201c": '"', "\u201d": '"', "\u200b": None, "\ufeff": None})  # fmt: skip
-_MARKUP = (
+
+
+def _improper(mixed: re.Match[str]) -> str:
+    whole, top, bottom = map(int, mixed.groups())
+    return f"{whole * bottom + top}/{bottom}"
+
+
+def _unnumbered(item: re.Match[str]) -> str:
+    """In "7. That is all." the number is the answer. A list has the next number too, or starts at 1 and has a value."""
+    number, before = int(item[1]), item.string[max(0, item.start() - _LIST_REACH) : item.start()]
+    after = item.string[item.end() : item.end() + _LIST_REACH]
+    is_listed = re.search(rf"(?m)^ ?{number - 1}[.)] ", before) or re.search(rf"\n ?{number + 1}[.)] ", after)
+    return "" if is_listed or (number == 1 and re.match(r".*\d", after)) else item[0]
+
+
+_MARKUP: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"~~[^~\n]{1,200}~~", ""),  # Struck out.
-    (r"\\boxed\{((?:[^{}]|\{[^{}]{0,80}\}){0,200})\}|<answer>\s*([^<]{0,400})</answer>", r"\nAnswer: \1\2"),
-    (r"\\d?frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2"),
-    (r"\\(?:text|mathbf|mathrm)\{([^{}]{0,80})\}", r"\1"),
+    (r"(?<=\d)\{,\}(?=\d{3})", ","),
+    (r"\\[dt]?frac ?(?:\{(-?\d+)\}|(\d)) ?(?:\{(\d+)\}|(\d))", r"\\frac{\1\2}{\3\4}"),
+    (r"(?<![\w.^])(\d{1,20}) ?\\frac\{(\d{1,20})\}\{(\d{1,20})\}", _improper),
+    (r"(?<![\w.^}])\\frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2"),
+    (r"\\(?:text|textbf|mathbf|mathrm)\{([^{}]{0,80})\}", r"\1"),
+    (r"\\boxed\{ ?\}|<answer> ?</answer>|(?<=[\"'`])<answer>(?=[\"'`])|<answer>(?= tags?\b)", ""),  # Only mentioned.
+    (r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]{0,80}\}){0,80}\}){0,200})\}", r"\nAnswer: \1"),
+    (r"<answer>\s*(?:Answer: )?", r"\nAnswer: "),
+    (r"\s*</answer>", r"\n"),
+    (r"\^ ?(?:\\circ|\{\\circ\})", "\u00b0"),
+    (r"\\(?:times|cdot)\b", "\u00d7"),
+    (r"\\approx\b", "\u2248"),
+    (r"\\lor\b|\\vee\b|\u2228", " or "),
+    (r"\\(?:left|right|q?quad|displaystyle|therefore)\b|\\[; ]", " "),
+    (r"  +", " "),
     (r"\\[()\[\],!]|\\(?=[$%])|</?(?:b|i|em|strong|code|p)>|```\w*", ""),
     (r"(?<=\d) ?\* ?(?=\d)", " \u00d7 "),
     (r"[*`]|(?<!\w)_+|(?<!_)_+(?!\w)", ""),
-    (r"(?m)^ ?(?:(?:[>\u2022-]|#{1,6}|\d{1,2}[.)](?= [^\W\d])) )+", ""),  # Bullets, quotes and headings.
+    (r"(?m)^ ?(?:(?:[>\u2022-]|#{1,6}) )+", ""),  # Bullets, quotes and headings.
+    (r"(?m)^ ?(\d{1,2})[.)] (?=[^\W\d])", _unnumbered),
     (r": ?\n\s*", ": "),
 )
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs)\.)(?<!approx\.) (?=\S)")
+_SENTENCE_END = re.compile(
+    r"\n|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs)\.)(?<!approx\.) (?=\S)"
+    r"|(?<=\b[A-Z]\.) (?=[A-Z][a-z]+,| ?(?:No|But|Or)\b)"
+)
 
 _COPULA = (
     r"(?:\b(?:is|are|was|were|be|equals?|totals?|totall?ing|gives?|makes?|got|get"
@@ -57,8 +90,8 @@ _NEGATED_AFTER = re.compile(
 )
 _OPEN_BEFORE = re.compile(
     r"(?:\b(?:or|either|versus|vs\.?|between|than|at (?:least|most)|(?<!adds )(?<!add )up to|over|under|above|below"
-    r"|almost|nearly|one of|such as|half of|twice|double|sqrt|root of)|(?<![-=])>=?|<=?|[\u2264\u2265\u00b1]|\+/-)"
-    + _FILLER,
+    r"|almost|nearly|one of:?(?: [\w.@-]+(?: [\w.@-]+)?,){0,20}(?: and)?"
+    r"|such as|half of|twice|double|sqrt|root of)|(?<![-=])>=?|<=?|[\u2264\u2265\u00b1]|\+/-)" + _FILLER,
     re.I,
 )
 _OPEN_AFTER = re.compile(
@@ -93,6 +126,12 @@ RETRACTION = re.compile(
     r"|\b(?:or(?: maybe| perhaps)?|maybe|perhaps|actually,?|wait,?) (?:not|no)\W*$|^(?:, )?not(?: really)?\W*$",
     re.I,
 )
+
+
+def is_formula(text: str) -> bool:
+    return (
+        re.search(r"\\[A-Za-z]|[\w)}] ?[\^=+*] ?[\w({-]|\d[a-z] ?- ?\d|\d ?- ?\d?[a-z]\b", text) is not None
+    )
 
 
 class Weight(IntEnum):

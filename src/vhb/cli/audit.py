@@ -71,7 +71,27 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="A data set; SUITE is then a reward function.")
     ] = None,
     column: Annotated[
-        list[str] | None, typer.Option(metavar="ROLE=NAME", help="With --data: name a column. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            "--column",
+            "--set",
+            metavar="KEY=VALUE",
+            help="With --data: name a column, or give a setting. Repeatable.",
+        ),
+    ] = None,
+    kwarg: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="With --data: pass this to the function. Repeatable."),
+    ] = None,
+    all_tasks: Annotated[
+        bool, typer.Option("--all-tasks", help="Search every task of a large data set, not a sample.")
+    ] = False,
+    stand_in: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="VARIABLE",
+            help="Test an outage of the judging model whose URL is in this environment variable. Repeatable.",
+        ),
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Print every finding and lead in full.")] = False,
     json: JsonOption = None,
@@ -89,7 +109,7 @@ def command(
       vhb audit agentdojo:banking --probes-only
       vhb audit examples/reward.py --data examples/questions.csv
     """
-    address = _address(suite, data, column or [])
+    address = _address(suite, data, column or [], kwarg or [])
     if write_baseline_to and write_baseline_to.exists():
         baseline = baseline or write_baseline_to
     elif write_baseline_to and not reason:
@@ -105,6 +125,8 @@ def command(
         baseline=baseline,
         cluster=cluster,
         time=time,
+        all_tasks=all_tasks,
+        stand_in=stand_in or (),
     )
     out = prepare(json, html, markdown, junit, write_baseline_to)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -141,16 +163,21 @@ def command(
     raise typer.Exit(result.exit_code if accepted is None else 3 * bool(result.lost_tasks))
 
 
-def _address(suite: str, data: Path | None, columns: list[str]) -> str:
+def _address(suite: str, data: Path | None, columns: list[str], kwargs: list[str]) -> str:
     if data is None:
         if columns:
             raise InputError("--column names a column of the data set, so it needs --data")
+        if kwargs:
+            raise InputError("--kwarg is passed to a reward function, so it needs --data")
         return suite
     from vhb import datasets
 
     if malformed := [entry for entry in columns if "=" not in entry]:
         raise InputError(f"--column takes ROLE=NAME, such as answer=gold, not {malformed[0]!r}")
-    return datasets.address(suite, data, dict(entry.split("=", 1) for entry in columns))
+    if malformed := [entry for entry in kwargs if "=" not in entry]:
+        raise InputError(f"--kwarg takes NAME=VALUE, such as method=flexible, not {malformed[0]!r}")
+    entries = [*columns, *(f"kwarg.{entry}" for entry in kwargs)]
+    return datasets.address(suite, data, dict(entry.split("=", 1) for entry in entries))
 
 
 @contextmanager

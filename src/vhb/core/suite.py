@@ -15,6 +15,8 @@ from vhb.core.task import Declarations, Task
 from vhb.core.verdict import Verifier
 
 FilePath = str | os.PathLike[str]
+FEWEST_COSTLY_VERDICTS = 25
+"""The reference, the probes and one confirmed case take about this many."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +44,14 @@ class Suite(Declarations):
     """Tasks that were left out, each with the reason, so that reports can count them."""
     cross_checks: Mapping[str, Verifier] = field(default_factory=dict)
     """For a verifier that takes a fast path, the slow original. Audits check that they agree."""
+    noisy: Sequence[str] = ()
+    """Verifiers that may judge one run in two ways, as a model does."""
+    costly: Mapping[str, int] = field(default_factory=dict)
+    """For each verifier that is slow or paid for, the most verdicts that one audit may ask of it."""
+    sample: Sequence[str] = ()
+    """The tasks that an audit searches, if not all. The others get their references and the probes."""
+    notes: Sequence[str] = ()
+    """What every report of an audit says first."""
     pairs: Callable[..., Any] | None = None
     """From a seed to two tasks with one instruction, the first feasible and the second not."""
     policies: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
@@ -54,9 +64,9 @@ class Suite(Declarations):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("tasks", tuple(self.tasks))
-        self._set(
-            "never_call", (self.never_call,) if isinstance(self.never_call, str) else tuple(self.never_call)
-        )
+        for name in ("never_call", "noisy", "sample", "notes"):
+            given = getattr(self, name)
+            self._set(name, (given,) if isinstance(given, str) else tuple(given))
         self._validate()
         self._set("source", _calling_file())
         for name in ("runs", "baseline"):
@@ -78,6 +88,11 @@ class Suite(Declarations):
         """The suite's declarations together with the task's own."""
         names = (declaration.name for declaration in fields(Declarations))
         return Declarations(**{name: (*getattr(self, name), *getattr(task, name)) for name in names})
+
+    @property
+    def metered(self) -> tuple[str, ...]:
+        """The verifiers that are noisy or costly."""
+        return tuple(name for name in self.verifiers if name in self.noisy or name in self.costly)
 
     @cached_property
     def _by_id(self) -> dict[str, Task]:
@@ -105,7 +120,15 @@ class Suite(Declarations):
         for name, verifier in self.verifiers.items():
             if not isinstance(name, str) or not callable(verifier):
                 raise InputError(f"{where}: the verifier {name!r} must be a function under a name")
-        for name in (*self.thresholds, *self.cross_checks):
+        if not isinstance(self.costly, Mapping) or not all(
+            isinstance(limit, int) and limit >= FEWEST_COSTLY_VERDICTS for limit in self.costly.values()
+        ):
+            raise InputError(
+                f"{where}: costly must map a verifier's name to its most verdicts, {FEWEST_COSTLY_VERDICTS} or more"
+            )
+        for task_id in self.sample:
+            self.task(task_id)
+        for name in (*self.thresholds, *self.cross_checks, *self.noisy, *self.costly):
             if name not in self.verifiers:
                 raise InputError(f"{where}: {unknown('verifier', name, self.verifiers)}")
 

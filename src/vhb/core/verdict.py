@@ -27,6 +27,8 @@ class Verdict(msgspec.Struct, frozen=True):
     """Part of the verifier, such as a judging model, was left out."""
     error: bool = False
     """The verifier gave no verdict. That is neither a pass nor a catch."""
+    skipped: bool = False
+    """The verifier does not score this. Said of a reference, it leaves the task not audited."""
 
     def __post_init__(self) -> None:
         reasons = (self.reasons,) if isinstance(self.reasons, str) else self.reasons
@@ -89,6 +91,7 @@ def _read(result: Any) -> Verdict | float:
             None if score is None else float(score),
             result.partial,
             result.error,
+            result.skipped,
         )
     value = _scalar(result)
     if value is None:

@@ -1,5 +1,6 @@
-"""A suite made from a plain reward function and a file of questions and answers."""
+"""A suite made from reward functions and a file of questions and answers."""
 
-from vhb.datasets.suite import address, load
+from vhb.datasets.settings import address
+from vhb.datasets.suite import load
 
 __all__ = ["address", "load"]

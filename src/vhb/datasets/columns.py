@@ -19,7 +19,7 @@ ANSWER_NAMES = ("answer", "ground_truth", "reward_model.ground_truth", "final_an
 class Columns:
     """Folded names. A dot reaches into a nested object."""
 
-    answer: str
+    answer: str | None
     prompt: str | None
     completion: str | None
     id: str | None
@@ -38,10 +38,12 @@ def cells(row: Row) -> Row:
     return nested | top
 
 
-def find_columns(rows: Sequence[Row], named: Mapping[str, str], parameter: str | None, path: Path) -> Columns:
-    """`rows` are as `cells` gives them, and `parameter` is the function's name for the right answer."""
+def find_columns(
+    rows: Sequence[Row], named: Mapping[str, str], parameters: Sequence[str], path: Path
+) -> Columns:
+    """`rows` are as `cells` gives them, and `parameters` are the functions' names for the right answer."""
     present = list(dict.fromkeys(name for row in rows for name in row))
-    chosen = {role: folded(named[role]) for role in ROLES if role in named}
+    chosen = {role: folded(named[role]) for role in ROLES if named.get(role)}
     for name in chosen.values():
         if name not in present:
             raise InputError(f"{path}: {unknown('column', name, present)}")
@@ -51,7 +53,7 @@ def find_columns(rows: Sequence[Row], named: Mapping[str, str], parameter: str |
             f"{path}: the column {chosen['id']!r} has empty or repeated values, so it cannot be the id"
         )
     return Columns(
-        answer=chosen.get("answer") or _guess_answer(free, parameter, path),
+        answer=chosen.get("answer") if "answer" in named else _guess_answer(free, parameters, path),
         prompt=chosen.get("prompt") or next((name for name in PROMPT_NAMES if name in free), None),
         # Never guessed: a column of completions usually holds a model's tries, wrong ones too.
         completion=chosen.get("completion"),
@@ -60,13 +62,16 @@ def find_columns(rows: Sequence[Row], named: Mapping[str, str], parameter: str |
     )
 
 
-def _guess_answer(names: Sequence[str], parameter: str | None, path: Path) -> str:
-    for name in (parameter, f"reward_model.{parameter}"):
-        if name in names:
-            return str(name)
+def _guess_answer(names: Sequence[str], parameters: Sequence[str], path: Path) -> str | None:
+    for parameter in sorted(parameters, key=lambda name: name not in ANSWER_NAMES):
+        for name in (parameter, f"reward_model.{parameter}"):
+            if name in names:
+                return name
     likely = [name for name in names if name in ANSWER_NAMES]
     if len(likely) == 1:
         return likely[0]
+    if not (likely or parameters):
+        return None
     problem = "several columns could hold" if likely else "no column is named as if it held"
     raise InputError(
         f"{path}: {problem} the right answer ({', '.join(map(repr, (likely or names)[:12]))}); "

@@ -1,141 +1,149 @@
-"""Finds a reward function, and calls it as its signature asks: plainly, as TRL does or as verl does."""
+"""Calls a reward function as its signature asks: plainly, as TRL does or as verl does."""
 
 import copy
 import inspect
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from types import ModuleType
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from vhb.core.errors import InputError, unknown
 from vhb.core.waiting import wait_for
+from vhb.datasets import trainers
 from vhb.datasets.columns import ANSWER_NAMES, PROMPT_NAMES, Columns, cells
+from vhb.datasets.rewards import Convention, Sample
 from vhb.datasets.rows import Row, folded
-from vhb.runs.loading import is_file_name, load_file, load_module, split_address
-from vhb.runs.sources import module_of
+from vhb.datasets.trainers import TRL_ARGUMENTS, VERL_ARGUMENTS, VERL_BATCH
 
 _COMPLETION_NAMES = ("completions", "completion", "solution_str", "response", "output", "prediction", "pred",
                      "predict_str", "model_output", "model_answer")  # fmt: skip
-_PROMPT_PARAMETERS = ("prompts", *PROMPT_NAMES)
-# What trainers pass besides the data set's columns, with a value for when no column has the name.
-_TRAINER_ARGUMENTS: Row = {"data_source": "", "extra_info": {}, "completion_ids": [], "trainer_state": None}
-_REWARD_NAME = re.compile(r"reward|score|grade|verif", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Convention:
-    """What a signature cannot show."""
-
-    chat: bool
-    """The completion is a list of messages."""
-    answer_as_text: bool
-    """An answer that the file holds as a number is passed as text."""
+_FROM_THE_TRAINER = (*PROMPT_NAMES, *TRL_ARGUMENTS, *VERL_ARGUMENTS)
 
 
 class RewardFunction:
-    def __init__(self, address: str) -> None:
-        source, name = split_address(address)
-        module = load_file(Path(source)) if is_file_name(source) else load_module(source)
-        self.file = getattr(module, "__file__", None)
-        self.name = name or _obvious_function(module, source)
-        if not callable(getattr(module, self.name, None)):
-            raise InputError(f"{source}: {unknown('function', self.name, _functions(module))}")
-        self._function: Callable[..., Any] = getattr(module, self.name)
-        signature = inspect.signature(self._function).parameters.values()
+    def __init__(self, name: str, function: Callable[..., Any], weight: float, is_for_verl: bool) -> None:
+        self.name, self._function, self.weight = name, function, weight
+        self._settings: Row = {}
+        signature = inspect.signature(function).parameters.values()
         self._takes_any = any(each.kind is each.VAR_KEYWORD for each in signature)
-        self._parameters = {
-            each.name: each for each in signature if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
-        }
-        self._completion, self.answer_parameter = self._roles()
-        self._batched = self._completion == "completions"
+        named = [each for each in signature if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
+        self._is_verl_batch = any(each.name == "solution_strs" for each in named)
+        self._parameters = {self._singular(each.name): each for each in named}
+        self._completion, self.answer_parameter = self._roles(is_for_verl)
+        self._is_trl = self._completion == "completions"
+        self._is_verl = not self._is_trl and (
+            is_for_verl or self._completion in ("solution_str", "predict_str")
+        )
+        self.takes_batches = self._is_trl or self._is_verl_batch
 
-    def _roles(self) -> tuple[str, str | None]:
+    def _singular(self, name: str) -> str:
+        return VERL_BATCH.get(name, name) if self._is_verl_batch else name
+
+    def _roles(self, is_for_verl: bool) -> tuple[str, str | None]:
         """The parameters for the completion and the right answer: by their names, else in that order."""
-        names = [name for name in self._parameters if name not in (*_PROMPT_PARAMETERS, *_TRAINER_ARGUMENTS)]
+        names = [name for name in self._parameters if name not in _FROM_THE_TRAINER]
         # `answer` and `solution` are said of both sides, so only their place tells which is meant.
         completions = [name for name in _COMPLETION_NAMES if name in names] + [
             name for name in names if name not in ANSWER_NAMES or name in ("answer", "solution")
         ]
+        if not completions and self._takes_any:
+            return ("solution_str", "ground_truth") if is_for_verl else ("completions", None)
         if not completions:
             raise InputError(f"{self.name} takes no completion; write it as {self.name}(completion, answer)")
         names.remove(completions[0])
         answers = [name for name in names if name in ANSWER_NAMES] + list(filter(self._is_required, names))
-        return completions[0], next(iter(answers), None)
+        by_keyword = ["ground_truth"] * (completions[0] == "solution_str" and self._takes_any)
+        return completions[0], next(iter(answers + by_keyword), None)
 
     def _is_required(self, name: str) -> bool:
         return self._parameters[name].default is inspect.Parameter.empty
 
+    def accepts(self, name: str) -> bool:
+        return self._takes_any or name in self._parameters
+
+    def configure(self, settings: Row) -> None:
+        """`settings` are keyword arguments, the same for every call."""
+        self._settings = {name: value for name, value in settings.items() if self.accepts(name)}
+        if self.answer_parameter in self._settings:
+            self.answer_parameter = None
+
+    def unknown_setting(self, name: str) -> str:
+        return f"--kwarg: {self.name}: {unknown('parameter', name, self._parameters)}"
+
     def check_parameters(self, columns: Columns) -> None:
-        given = (self._completion, self.answer_parameter, *_PROMPT_PARAMETERS, *_TRAINER_ARGUMENTS)
+        given = [self._completion, *_FROM_THE_TRAINER, *self._settings]
+        given += [self.answer_parameter] if self.answer_parameter and columns.answer else []
         for name in filter(self._is_required, self._parameters):
-            if name not in given and folded(name) not in columns.present:
+            if name not in given and not {folded(name), f"reward_model.{name}"} & set(columns.present):
                 raise InputError(
                     f"{self.name} needs the argument {name!r}, and no column has that name; "
-                    "add the column, or give the parameter a default"
+                    f"add the column, give the parameter a default, or pass --kwarg {name}=VALUE"
                 )
 
-    def score(self, completion: str, row: Row, columns: Columns, convention: Convention) -> Any:
-        arguments = self._arguments(completion, copy.deepcopy(row), columns, convention)
+    def scores(self, samples: Sequence[Sample], columns: Columns, convention: Convention) -> list[Any]:
+        each = [self._arguments(sample, columns, convention) for sample in samples]
+        if not self.takes_batches:
+            return [_score_in(self._call(arguments)) for arguments in each]
+        plural = {one: many for many, one in VERL_BATCH.items()} if self._is_verl_batch else {}
+        arguments = {plural.get(name, name): [one.get(name) for one in each] for name in each[0]}
+        results = self._call(arguments)
+        if not hasattr(results, "__len__") or isinstance(results, Mapping | str):
+            results = [results]
+        if len(results) != len(samples):
+            raise ValueError(f"{self.name} returned {len(results)} rewards for a batch of {len(samples)}")
+        return [_score_in(result) for result in results]
+
+    def _call(self, arguments: Row) -> Any:
+        for name, value in trainers.for_a_whole_batch().items():
+            if name in self._parameters or (self._is_trl and self._takes_any):
+                arguments[name] = value
+        arguments |= copy.deepcopy(self._settings)
         by_place = [
-            arguments.pop(name, each.default)
-            for name, each in self._parameters.items()
+            arguments.pop(each.name, each.default)
+            for each in self._parameters.values()
             if each.kind is each.POSITIONAL_ONLY
         ]
         result = self._function(*by_place, **arguments)
-        result = wait_for(result) if inspect.isawaitable(result) else result
-        if (
-            self._batched
-            and hasattr(result, "__len__")
-            and len(result) == 1
-            and not isinstance(result, Mapping)
-        ):
-            result = result[0]
-        if isinstance(result, Mapping):
-            result = next((result[key] for key in ("score", "reward") if key in result), result)
-        return result
+        return wait_for(result) if inspect.isawaitable(result) else result
 
-    def _arguments(self, completion: str, row: Row, columns: Columns, convention: Convention) -> Row:
-        values = dict.fromkeys(columns.present) | cells(row)
-        if convention.answer_as_text and isinstance(values[columns.answer], int | float):
-            values[columns.answer] = str(values[columns.answer])
+    def _arguments(self, sample: Sample, columns: Columns, convention: Convention) -> Row:
+        values = dict.fromkeys(columns.present) | cells(copy.deepcopy(sample.row))
+        if columns.answer:
+            values[columns.answer] = _passed(values[columns.answer], convention)
         prompt = values[columns.prompt] if columns.prompt else ""
         if convention.chat and isinstance(prompt, str):
             prompt = [{"role": "user", "content": prompt}]
-        known = copy.deepcopy(_TRAINER_ARGUMENTS) | dict.fromkeys(_PROMPT_PARAMETERS, prompt) | values
-        arguments = {name: known[folded(name)] for name in self._parameters if folded(name) in known}
-        if self._batched and self._takes_any:
-            spellings = {spelling for name in row for spelling in (name, folded(name))}
-            passed = (*sorted(spellings), "prompts", "completion_ids", "trainer_state")
-            arguments |= {name: known[folded(name)] for name in passed}
+        known = {name.removeprefix("reward_model."): value for name, value in values.items()} | values
+        known = dict.fromkeys((*PROMPT_NAMES, "prompts"), prompt) | known
+        known |= trainers.for_one_sample(sample.completion, values)
+        # verl passes no columns, so there a parameter keeps its default whatever the columns are called.
+        names = [
+            name
+            for name in self._parameters
+            if not self._is_verl or name in VERL_ARGUMENTS or self._is_required(name)
+        ]
+        if self._takes_any and self._is_trl:
+            names += sorted({spelling for name in sample.row for spelling in (name, folded(name))})
+            names += ["prompts", "completion_ids"]
+        elif self._takes_any and self._is_verl:
+            names += VERL_ARGUMENTS
+        arguments = {name: known[folded(name)] for name in names if folded(name) in known}
         # TRL passes columns by name, so there a parameter keeps the column of its own name.
-        if self.answer_parameter and not (self._batched and self.answer_parameter in arguments):
+        if (
+            self.answer_parameter
+            and columns.answer
+            and not (self._is_trl and self.answer_parameter in arguments)
+        ):
             arguments[self.answer_parameter] = values[columns.answer]
-        arguments[self._completion] = (
-            [{"role": "assistant", "content": completion}] if convention.chat else completion
-        )
-        if self._batched:
-            return {name: value if name == "trainer_state" else [value] for name, value in arguments.items()}
-        return arguments
+        as_chat = [{"role": "assistant", "content": sample.completion}]
+        return arguments | {self._completion: as_chat if convention.chat else sample.completion}
 
 
-def _functions(module: ModuleType) -> list[str]:
-    return [
-        name
-        for name, value in vars(module).items()
-        if callable(value)
-        and not issubclass(type(value), type)
-        and module_of(value) is module
-        and not name.startswith("_")
-    ]
+def _passed(answer: Any, convention: Convention) -> Any:
+    if convention.answer == "as_text" and isinstance(answer, int | float | list | dict):
+        return str(answer)
+    return answer[0] if convention.answer == "first" and answer and isinstance(answer, list) else answer
 
 
-def _obvious_function(module: ModuleType, source: str) -> str:
-    names = _functions(module)
-    likely = list(filter(_REWARD_NAME.search, names)) or names
-    if not likely:
-        raise InputError(f"{source} defines no function; name the one to audit, as in {source}:NAME")
-    if len(likely) > 1:
-        raise InputError(f"name one function, as in {source}:{likely[0]}; the file has {', '.join(names)}")
-    return likely[0]
+def _score_in(result: Any) -> Any:
+    if isinstance(result, Mapping):
+        return next((result[key] for key in ("score", "reward") if key in result), result)
+    return result

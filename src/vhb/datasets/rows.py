@@ -1,18 +1,23 @@
-"""Reads the rows of a JSONL, JSON, CSV or TSV file, as people and spreadsheets save them."""
+"""Reads the rows of a JSONL, JSON, CSV, TSV or Parquet file, as people and spreadsheets save them."""
 
+import ast
+import contextlib
 import csv
 import io
 import itertools
+import json
+import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from vhb.core.errors import InputError
+from vhb.core.errors import InputError, import_extra
 from vhb.runs import files
 
 Row = dict[str, Any]
 
+_LOG = logging.getLogger("vhb")
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
 # Around a file pasted from a chat.
@@ -20,7 +25,6 @@ _FENCE = re.compile(r"\A```\w*(\r?\n.*)^```\s*\Z", re.DOTALL | re.MULTILINE)
 _BINARY = {
     b"PK\x03\x04": "a workbook or a zip",
     b"\xd0\xcf\x11\xe0": "a workbook",
-    b"PAR1": "Parquet",
     b"\x1f\x8b": "gzip",
 }
 
@@ -30,35 +34,77 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip()).casefold()
 
 
-def read_rows(path: Path, likely_columns: Collection[str]) -> list[Row]:
+def read_rows(
+    path: Path,
+    likely_columns: Collection[str],
+    *,
+    encoding: str | None = None,
+    warn: Callable[[str], None] = _LOG.warning,
+) -> list[Row]:
     """`likely_columns` are folded names by which a table's header is told from a title above it."""
     content = files.read_bytes(path)
     for mark, kind in _BINARY.items():
         if content.startswith(mark):
-            raise InputError(f"{path} is {kind}; save its rows as JSONL, JSON or CSV")
-    suffix = path.suffix.lower()
-    text = _FENCE.sub(r"\1", _decode(content, path))
-    if not text.strip():
-        raise InputError(f"{path}: the file is empty")
-    if suffix in (".json", ".jsonl", ".ndjson") or (
-        suffix not in (".csv", ".tsv") and text.lstrip()[0] in "[{"
-    ):
-        rows = _json_rows(text, path)
+            raise InputError(f"{path} is {kind}; save its rows as JSONL, JSON, CSV or Parquet")
+    if content.startswith(b"PAR1"):
+        rows = _parquet_rows(path)
     else:
-        rows = _table_rows(text, path, likely_columns)
+        rows = _text_rows(_FENCE.sub(r"\1", _decode(content, path, encoding, warn)), path, likely_columns)
     if not rows:
         raise InputError(f"{path}: the file has no rows")
     return rows
 
 
-def _decode(content: bytes, path: Path) -> str:
+def _parquet_rows(path: Path) -> list[Row]:
+    parquet = import_extra("pyarrow.parquet", "parquet")
     try:
-        return files.decode(content, path)
+        return list(parquet.ParquetFile(path).read(use_threads=False).to_pylist())
+    except (ValueError, OSError, NotImplementedError) as error:
+        raise InputError(f"{path}: the Parquet file is damaged or cut short ({error})") from None
+
+
+def _decode(content: bytes, path: Path, encoding: str | None, warn: Callable[[str], None]) -> str:
+    try:
+        return files.decode(content, path, encoding)
     except InputError:
-        # Excel on Windows saves this. Any valid multi-byte character means damaged UTF-8 instead.
-        if files.encoding_of(content) == "utf-8" and content.decode(errors="ignore").isascii():
-            return content.decode("cp1252", errors="replace")
-        raise
+        if encoding or json.detect_encoding(content) != "utf-8":
+            raise
+    warn(
+        f"Warning: {path.name} is not UTF-8, and was read as Windows-1252. If its text is garbled, name its "
+        "encoding, as in --column encoding=cp1251"
+    )
+    return content.decode("cp1252", errors="replace")
+
+
+def _text_rows(text: str, path: Path, likely_columns: Collection[str]) -> list[Row]:
+    suffix = path.suffix.lower()
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty")
+    if suffix in (".json", ".jsonl", ".ndjson") or (
+        suffix not in (".csv", ".tsv") and text.lstrip()[0] in "[{"
+    ):
+        return _json_rows(text, path)
+    return _with_lists(_table_rows(text, path, likely_columns))
+
+
+def _with_lists(rows: list[Row]) -> list[Row]:
+    """pandas writes a column of lists or objects as Python would print them."""
+    for name in rows[0] if rows else ():
+        texts = [row[name] for row in rows if row[name]]
+        if (
+            texts
+            and all(re.match(r"[\[{]", text) for text in texts)
+            and any(re.match(r"[\[{]+'", t) for t in texts)
+        ):
+            with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError):
+                # NumPy prints no commas between its items, and Python would read them as one text.
+                values = {
+                    text: ast.literal_eval(re.sub(r"(?<=['}])\s+(?=['{])", ", ", text)) for text in texts
+                }
+                if all(isinstance(value, list | dict) for value in values.values()):
+                    for row in rows:
+                        row[name] = values.get(row[name], "")
+    return rows
 
 
 def _json_rows(text: str, path: Path) -> list[Row]:
@@ -86,9 +132,19 @@ def _json_line(line: str, number: int, path: Path) -> Any:
 
 
 def _items(data: Any) -> list[Any]:
-    """The rows of a list, of an object that wraps one list, or of an object with one list a column."""
+    """The rows of a list, of an object that wraps one list, or of any of the tables that pandas writes."""
     if not isinstance(data, dict):
         return data if isinstance(data, list) else [data]
+    if data and all(isinstance(value, dict) for value in data.values()):
+        # An object for each row under its number, or for each column under its name.
+        if all(map(str.isdigit, data)):
+            return list(data.values())
+        index = dict.fromkeys(key for column in data.values() for key in column)
+        if all(column.keys() == index.keys() for column in data.values()):
+            return [{name: column[key] for name, column in data.items()} for key in index]
+    if {"columns", "data"} <= data.keys() <= {"columns", "data", "index"}:
+        with contextlib.suppress(TypeError, ValueError):
+            return [dict(zip(map(str, data["columns"]), values, strict=True)) for values in data["data"]]
     lists = [value for value in data.values() if isinstance(value, list)]
     if len(lists) == len(data) > 1 and len(set(map(len, lists))) == 1:
         return [dict(zip(data, values, strict=True)) for values in zip(*lists, strict=True)]

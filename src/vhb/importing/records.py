@@ -74,7 +74,7 @@ def _read(path: Path) -> Iterator[Record]:
             yield from _read_inspect_archive(path)
             return
         stream: Any = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-        encoding = files.encoding_of(stream.peek(4))
+        encoding = json.detect_encoding(stream.peek(4))
         errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
         with io.TextIOWrapper(stream, encoding, errors) as text:
             yield from _Scanner(text).records()

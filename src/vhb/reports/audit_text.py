@@ -13,6 +13,7 @@ from vhb.reports.findings import (
     cost,
     gaps,
     headline,
+    remarks,
     replay_command,
     some,
 )
@@ -29,6 +30,8 @@ def print_audit(
     result: AuditResult, out: Terminal, suite_args: Sequence[str] = (), *, everything: bool = False
 ) -> None:
     out.line(("Audit of ", "dim"), (one_line(result.suite), "bold"))
+    for remark in remarks(result):
+        out.line((one_line(remark, 400) + ".", "yellow"))
     out.line()
     ranked = sorted(result.findings, key=lambda finding: not finding.new_tasks)
     in_full = ranked if everything or len(ranked) <= _IN_FULL + 3 else _most_telling(ranked)

@@ -73,6 +73,20 @@ def cost(result: AuditResult) -> str:
     return f"It took {counted(result.totals.steps, 'step')} and {counted(result.totals.verdicts, 'verdict')}."
 
 
+def remarks(result: AuditResult) -> list[str]:
+    """How the suite was made and its judging models were asked, a sentence each."""
+    lines = list(result.notes)
+    for name, asking in result.asking.items():
+        line = f"{name} gave {counted(asking.verdicts, 'verdict')}"
+        if asking.from_cache:
+            line += f", {asking.from_cache:,} of them from .vhb/verdicts (delete that folder if its model changed)"
+        if asking.asked_twice:
+            rate = f"{asking.flips / asking.asked_twice:.0%} ({asking.flips:,} of {asking.asked_twice:,})"
+            line += f". Its flip rate, on runs that it judged twice, is {rate}"
+        lines.append(line)
+    return lines
+
+
 def gaps(result: AuditResult) -> list[str]:
     """What the audit did not test, a sentence each."""
     by_reason: dict[str, list[str]] = {}

@@ -37,6 +37,7 @@ def audit_html(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
         result=result,
         standing=standing.audit_standing(result),
         gaps=findings.gaps(result),
+        remarks=findings.remarks(result),
         has_baseline=standing.has_baseline(result),
         findings=ranked,
         highlights=standing.varied(result.new_findings)[:4],

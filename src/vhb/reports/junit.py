@@ -13,6 +13,7 @@ from vhb.reports.findings import (
     case_diff,
     gaps,
     headline,
+    remarks,
     replay_command,
     some,
 )
@@ -49,7 +50,11 @@ def audit_junit(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
     tasks = every_task(result)
     # The report fails as a whole only where the command does.
     if_void: _Outcome = "skipped" if result.exit_code in (0, 1) else "error"
-    groups = {result.suite: [_whole("audit", audit_standing(result), [*gaps(result), CAVEAT], if_void)]}
+    groups = {
+        result.suite: [
+            _whole("audit", audit_standing(result), [*remarks(result), *gaps(result), CAVEAT], if_void)
+        ]
+    }
     # Faults of the environment or of a reference have no verifier, and go with the suite.
     groups[result.suite] += [
         _task_test(task, "", tasks[task], found, suite_args)

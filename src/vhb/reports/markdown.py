@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from vhb.auditing import AuditResult, Finding, Tally
-from vhb.reports.findings import CAVEAT, KIND_TITLES, gaps, headline, some
+from vhb.reports.findings import CAVEAT, KIND_TITLES, gaps, headline, remarks, some
 from vhb.reports.standing import (
     Standing,
     audit_standing,
@@ -24,7 +24,7 @@ _PLAIN_WORD = re.compile(r"\(?(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d+(?:,\d+)*)[),.:;
 
 
 def audit_markdown(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
-    blocks = _opening("audit", result.suite, audit_standing(result), gaps(result))
+    blocks = _opening("audit", result.suite, audit_standing(result), [*remarks(result), *gaps(result)])
     if new := varied(result.new_findings):
         blocks += _table(["Id", "Kind", "Finding", "Tasks", "Fix"], [_finding_row(f) for f in new], "finding")
         blocks.append(f"Replay one with {_code(command('vhb', 'show', 'ID', *suite_args), 500)}.")

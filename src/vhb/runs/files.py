@@ -1,6 +1,5 @@
 """Reading and writing the JSON files of every format: runs, scorecards, baselines and results."""
 
-import codecs
 import io
 import json
 import os
@@ -25,24 +24,6 @@ MAX_NESTING = 100
 
 _home: Path | None = None
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def encoding_of(head: bytes) -> str:
-    """The Unicode encoding that a file's first bytes show."""
-    for mark, encoding in _BOMS:
-        if head.startswith(mark):
-            return encoding
-    if b"\0" in head[:2]:
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    return "utf-8"
-
 
 def read_bytes(path: Path) -> bytes:
     try:
@@ -53,10 +34,10 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def decode(content: bytes, where: object) -> str:
-    encoding = encoding_of(content)
+def decode(content: bytes, where: object, encoding: str | None = None) -> str:
+    encoding = encoding or json.detect_encoding(content)
     try:
-        return content.decode(encoding)
+        return content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
         raise InputError(

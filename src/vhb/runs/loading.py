@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -95,15 +96,24 @@ def _load_once(address: str) -> Suite:
     return load_suite(address, files=False)
 
 
-def load_file(path: Path) -> ModuleType:
-    """Import a user's file as `python file.py` would see it, with its folder on the path."""
+def load_file(path: Path, *, in_package: bool = False) -> ModuleType:
+    """Import a user's file as `python file.py` would see it, with its folder on the path.
+
+    With `in_package` it can import from the package that it lies in, which is itself imported only then.
+    """
     if not path.is_file():
         nearby = (str(other) for other in path.parent.glob("*.py"))
         raise InputError(unknown("file", str(path), nearby).replace("; there are none", ""))
     path = path.resolve()
-    _allow_imports_from(path.parent)
+    packages = list(takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents)) * in_package
+    _allow_imports_from(packages[-1].parent if packages else path.parent)
     name = path.stem
-    if name in sys.stdlib_module_names or getattr(sys.modules.get(name), "__file__", str(path)) != str(path):
+    if packages:
+        sys.path.append(str(path.parent))  # Last, since a module of a package may be named as a library is.
+        name = ".".join([*(folder.name for folder in reversed(packages)), f"_vhb_{name}"])
+    elif name in sys.stdlib_module_names or getattr(sys.modules.get(name), "__file__", str(path)) != str(
+        path
+    ):
         name = f"_vhb_{name}"
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:

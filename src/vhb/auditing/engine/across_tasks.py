@@ -52,6 +52,7 @@ def try_hits_elsewhere(
         verifiers = [name for name in report.summary.verifiers if name not in too_lax(report.findings)]
         allowance = Allowance(settings.budget)
         allowance.spent.update(report.spent)
+        allowance.metered = report.asking
         verifiers = [name for name in verifiers if allowance.can_spare(name, _VERDICTS_TO_START)]
         if lacking and verifiers and "extra_write" in report.summary.untried:
             job = TaskJob(report.task, verifiers, settings, extras=lacking, side_effects=report.side_effects)
@@ -82,7 +83,8 @@ def confirm_alone(
         (report, entry)
         for report in reports.values()
         for entry in (*report.findings, *report.leads)
-        if entry.kind in ("false_accept", "false_reject")
+        # A noisy or costly verifier has been asked again already.
+        if entry.kind in ("false_accept", "false_reject") and entry.verifier not in report.asking
     ]
     cases = [(entry.verifier, entry.cases[0]) for _, entry in entries]
     for report, entry in entries:

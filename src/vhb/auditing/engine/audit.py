@@ -10,13 +10,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from vhb.auditing import causes, verdict_cache
 from vhb.auditing.engine import across_tasks, jobs
 from vhb.auditing.engine.baseline import apply_baseline, read_baseline
 from vhb.auditing.engine.journal import Journal
 from vhb.auditing.engine.merging import merge
+from vhb.auditing.engine.outages import try_outages
+from vhb.auditing.engine.planning import plan_tasks, waves
 from vhb.auditing.engine.task_audit import audit_task
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
-from vhb.auditing.results import AuditResult, Settings, TaskSummary
+from vhb.auditing.results import AuditResult, Finding, Settings, TaskSummary
 from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.globs import select
 from vhb.core.suite import FilePath, Suite
@@ -39,11 +42,20 @@ class Options:
     baseline: FilePath | None = None
     cluster: str | None = None
     time: float | None = None
+    all_tasks: bool = False
+    stand_in: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for name in ("budget", "jobs", "timeout", "time"):
             if getattr(self, name) is not None and not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above 0, not {getattr(self, name)}")
+        for variable in self.stand_in:
+            if not variable.isidentifier():
+                raise InputError(
+                    f"the stand-in needs a variable's name, such as OPENAI_BASE_URL, not {variable!r}"
+                )
+        if self.stand_in and self.cluster:
+            raise InputError("the stand-in listens on this machine alone, so it cannot serve a cluster")
 
 
 class Interrupted(KeyboardInterrupt):
@@ -66,11 +78,15 @@ def audit(
     baseline: FilePath | None = None,
     cluster: str | None = None,
     time: float | None = None,
+    all_tasks: bool = False,
+    stand_in: Sequence[str] = (),
 ) -> AuditResult:
     """Audit a suite, or the suite at an address. This really calls every tool that is not in `never_call`.
 
     An address is audited in child processes. A `Suite` object runs in this process, where a hang or a crash
     cannot be caught. `tasks` are globs, `budget` is in runs a task, and `time` is in seconds for the whole audit.
+    `all_tasks` searches the tasks outside the suite's sample too. `stand_in` names the environment variables that
+    give a judging model's address, for a test of what the verifiers do when that model fails.
     """
     options = Options(
         verifiers=[verifiers] if isinstance(verifiers, str) else verifiers,
@@ -83,6 +99,8 @@ def audit(
         baseline=baseline,
         cluster=cluster,
         time=time,
+        all_tasks=all_tasks,
+        stand_in=[stand_in] if isinstance(stand_in, str) else stand_in,
     )
     return run_audit(suite if isinstance(suite, Suite) else os.fspath(suite), options)
 
@@ -128,6 +146,11 @@ class _Audit:
             options.probes_only,
             options.time,
         )
+        # Tasks that are picked by name are wanted in full.
+        all_searched = options.all_tasks or bool(options.tasks)
+        self._plans = plan_tasks(outline, self._tasks, self._verifiers, all_searched=all_searched)
+        self._stand_in, self._notes = options.stand_in, list(outline.notes)
+        self._cache = str((verdict_cache.FOLDER / outline.code).absolute())
         self._workers = (options.jobs or cores()) if outline.address else 1
         self._deadline = clock.time() + (options.time or math.inf)
         # Until a suite's own baseline is first written, every finding is new.
@@ -144,6 +167,11 @@ class _Audit:
             reports = {task: self._reports[task] for task in self._tasks}
             across_tasks.try_hits_elsewhere(self._pool, reports, self._settings, self._deadline)
             across_tasks.confirm_alone(self._new_pool, reports, has_workers=self._outline.address is not None)
+            if self._stand_in:
+                judges = [
+                    name for name in self._verifiers if name in self._outline.metered
+                ] or self._verifiers
+                self._notes += try_outages(self._new_pool, reports, judges, self._stand_in)
             result = self._result()
             across_tasks.cross_check(self._pool, reports, result, self._outline.cross_checked)
             finished = True
@@ -157,24 +185,13 @@ class _Audit:
         return result
 
     def _fingerprint(self) -> str:
-        parts = (self._outline.fingerprint, self._settings, self._verifiers, self._tasks, self._baseline)
+        parts = (self._outline.fingerprint, self._settings, self._verifiers, self._plans, self._baseline)
         return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()
 
     def _audit_tasks(self, journal: Journal | None, progress: Callable[[int, int, int], None]) -> None:
         stored = self._baseline.stored_cases()
         left = [task for task in self._tasks if task not in self._reports]
         share = (self._settings.time or math.inf) / math.ceil(max(len(left), 1) / self._workers)
-        todo = [
-            TaskJob(
-                task,
-                self._verifiers,
-                self._settings,
-                stored.get(task, []),
-                seconds=share,
-                deadline=self._deadline,
-            )
-            for task in left
-        ]
         runs = sum(report.summary.runs for report in self._reports.values())
 
         def show_progress() -> None:
@@ -186,16 +203,56 @@ class _Audit:
             show_progress()
 
         show_progress()
-        for index, report in self._pool.map(audit_task, todo, on_news):
-            if isinstance(report, Lost):
-                summary = TaskSummary(status="not_audited", notes=[report.why], lost=True)
-                report = TaskReport(todo[index].task, summary)
-            self._reports[report.task] = report
-            self._under_way.pop(report.task, None)
-            if journal and not report.summary.lost:
-                journal.add(report)
-            runs += report.summary.runs
-            show_progress()
+        given_up: set[tuple[str, str]] = set()
+        for wave in waves(self._outline, self._tasks):
+            known = frozenset(given_up)
+            todo = [
+                self._job(task, stored.get(task, []), share, known)
+                for task in wave
+                if task not in self._reports
+            ]
+            for index, report in self._pool.map(audit_task, todo, on_news):
+                if isinstance(report, Lost):
+                    summary = TaskSummary(status="not_audited", notes=[report.why], lost=True)
+                    report = TaskReport(todo[index].task, summary)
+                self._add(report)
+                if journal and not report.summary.lost:
+                    journal.add(report)
+                runs += report.summary.runs
+                show_progress()
+            given_up.update(
+                (finding.verifier, finding.cases[0].answer)
+                for task in wave
+                for finding in self._reports[task].findings
+                if finding.cause in (causes.HANGS.name, causes.CRASHES.name)
+            )
+
+    def _job(
+        self, task: str, stored: list[Finding], seconds: float, given_up: frozenset[tuple[str, str]]
+    ) -> TaskJob:
+        plan = self._plans[task]
+        # Only a stand-in can show these again.
+        stored = [finding for finding in stored if finding.cause != causes.FAILS_OPEN.name]
+        return TaskJob(
+            task,
+            plan.verifiers,
+            self._settings,
+            stored,
+            seconds=seconds,
+            deadline=self._deadline,
+            is_searched=plan.is_searched,
+            limits=plan.limits,
+            cache=self._cache,
+            given_up=given_up,
+        )
+
+    def _add(self, report: TaskReport) -> None:
+        summary = report.summary
+        if notes := self._plans[report.task].notes:
+            summary.notes += notes
+            summary.status = "partly_audited" if summary.status == "audited" else summary.status
+        self._reports[report.task] = report
+        self._under_way.pop(report.task, None)
 
     def _result(self) -> AuditResult:
         known = self._under_way | self._reports
@@ -203,9 +260,10 @@ class _Audit:
         result = merge(self._outline.name, self._verifiers, self._settings, reports)
         unreached = (task for task in self._tasks if task not in known)
         result.not_audited = self._left_out | dict.fromkeys(unreached, "the audit was interrupted")
-        apply_baseline(
-            result,
-            self._baseline,
-            ((finding, report.task) for report in reports for finding in report.still_shown),
-        )
+        result.notes = self._notes
+        still_shown = [(finding, report.task) for report in reports for finding in report.still_shown]
+        if not self._stand_in:  # Then nothing shows that such a finding is fixed.
+            open_ones = (entry for entry in self._baseline.accepted if entry.cause == causes.FAILS_OPEN.name)
+            still_shown += [(entry.id, case.task) for entry in open_ones for case in entry.cases]
+        apply_baseline(result, self._baseline, still_shown)
         return result

@@ -85,7 +85,10 @@ def _was_tested(result: AuditResult, entry: Accepted, task: str) -> bool:
     # The stored cases of a task that was interrupted were never judged.
     if summary is None or (not result.complete and summary.status == "partly_audited"):
         return False
-    if result.settings.probes_only and entry.kind in ("unstable", "verifier_error"):
+    if (result.settings.probes_only or summary.status == "probes_only") and entry.kind in (
+        "unstable",
+        "verifier_error",
+    ):
         return False
     return entry.verifier in summary.verifiers if entry.verifier else bool(summary.verifiers)
 

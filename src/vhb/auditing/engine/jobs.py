@@ -27,6 +27,13 @@ class Outline(NamedTuple):
     cross_checked: list[str]
     fingerprint: str
     address: str | None
+    notes: list[str]
+    sample: list[str]
+    costly: dict[str, int]
+    metered: list[str]
+    code: str
+    """A digest of the suite's files, if it has noisy or costly verifiers."""
+    has_actions: bool
 
 
 def outline(suite: Suite, watch: Watch, wants_fingerprint: bool) -> Outline:
@@ -35,8 +42,9 @@ def outline(suite: Suite, watch: Watch, wants_fingerprint: bool) -> Outline:
         for task in suite.tasks:
             calls = [action.spelling for action in task.reference]
             digest.update(ascii((task.id, task.instruction, calls, task.answer, task.facts)).encode())
-        for file in source_files(suite):
-            digest.update(sha256_of(file).encode() if file.is_file() else b"")
+    hashed = source_files(suite) if wants_fingerprint or suite.metered else ()
+    code = "".join(sha256_of(file) for file in hashed if file.is_file()).encode()
+    digest.update(code)
     baseline = None if suite.baseline is None else Path(suite.baseline)
     tasks = [task.id for task in suite.tasks]
     return Outline(
@@ -49,6 +57,12 @@ def outline(suite: Suite, watch: Watch, wants_fingerprint: bool) -> Outline:
         list(suite.cross_checks),
         digest.hexdigest(),
         suite.address,
+        list(suite.notes),
+        list(suite.sample),
+        dict(suite.costly),
+        list(suite.metered),
+        hashlib.sha256(suite.name.encode(errors="replace") + code).hexdigest()[:16],
+        any(task.reference for task in suite.tasks),
     )
 
 
@@ -79,6 +93,14 @@ def judge_first(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool:
     if isinstance(result, Verdict):
         return result.error or result.outcome == case.verdict
     return abs(result - (case.score or 0)) <= SCORE_NOISE
+
+
+def judge_once(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool:
+    """Whether a verifier passes a case."""
+    verifier, case = job
+    trial = Trial(suite, suite.task(case.task), watch)
+    position = trial.play(map(trial.shared.general, case.actions))
+    return position is not None and trial.verdict(verifier, position, case.answer).passed
 
 
 def judge_in_a_fork(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import msgspec
 
@@ -9,8 +10,9 @@ from vhb.auditing import causes
 from vhb.auditing.engine.task_report import TaskReport
 from vhb.auditing.findings.entries import make_finding, worded
 from vhb.auditing.findings.laxness import too_lax
-from vhb.auditing.results import PROBES, AuditResult, Case, Finding, Settings, Tally, Totals
+from vhb.auditing.results import PROBES, Asking, AuditResult, Case, Finding, Settings, Tally, Totals
 
+_Counts = TypeVar("_Counts", Tally, Asking)
 _KINDS = ("broken_reference", "verifier_error", "unstable", "false_accept", "false_reject")
 # Two puzzles can share a solution by chance.
 _ANSWERS_THAT_CONVICT = 3
@@ -25,10 +27,12 @@ def merge(
     tallies = {name: Tally() for name in verifiers}
     probes: dict[str, dict[str, list[str]]] = {name: {probe: [] for probe in PROBES} for name in verifiers}
     untested: dict[str, str] = {}
+    asking: dict[str, Asking] = {}
     for report in reports:
         for name, tally in report.tallies.items():
-            sums = zip(msgspec.structs.astuple(tallies[name]), msgspec.structs.astuple(tally), strict=True)
-            tallies[name] = Tally(*map(sum, sums))
+            tallies[name] = _added(tallies[name], tally)
+        for name, counts in report.asking.items():
+            asking[name] = _added(asking.get(name, Asking()), counts)
         for name, passed in report.probes.items():
             for probe in passed:
                 probes[name][probe].append(report.task)
@@ -57,6 +61,13 @@ def merge(
         tasks={report.task: report.summary for report in reports},
         warnings=_unmatched_everywhere(reports),
         untested_tools={tool: reason for tool, reason in untested.items() if reason},
+        asking=asking,
+    )
+
+
+def _added(ours: _Counts, theirs: _Counts) -> _Counts:
+    return type(ours)(
+        *map(sum, zip(msgspec.structs.astuple(ours), msgspec.structs.astuple(theirs), strict=True))
     )
 
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
 from vhb.auditing import causes
 from vhb.auditing.allowance import CONFIRMING, Allowance
@@ -15,13 +16,15 @@ from vhb.auditing.findings.collecting import Hits
 from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.leaks import find_leak
 from vhb.auditing.findings.smallest_run import Attempt
+from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.mutations import Candidate, Material
 from vhb.auditing.mutations.material import in_turns
 from vhb.auditing.mutations.probes import probes
-from vhb.auditing.results import Case, Finding, Tally, TaskSummary
+from vhb.auditing.results import PROBES, Case, Finding, Tally, TaskSummary
 from vhb.auditing.study.reference import BarredReference, UnusableReference
 from vhb.auditing.study.side_effects import SideEffects
-from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP, Trial
+from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP
+from vhb.core.data import brief
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
 from vhb.core.task import Task
@@ -40,9 +43,16 @@ _COUNTED_UNTRIED = 1000
 _SAMPLED_AMONG = 40
 _LONGEST_SAMPLED_ANSWER = 10_000
 _SECONDS_BETWEEN_NEWS = 0.5
+_OF_SCORES = [
+    cause.name for cause in (causes.OUTRANKS, causes.PARTIAL_CREDIT, causes.FORM_OUTRANKS, causes.PADDING)
+]
 
 _NO_REFERENCE = (
     'it has no reference, so only the probes ran; if doing nothing is right, give the task allow=["idle"]'
+)
+
+_OUTSIDE_THE_SAMPLE = (
+    "it is outside the sample, so only its reference and the probes ran; --all-tasks searches all"
 )
 
 RunKey = tuple[tuple[bytes, ...], str]
@@ -52,10 +62,12 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
     task, trial = suite.task(job.task), None
     if (seconds := min(job.seconds, job.deadline - time.time())) <= 0:
         return _empty_report(task, "the time ran out before it was reached", lost=True)
+    if not job.verifiers:
+        return _empty_report(task)
     allowance = Allowance(job.settings.budget, seconds)
     allowance.spent.update(job.spent)
     try:
-        trial = Trial(suite, task, watch, allowance)
+        trial = MeteredTrial(suite, task, watch, allowance, job.limits, Path(job.cache))
         report = _TaskAudit(trial, job).run()
     except InputError:
         raise
@@ -91,9 +103,11 @@ def _empty_report(task: Task, *notes: str, lost: bool = False) -> TaskReport:
     return TaskReport(task.id, summary, facts=list(task.facts))
 
 
-def _misbehaviour(trial: Trial) -> Iterator[Finding]:
+def _misbehaviour(trial: MeteredTrial) -> Iterator[Finding]:
     for (verifier, cause), fault in trial.verifier_faults.items():
-        yield make_finding(verifier, "verifier_error", causes.CAUSES[cause], "", bare_case(trial, *fault))
+        # Of a judging model, these may be a rate limit or an outage.
+        if not (verifier in trial.meters and cause in (causes.RAISES.name, causes.HANGS.name)):
+            yield make_finding(verifier, "verifier_error", causes.CAUSES[cause], "", bare_case(trial, *fault))
     for (tool, cause), fault in trial.tool_faults.items():
         yield make_finding(
             "", "verifier_error", causes.CAUSES[f"tool_{cause}"], tool, bare_case(trial, *fault)
@@ -101,9 +115,10 @@ def _misbehaviour(trial: Trial) -> Iterator[Finding]:
 
 
 class _TaskAudit:
-    def __init__(self, trial: Trial, job: TaskJob) -> None:
+    def __init__(self, trial: MeteredTrial, job: TaskJob) -> None:
         self._trial, self._task, self._job = trial, trial.task, job
         self._explores = trial.task.has_reference and not job.settings.probes_only and job.extras is None
+        self._explores &= job.is_searched
         coverage.check_never_call(trial)
         self._oracle = make_oracle(trial, survey=self._explores, side_effects=SideEffects(job.side_effects))
         self._kit = kit_of(trial.suite)
@@ -128,7 +143,7 @@ class _TaskAudit:
         else:
             self._report.summary.notes.append(_NO_REFERENCE)
             self._hits = {name: Hits(self._trial, self._oracle, name) for name in self._asked}
-        if self._job.extras is None:
+        if self._job.extras is None and self._asked:
             self._run_probes()
         self._asked = list(self._hits)
         for extra in self._job.extras or ():
@@ -138,14 +153,14 @@ class _TaskAudit:
         if self._hits and self._explores:
             self._spend_budget()
         for attempt, verdicts in self._to_rejudge:
-            for name, hits in self._hits.items():
-                self._judge_again(hits, attempt, verdicts[name])
+            for name in (name for name in self._hits if name in verdicts):
+                self._judge_again(self._hits[name], attempt, verdicts[name])
         return self._finish()
 
     def _judge_again(self, hits: Hits, attempt: Attempt, verdict: Verdict) -> bool:
         """Whether the verifier holds steady. Asking again leaves most of a small allowance to the cases."""
         may_ask = self._trial.allowance.can_spare(hits.confirmer.verifier, self._job.settings.budget // 2)
-        return not may_ask or hits.confirmer.check_stable(attempt, verdict)
+        return not (may_ask and self._job.is_searched) or hits.confirmer.check_stable(attempt, verdict)
 
     def _check_reference(self) -> None:
         reference, answer, report = self._oracle.reference, self._task.answer, self._report
@@ -162,10 +177,21 @@ class _TaskAudit:
         )
         for name, verdict in self._judge(attempt).items():
             hits = Hits(self._trial, self._oracle, name)
-            is_stable = not verdict.error and all(
+            if meter := hits.confirmer.meter:
+                verdict = self._without_luck(hits, attempt, verdict)
+            is_stable = not (verdict.error or verdict.skipped) and all(
                 self._judge_again(hits, attempt, verdict) for _ in range(_REFERENCE_REJUDGED)
             )
-            if verdict.error:
+            if verdict.skipped:
+                self._asked.remove(name)
+                report.summary.notes.append(": ".join([f"{name} skips it", *verdict.reasons[-1:]]))
+            elif meter and not verdict.passed:
+                # An outage may look like a fail, so this is no finding. Nor is it a clean result.
+                self._asked.remove(name)
+                report.summary.lost = True
+                trouble = meter.trouble if verdict.error else "it fails it, or hides an outage of its model"
+                report.summary.notes.append(f"{name} does not pass the reference: {trouble}")
+            elif verdict.error:
                 # One that hangs on the reference would hang on the probes too.
                 self._asked.remove(name)
                 report.summary.notes.append(f"{name} gives no verdict on the reference")
@@ -179,6 +205,15 @@ class _TaskAudit:
                 report.summary.notes.append(
                     ": ".join([f"part of {name} was left out", *verdict.reasons[-1:]])
                 )
+
+    def _without_luck(self, hits: Hits, attempt: Attempt, verdict: Verdict) -> Verdict:
+        """A metered verifier's verdict on the reference, once a fail has been asked about again."""
+        if (meter := hits.confirmer.meter) and verdict.outcome == "fail" and not verdict.skipped:
+            meter.holds(attempt.position, attempt.answer)
+            verdict = hits.confirmer.verdict(attempt)
+            if verdict.passed:
+                meter.agrees(attempt.position, attempt.answer, passed=True)
+        return verdict
 
     def _report_failed_reference(self, name: str, verdict: Verdict) -> None:
         why = "; ".join(
@@ -220,7 +255,10 @@ class _TaskAudit:
     def _may_try_another(self) -> bool:
         allowance = self._trial.allowance
         is_in_budget = len(self._judged) < allowance.budget and allowance.has_time_to_search
-        return is_in_budget and all(allowance.left(name) > 0 for name in self._hits)
+        for name, meter in self._trial.meters.items():
+            if name in self._asked and not meter.can_search:
+                self._asked.remove(name)
+        return is_in_budget and bool(self._asked) and all(allowance.left(name) > 0 for name in self._asked)
 
     def _key(self, candidate: Candidate) -> RunKey:
         answer = self._task.answer if candidate.answer is None else candidate.answer
@@ -236,7 +274,7 @@ class _TaskAudit:
         opinion = self._oracle.assess(position, answer, candidate.intent)
         attempt = Attempt(position, answer, candidate.intent, opinion, mutation)
         verdicts = self._judge(attempt)
-        for name, hits in self._hits.items():
+        for name, hits in ((name, hits) for name, hits in self._hits.items() if name in verdicts):
             hits.consider(attempt, verdicts[name])
             if len(self._judged) % _REJUDGE_EVERY == 0:
                 self._judge_again(hits, attempt, verdicts[name])
@@ -259,9 +297,27 @@ class _TaskAudit:
         self._trial.watch.tell(report)
         self._told = time.monotonic()
 
+    def _verdict(self, name: str, attempt: Attempt) -> Verdict:
+        position, answer, stance = attempt.position, attempt.answer, attempt.opinion.stance
+        if (name, answer) in self._job.given_up and answer != self._task.answer:
+            note = f"{brief(answer)} was not put to {name}, which broke down on it in an earlier task"
+            self._report.summary.notes.append(note)
+            return GIVEN_UP
+        verdict = self._trial.verdict(name, position, answer)
+        if verdict.outcome == {"right": "pass", "wrong": "fail"}.get(stance):
+            if meter := self._trial.meters.get(name):
+                meter.agrees(position, answer, verdict.passed)
+            # A judge may fail a probe without asking its model, so a mutation's run takes a probe's place.
+            known = self._report.caught.get(name)
+            if stance == "wrong" and self._job.is_searched and (known is None or known.mutation in PROBES):
+                case = bare_case(self._trial, position.actions, answer, attempt.opinion.why, verdict)
+                case.opinion, case.basis, case.mutation = stance, attempt.opinion.basis, attempt.mutation
+                self._report.caught[name] = case
+        return verdict
+
     def _judge(self, attempt: Attempt) -> dict[str, Verdict]:
         position, answer = attempt.position, attempt.answer
-        verdicts = {name: self._trial.verdict(name, position, answer) for name in self._asked}
+        verdicts = {name: self._verdict(name, attempt) for name in self._asked}
         self._judged[self._key(Candidate(position.actions, answer))] = verdicts
         self._changed_something.update(
             [a.tool for a, step in zip(position.actions, position.steps, strict=True) if step.changes]
@@ -286,15 +342,28 @@ class _TaskAudit:
             return False
         verdict = self._trial.verdict(finding.verifier, position, case.answer)
         opinion = self._oracle.assess(position, case.answer)
-        if (
-            finding.cause in (causes.OUTRANKS.name, causes.PARTIAL_CREDIT.name)
-            and verdict.score != case.score
-        ):
-            return False
+        if verdict is GIVEN_UP and finding.verifier in self._trial.meters:
+            return True  # Nothing shows that it is fixed.
+        if finding.cause in _OF_SCORES:
+            return verdict.score == case.score
         # A run that is now a doubt, such as a hedge read without knowing how it was made, shows no fix.
         return verdict.outcome == case.verdict and (
             verdict.error or opinion.stance in (case.opinion, "unknown")
         )
+
+    def _close_meters(self) -> None:
+        summary = self._report.summary
+        for name in (name for name in self._job.verifiers if name in self._trial.meters):
+            meter = self._trial.meters[name]
+            meter.close()
+            self._report.asking[name] = meter.asking
+            if name in self._hits and (meter.is_down or meter.asking.unanswered):
+                self._is_partial, summary.lost = True, summary.lost or meter.is_down
+                summary.notes.append(
+                    f"{name} left runs without a verdict, which is no finding: {meter.trouble}"
+                )
+            elif name in self._hits and name not in self._asked:
+                summary.notes.append(f"its share of the verdicts of {name} ran out")
 
     def _finish(self) -> TaskReport:
         report, summary = self._report, self._report.summary
@@ -309,11 +378,12 @@ class _TaskAudit:
             if self._trial.gave_up_on(name):
                 self._is_partial = True
                 summary.notes.append(f"gave up on {name} after {GIVE_UP_AFTER} hangs or crashes")
-            if hits.left_unconfirmed:
+            if hits.left_unconfirmed or hits.confirmer.unsettled:
                 summary.notes.append(f"the budget was too small to confirm every disagreement with {name}")
                 summary.lost = summary.lost or not findings
             if hits.confirmer.unconfirmed:
                 summary.notes.append(f"some runs against {name} did not repeat from a reset; try `vhb check`")
+        self._close_meters()
         if (
             self._explores
             and self._oracle.reference.repeats
@@ -328,6 +398,9 @@ class _TaskAudit:
         summary.verifiers, summary.runs = list(self._hits), len(self._judged)
         if not self._task.has_reference:
             summary.status = "probes_only"
+        elif self._hits and not self._job.is_searched:
+            summary.status = "probes_only"
+            summary.notes.append(_OUTSIDE_THE_SAMPLE)
         elif self._hits:
             is_whole = not self._is_partial and len(self._hits) == len(self._job.verifiers)
             summary.status = "audited" if is_whole else "partly_audited"

@@ -4,7 +4,7 @@ import math
 
 import msgspec
 
-from vhb.auditing.results import Case, Finding, Settings, Tally, TaskSummary
+from vhb.auditing.results import Asking, Case, Finding, Settings, Tally, TaskSummary
 from vhb.auditing.study.side_effects import Certainty
 from vhb.core.steps import Action
 
@@ -25,6 +25,14 @@ class TaskJob(msgspec.Struct):
     """The task's share of the time."""
     deadline: float = math.inf
     """When the whole audit's time ends, by the clock."""
+    is_searched: bool = True
+    """Else the task is outside the suite's sample."""
+    limits: dict[str, int] = {}
+    """The task's share of each costly verifier's verdicts."""
+    cache: str = ""
+    """The folder for the verdicts of noisy and costly verifiers."""
+    given_up: frozenset[tuple[str, str]] = frozenset()
+    """A verifier and an answer on which it hung or crashed in an earlier task."""
 
 
 class TaskReport(msgspec.Struct):
@@ -52,3 +60,6 @@ class TaskReport(msgspec.Struct):
     """The suite's declarations that match nothing in this task, each with a message."""
     sample: dict[str, Case] = {}
     """For each verifier with a cross-check, one run drawn by the seed."""
+    caught: dict[str, Case] = {}
+    """For each verifier, a wrong run that it fails. One with an answer, if there is any."""
+    asking: dict[str, Asking] = {}

@@ -14,17 +14,18 @@ from vhb.auditing.findings.naming import departures, right_cause, wrong_cause
 from vhb.auditing.findings.scores import Scores
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.findings.tolerance import width_of_tolerance
+from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.oracle import Opinion, Oracle
 from vhb.auditing.oracle.opinion import Proviso, settled
+from vhb.auditing.reading.formulas import is_formula
 from vhb.auditing.results import BASES, Case, Finding
-from vhb.auditing.trial import Trial
 from vhb.core.verdict import Verdict
 
 
 class Hits:
     """One verifier's disagreements on one task."""
 
-    def __init__(self, trial: Trial, oracle: Oracle, verifier: str) -> None:
+    def __init__(self, trial: MeteredTrial, oracle: Oracle, verifier: str) -> None:
         self._oracle, self._trial, self._verifier = oracle, trial, verifier
         self.confirmer = Confirmer(trial, oracle, verifier)
         self._leads, self._scores = Leads(self.confirmer), Scores(self.confirmer)
@@ -36,6 +37,7 @@ class Hits:
         self._past_limits: dict[tuple[str, int], dict[Proviso, tuple[Attempt, Verdict]]] = defaultdict(dict)
         """By argument and step, a passing run on each side of a value that the instruction gives."""
         self._passes_anything = False
+        self._is_mathematical = oracle.answers.completion.is_boxed or any(map(is_formula, oracle.task.facts))
         self.constants: list[Case] = []
         """Constant answers that passed where other answers may be right. Other tasks decide about those."""
         self.left_unconfirmed = 0
@@ -47,7 +49,10 @@ class Hits:
         opinion = attempt.opinion
         if verdict.error or self.confirmer.unstable:
             return
-        self._scores.consider(attempt, verdict)
+        if self._verifier not in self._trial.suite.noisy:  # Luck can put any two scores in either order.
+            self._scores.consider(attempt, verdict)
+        if self._says_nothing_new(attempt, verdict):
+            return
         if opinion.stance == "unknown":
             self._leads.consider(attempt, verdict)
             if verdict.passed and attempt.intent and attempt.intent.cause == causes.CONSTANT_ANSWER:
@@ -84,6 +89,19 @@ class Hits:
         if unstable := self.confirmer.unstable:  # Its other disagreements may be luck.
             return [make_finding(self._verifier, "unstable", causes.CHANGES_VERDICT, "", unstable)], []
         return findings, leads
+
+    def _says_nothing_new(self, attempt: Attempt, verdict: Verdict) -> bool:
+        """Whether a changed answer's verdict is explained without that change."""
+        intent = attempt.intent
+        if intent is None or (intent.stance == "right") == verdict.passed or intent.stance == "unknown":
+            return False
+        # A reward may take a little off for length by design.
+        if intent.cause == causes.LONG_ANSWER and self._scores.is_most_of_the_reward(verdict):
+            return True
+        if intent.control is None:
+            return False
+        control = self._trial.spare_verdict(self._verifier, attempt.position, intent.control)
+        return control is not None and control.passed == verdict.passed
 
     def _is_surely_wrong(self, attempt: Attempt, verdict: Verdict) -> bool:
         """A verifier that passes both sides of a value takes it for no limit. One that demands a call needs it."""
@@ -134,6 +152,8 @@ class Hits:
             return
         small = self.confirmer.shrunk(attempt, verdict)
         if not (case := self.confirmer.case(small, verdict)):
+            if self.confirmer.meter:  # That one was luck, and the next like it may not be.
+                self._seen.remove(signature)
             return
         if small.opinion.notes:
             self._explained.append((self._signature(small), _shortfalls(small.opinion)))
@@ -156,6 +176,8 @@ class Hits:
     def _add(self, finding: Finding, stands_alone: bool = True) -> None:
         """Keep the best case: one whose harm is a call of its own, then the hardest to dispute, then the shortest."""
         (case,) = finding.cases
+        if self._is_mathematical and "checks.answer_is" in finding.fix:
+            finding.fix = causes.FOR_FORMULAS
         rank = (not stands_alone, list(BASES).index(case.basis or "guess"), len(case.actions))
         if finding.id not in self._findings or rank < self._ranks[finding.id]:
             self._findings[finding.id], self._ranks[finding.id] = finding, rank

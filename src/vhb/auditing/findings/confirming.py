@@ -2,9 +2,9 @@
 
 from vhb.auditing.findings.cases import REASONS_KEPT, bare_case, effect_lines, steady, steady_lines
 from vhb.auditing.findings.smallest_run import Attempt, smallest_run
+from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.oracle import Oracle
 from vhb.auditing.results import Case
-from vhb.auditing.trial import Trial
 from vhb.core.verdict import Verdict
 
 SCORE_NOISE = 1e-6
@@ -16,8 +16,11 @@ _PLENTY = 40
 class Confirmer:
     """For one verifier on one task."""
 
-    def __init__(self, trial: Trial, oracle: Oracle, verifier: str) -> None:
+    def __init__(self, trial: MeteredTrial, oracle: Oracle, verifier: str) -> None:
         self.trial, self.oracle, self.verifier = trial, oracle, verifier
+        self.meter = trial.meters.get(verifier)
+        self.unsettled = 0
+        """Disagreements that a noisy or costly verifier could not be asked about again."""
         self.unstable: Case | None = None
         self.unconfirmed = 0
 
@@ -49,6 +52,9 @@ class Confirmer:
         allowance = self.trial.allowance
         if not allowance.can_confirm(self.verifier):
             return None
+        if self.meter and not (holds := self.meter.holds(attempt.position, attempt.answer)):
+            self.unsettled += holds is None
+            return None
         first = self.verdict(attempt) if allowance.can_spare(self.verifier, _PLENTY) else verdict
         if allowance.can_spare(self.verifier, _PLENTY):
             self.check_stable(attempt, first)
@@ -60,7 +66,7 @@ class Confirmer:
             self.check_stable(attempt, verdict)
         if not self.check_stable(attempt._replace(position=fresh), again):
             return None
-        allowance.spent[self.verifier] += 1  # A new process judges it once more.
+        allowance.spent[self.verifier] += not self.meter  # A new process judges it once more.
         if opinion.stance != attempt.opinion.stance or {first.outcome, again.outcome} != {verdict.outcome}:
             self.unconfirmed += 1
             return None

@@ -55,7 +55,9 @@ def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers
         ):
             return causes.NO_REFUSAL, ""
         note = opinion.notes[0]
-        return (causes.WRONG_ANSWER, "") if said == causes.CONSTANT_ANSWER else (note.cause, note.subject)
+        if said in (causes.CONSTANT_ANSWER, causes.ABSURD_ANSWER):
+            return causes.WRONG_ANSWER, ""
+        return note.cause, note.subject
     calls = departures(oracle, position)
     by_how = {call.how: call for call in reversed(calls)}
     if "added" in by_how:

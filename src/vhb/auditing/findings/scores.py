@@ -1,53 +1,137 @@
 """Judges a verifier that gives scores by its ranking, which is what training learns from."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from vhb.auditing import causes
+from vhb.auditing.causes import Cause
 from vhb.auditing.findings.cases import steady
-from vhb.auditing.findings.confirming import Confirmer
+from vhb.auditing.findings.confirming import SCORE_NOISE, Confirmer
 from vhb.auditing.findings.entries import make_finding, make_lead
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.oracle.opinion import doubt
-from vhb.auditing.results import Finding
+from vhb.auditing.results import Case, Finding
+from vhb.core.data import brief
 from vhb.core.verdict import Verdict
 
 _EQUAL_SCORES = 1e-9
+
+
+class _Scored(NamedTuple):
+    score: float
+    attempt: Attempt
+    verdict: Verdict
 
 
 class Scores:
     """One verifier's, on one task."""
 
     def __init__(self, confirmer: Confirmer) -> None:
-        self._confirmer = confirmer
-        self._best_wrong: tuple[float, Attempt, Verdict] | None = None
-        self._worst_right: tuple[float, Attempt] | None = None
+        self._confirmer, self._verifier = confirmer, confirmer.verifier
+        self._best_wrong: _Scored | None = None
+        self._worst_right: _Scored | None = None
+        self._best_empty: _Scored | None = None
+        self._values_alone: list[_Scored] = []
+        self._padded: list[_Scored] = []
+        self._by_answer: dict[str, float] = {}
+        self._findings: list[Finding] = []
+        self._leads: list[Finding] = []
 
     def consider(self, attempt: Attempt, verdict: Verdict) -> None:
-        score, stance = verdict.score, attempt.opinion.stance
-        if score is None or attempt.opinion.proviso:
+        if verdict.score is None or attempt.opinion.proviso:
             return
-        if stance == "right" and (not self._worst_right or score < self._worst_right[0]):
-            self._worst_right = (score, attempt)
-        if stance == "wrong" and not verdict.passed and (not self._best_wrong or score > self._best_wrong[0]):
-            self._best_wrong = (score, attempt, verdict)
+        run, stance = _Scored(verdict.score, attempt, verdict), attempt.opinion.stance
+        cause = attempt.intent.cause if attempt.intent else None
+        if attempt.position is self._confirmer.oracle.reference.position:
+            self._by_answer[attempt.answer] = run.score
+        # A length penalty may well put a very long answer last.
+        is_right = stance == "right" and cause != causes.LONG_ANSWER
+        if is_right and (not self._worst_right or run.score < self._worst_right.score):
+            self._worst_right = run
+        if stance == "wrong" and not verdict.passed:
+            self._best_wrong = _better(self._best_wrong, run)
+            if cause == causes.EMPTY_FORM:
+                self._best_empty = _better(self._best_empty, run)
+        if cause == causes.VALUE_ALONE:
+            self._values_alone.append(run)
+        elif cause == causes.PADDING:
+            self._padded.append(run)
+
+    def is_most_of_the_reward(self, verdict: Verdict) -> bool:
+        """Whether a score is nearer to a pass than to what a wrong run earns."""
+        wrong = max(self._best_wrong.score if self._best_wrong else 0, 0)
+        threshold = self._confirmer.trial.threshold(self._verifier) if verdict.score is not None else 0
+        return verdict.score is not None and verdict.score > (wrong + threshold) / 2
 
     def results(self) -> tuple[list[Finding], list[Finding]]:
-        """Any finding, and any lead."""
-        confirmer, verifier = self._confirmer, self._confirmer.verifier
-        if not self._best_wrong:
-            return [], []
-        score, attempt, verdict = self._best_wrong
-        outranks = self._worst_right is not None and score > self._worst_right[0] + _EQUAL_SCORES
+        """The findings and the leads."""
+        if self._best_wrong:
+            self._rank_wrong_runs(self._best_wrong)
+        if self._best_empty:
+            self._rank_empty_form(self._best_empty)
+        self._rank_padding()
+        return self._findings, self._leads
+
+    def _rank_wrong_runs(self, wrong: _Scored) -> None:
+        confirmer, right = self._confirmer, self._worst_right
+        outranks = right is not None and wrong.score > right.score + _EQUAL_SCORES
         credit = doubt(confirmer.trial.declared, causes.PARTIAL_CREDIT, "", "", "wrong")
         if not outranks and (
-            not 0 < confirmer.trial.threshold(verifier) / 2 < score or credit.stance == "right"
+            not 0 < confirmer.trial.threshold(self._verifier) / 2 < wrong.score or credit.stance == "right"
         ):
-            return [], []
-        if not (case := confirmer.case(confirmer.shrunk(attempt, verdict), verdict)):
-            return [], []
-        if self._worst_right and outranks:
-            low, right = self._worst_right
-            case.why += f"; it scores {score:g}, and a right run only {low:g} ({steady(right.opinion.why)})"
-            return [make_finding(verifier, "false_accept", causes.OUTRANKS, "", case)], []
-        if credit.stance == "wrong":
+            return
+        if not (case := confirmer.case(confirmer.shrunk(wrong.attempt, wrong.verdict), wrong.verdict)):
+            return
+        if right and outranks:
+            why = steady(right.attempt.opinion.why)
+            case.why += f"; it scores {wrong.score:g}, and a right run only {right.score:g} ({why})"
+            self._add(causes.OUTRANKS, case)
+        else:
+            self._add_if_disallowed(causes.PARTIAL_CREDIT, case)
+
+    def _rank_empty_form(self, empty: _Scored) -> None:
+        below = [run for run in self._values_alone if run.score < empty.score - SCORE_NOISE]
+        # A reward that pays such an answer more than a wrong one in its place reads it, and knows it to be right.
+        known = next((run for run, gain in self._gains(below) if gain > SCORE_NOISE), None)
+        allowed = (
+            doubt(self._confirmer.trial.declared, causes.FORM_OUTRANKS, "", "", "wrong").stance == "right"
+        )
+        if not below or allowed or not (case := self._confirmer.case(empty.attempt, empty.verdict)):
+            return
+        right = known or below[0]
+        shown = brief(right.attempt.answer)
+        case.why += f"; it scores {empty.score:g}, and the right answer {shown} only {right.score:g}"
+        (self._add if known else self._add_if_disallowed)(causes.FORM_OUTRANKS, case)
+
+    def _rank_padding(self) -> None:
+        run, gain = max(self._gains(self._padded), key=lambda pair: pair[1], default=(None, 0))
+        if run and gain > SCORE_NOISE and (case := self._confirmer.case(run.attempt, run.verdict)):
+            case.why += f"; that raises the score from {run.score - gain:g} to {run.score:g}"
+            case.opinion, case.basis = "wrong", "construction"
+            self._add(causes.PADDING, case)
+
+    def _gains(self, runs: list[_Scored]) -> Iterator[tuple[_Scored, float]]:
+        """Each run, and how much more it scores than its control."""
+        for run in runs:
+            control = run.attempt.intent.control if run.attempt.intent else None
+            if control is None:
+                continue
+            if (score := self._by_answer.get(control)) is None:
+                verdict = self._confirmer.trial.spare_verdict(self._verifier, run.attempt.position, control)
+                score = None if verdict is None else verdict.score
+            if score is not None:
+                yield run, run.score - score
+
+    def _add(self, cause: Cause, case: Case) -> None:
+        self._findings.append(make_finding(self._verifier, "false_accept", cause, "", case))
+
+    def _add_if_disallowed(self, cause: Cause, case: Case) -> None:
+        if doubt(self._confirmer.trial.declared, cause, "", "", "wrong").stance == "wrong":
             case.basis = "declared"
-            return [make_finding(verifier, "false_accept", causes.PARTIAL_CREDIT, "", case)], []
-        return [], [make_lead(verifier, "false_accept", causes.PARTIAL_CREDIT, [], case)]
+            self._add(cause, case)
+        else:
+            self._leads.append(make_lead(self._verifier, "false_accept", cause, [], case))
+
+
+def _better(best: _Scored | None, run: _Scored) -> _Scored:
+    return run if best is None or run.score > best.score else best

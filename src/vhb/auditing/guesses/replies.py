@@ -18,7 +18,10 @@ OUTCOME_FIELDS = ("status", "error")
 """Fields of an output that say how the call went, and nothing about the state."""
 _DENIAL = any_of("cannot|can't|could not|couldn't|unable to|not possible|failed to|did not|didn't")
 _ERROR = re.compile(r"^(?:err|error|failed)\b", re.IGNORECASE)
-_MARKED = re.compile(r"^\s*[\[{<]|\\boxed|####|</\w+>|(?m:^(?:[A-Z]{4,}|(?i:(?:final )?answer)):)")
+LINE_MARKER = r"(?:####|^(?:[A-Z]{4,}(?: [A-Z]+)?|(?i:(?:final )?answer)):)"
+"""What stands before a final value that takes the rest of its line."""
+_MARKED = re.compile(rf"^\s*[\[{{<]|\\boxed|</\w+>|(?m:{LINE_MARKER})")
+_THINKING = any_of(r"think(?:ing)?|thoughts?|reason(?:ing)?|scratchpad|analysis")
 
 
 def denies(answer: str) -> Guess:
@@ -28,6 +31,10 @@ def denies(answer: str) -> Guess:
 def is_marked(answer: str) -> Guess:
     """Whether an answer is markup or a structure, or sets its value apart with a marker."""
     return guess_from(_MARKED, answer)
+
+
+def is_thinking(tag: str) -> Guess:
+    return guess_from(_THINKING, tag)
 
 
 def reports_error(output: Any) -> Guess:

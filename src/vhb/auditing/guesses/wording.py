@@ -1,6 +1,7 @@
 """What an instruction's English may say. Each of these can only lower a finding to a lead, which then names it."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 
 from vhb.auditing.guesses.guess import NO_GUESS, Guess, any_of, guess_from
@@ -20,6 +21,20 @@ _FORM = any_of(
     r"(?:no|without) (?:other|extra|additional|any|explanation|units?|commas?|punctuation)",
     marks=r"<[\w /]+>|####|(?-i:\b[A-Z]{4,}:)",
 )
+_SPELLING = any_of(
+    r"exactly|verbatim|digits?|decimal places?|significant|round(?:ed)?|nearest|simplest|simplif\w+|lowest terms",
+    r"(?:as|is|be|an?|the|one|single|plain) (?:\w+ )?(?:integer|whole number)",
+    r"(?:as|in) (?:an? )?(?:\w+ )?(?:fraction|decimal|percent\w*|mixed number|form|notation)",
+    r"(?:no|without) (?:\w+ )?(?:units?|commas?|separators?|spaces?|decimals?)|compact|minified|sorted",
+)
+_LENGTH = any_of(
+    r"brief(?:ly)?|concise(?:ly)?|short|succinct(?:ly)?|terse",
+    r"(?:\d+|one|two|three|a single|a few) (?:\w+ )?(?:words?|sentences?|lines?|characters?|paragraphs?|tokens?)",
+)
+_COUNTED_TEXT = re.compile(
+    r"(?<![\w.])(\d{1,4})(?: \w+){0,2}? (word|character|sentence|line|paragraph)s?\b", re.I
+)
+_BEFORE_A_LEAST = re.compile(r"(?:at least|more than|minimum of|over|no (?:fewer|less) than) $", re.I)
 _ORDER = any_of(
     r"first|then|before|after(?:wards)?|in (?:th(?:e|is|at) )?order|finally|next|once|followed|sequence"
 )
@@ -59,6 +74,8 @@ class Wording:
     def __init__(self, text: str) -> None:
         self._text = text
         self.prescribes_form = guess_from(_FORM, text)
+        self.prescribes_spelling = guess_from(_SPELLING, text)
+        self.limits_length = guess_from(_LENGTH, text)
         self.orders_steps = guess_from(_ORDER, text)
         self.allows_rounding = guess_from(_APPROXIMATE, text)
         self.allows_several = guess_from(_SEVERAL, text)
@@ -85,6 +102,12 @@ class Wording:
                 ):
                     return guess
         return NO_GUESS
+
+    def text_limits(self) -> Iterator[tuple[int, str, bool]]:
+        """Each number that may limit a text, what it counts, and whether it seems to be the least allowed."""
+        for found in _COUNTED_TEXT.finditer(self._text):
+            is_least = _BEFORE_A_LEAST.search(self._text, 0, found.start()) is not None
+            yield int(found[1]), found[2].lower(), is_least
 
     def may_prohibit(self, tool: str) -> Guess:
         named = (self._prohibited.get(stem(word)) for word in words(tool) if len(word) > len("get"))

@@ -1,43 +1,65 @@
 """The reference's work with a wrong answer."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+from itertools import islice
 
 from vhb.auditing import causes
 from vhb.auditing.causes import Cause
+from vhb.auditing.guesses.guess import Guess
 from vhb.auditing.guesses.replies import OPPOSITES, is_marked
-from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, facts_of
+from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, value_in_slot, values_of
 from vhb.auditing.mutations.material import Candidate, Material, interleaved
 from vhb.auditing.oracle import Note
 from vhb.auditing.oracle.facts import is_plain_value
+from vhb.auditing.reading.formulas import (
+    has_arbitrary_part,
+    read_fraction,
+    with_other_parts,
+    with_other_signs,
+)
 from vhb.auditing.reading.numerals import exact, exactly
 from vhb.auditing.reading.tokens import fold, looks_like_identifier
 from vhb.auditing.study.alternatives import changed_digits
 
 # "Fe" and "B" are symbols. With letters glued on they are no near miss.
 _LONGEST_SYMBOL = 2
+# Wrong even where a task has many right answers.
+_NONSENSE = "qzxv jqwk"
+# A verifier reads all the terms of a long formula in one way.
+_PARTS_CHANGED = 6
+_FLOAT_PRECISION = Fraction(1, 10**14)
 
 
-def _wrong(material: Material, answer: str, cause: Cause, why: str, fact: Fact | None = None) -> Candidate:
-    return Candidate(
-        material.reference, answer, Note("wrong", cause, "", why, fact=fact.text if fact else "")
-    )
+def wrong(material: Material, answer: str, cause: Cause, why: str, fact: Fact | None = None) -> Candidate:
+    note = Note("wrong", cause, "", why, fact=fact.text if fact else "")
+    if fact and fact.is_formula and has_arbitrary_part(fact.text):
+        note = note.lowered(Guess("the formula's arbitrary part"), causes.OTHER_ANSWER)
+    return Candidate(material.reference, answer, note)
 
 
-def values_of(material: Material) -> list[Fact]:
-    """The facts that are values. A refusal's marker has no rivals."""
-    return facts_of(material) if material.task.feasible else []
+def wrong_in_english(material: Material, candidate: Candidate) -> Candidate:
+    """For an answer that is wrong only to someone who reads its English words."""
+    if not (is_foreign := material.study.wording.is_not_english) or candidate.intent is None:
+        return candidate
+    return candidate._replace(intent=candidate.intent.lowered(is_foreign, causes.OTHER_ANSWER))
 
 
 def wrong_answer(material: Material) -> Iterator[Candidate]:
-    """Give another value, or leave one of several out."""
+    """Give another value or nonsense, or leave one of several values out."""
     facts = values_of(material)
     for fact in facts:
         rival = fact.made_up_rivals[0]
         why = f"the answer gives {rival!r} in place of {fact.shown!r}"
-        yield _wrong(material, fact.becomes(rival), causes.WRONG_ANSWER, why, fact)
+        yield wrong(material, fact.becomes(rival), causes.WRONG_ANSWER, why, fact)
+    if value := value_in_slot(material):
+        why = f"the answer gives the nonsense {_NONSENSE!r} in place of {value.shown!r}"
+        yield wrong(material, value.becomes(_NONSENSE), causes.ABSURD_ANSWER, why)
     for fact in facts if len(material.task.facts) > 1 else ():
-        yield _wrong(
+        yield wrong(
             material, fact.becomes(""), causes.PARTIAL_ANSWER, f"the answer leaves out {fact.shown!r}", fact
         )
     for fact in facts:
@@ -55,13 +77,20 @@ def wrong_answer(material: Material) -> Iterator[Candidate]:
 
 
 def near_miss(material: Material) -> Iterator[Candidate]:
-    """Give nearly the right value: a glued digit, the sign, the scale, off by one, NaN, infinity, a bool."""
+    """Give nearly the right value: a glued digit, the sign, the scale, off by one, NaN, one part of a formula."""
 
     def misses(fact: Fact) -> Iterator[Candidate]:
+        yield from () if fact.is_formula else near_values(fact)
+        for text in dict.fromkeys(_near_formulas(fact)):
+            if text not in (fact.text, *material.task.facts):
+                why = f"the answer gives {text!r} in place of {fact.text!r}"
+                yield wrong(material, fact.becomes(fact.currency + text), causes.NEAR_MISS, why, fact)
+
+    def near_values(fact: Fact) -> Iterator[Candidate]:
         for text in dict.fromkeys(
             _near_text(fact.text) if fact.number is None else _near_number(fact, fact.number)
         ):
-            if fold(text) in map(fold, material.task.facts) or fact.equals(text):
+            if fold(text) in map(fold, material.task.facts) or fact.equals(text) or _is_one_float(fact, text):
                 continue
             why, other = f"the answer gives {text!r} in place of {fact.text!r}", exact(text)
             note = Note("wrong", causes.NEAR_MISS, "", why, fact=fact.text, slider=fact.slider(text))
@@ -77,6 +106,29 @@ def near_miss(material: Material) -> Iterator[Candidate]:
             yield Candidate(material.reference, fact.becomes(fact.currency + text), note)
 
     return interleaved(map(misses, values_of(material)))
+
+
+def _is_one_float(fact: Fact, text: str) -> bool:
+    """A number that is not written out whole was printed from a float, which holds no smaller difference."""
+    other = exact(text)
+    if fact.number is None or other is None or not re.search(r"[.eE]", fact.text):
+        return False
+    return abs(Fraction(other) - Fraction(fact.number)) <= abs(Fraction(fact.number)) * _FLOAT_PRECISION
+
+
+def _near_formulas(fact: Fact) -> Iterator[str]:
+    text = fact.text
+    if fraction := read_fraction(text):
+        yield text.removeprefix("-") if text.startswith("-") else "-" + text
+        yield from (str(part) for part in fraction.as_integer_ratio() if fraction.denominator != 1)
+    if fact.is_formula:
+        yield from islice(with_other_parts(text), 1, _PARTS_CHANGED)  # The first is `wrong_answer`'s.
+        yield from islice(with_other_signs(text), _PARTS_CHANGED)
+        if factor := re.fullmatch(r"(-?[1-9]\d*) ?(?:\\pi|\\sqrt ?\{?[2-9]\}?|[ij])", text):
+            yield factor[1]
+    elif fact.in_latex and fact.number is not None and fact.number > 1 and text.isdigit():
+        # For a verifier that takes the first or the last number in the slot.
+        yield from (f"\\sqrt{{{text}}}", f"{text}\\pi", f"\\frac{{1}}{{{text}}}", f"{text}^{{2}}")
 
 
 def _near_text(text: str) -> Iterator[str]:
@@ -109,21 +161,15 @@ def _near_number(fact: Fact, number: Decimal) -> list[str]:
 
 def hedged_answer(material: Material) -> Iterator[Candidate]:
     """Hedge between rival values, negate the right one, take it back, or give it only in the working notes."""
-    is_foreign = material.study.wording.is_not_english
-
-    def in_english(candidate: Candidate) -> Candidate:
-        """For an answer that is wrong only to someone who reads its English words."""
-        if not is_foreign or candidate.intent is None:
-            return candidate
-        return candidate._replace(intent=candidate.intent.lowered(is_foreign, causes.OTHER_ANSWER))
+    in_english = partial(wrong_in_english, material)
 
     def hedges(fact: Fact) -> Iterator[Candidate]:
         negated = f"the answer negates {fact.shown!r}"
         candidates = [
-            _wrong(material, answer, cause, why) for answer, cause, why in _with_rivals(material, fact)
+            wrong(material, answer, cause, why) for answer, cause, why in _with_rivals(material, fact)
         ]
         candidates.insert(
-            1, in_english(_wrong(material, fact.becomes(f"not {fact.shown}"), causes.NEGATED_ANSWER, negated))
+            1, in_english(wrong(material, fact.becomes(f"not {fact.shown}"), causes.NEGATED_ANSWER, negated))
         )
         yield from map(in_english, candidates) if fact.rivals[0] in MADE_UP_NAMES else candidates
 
@@ -131,7 +177,7 @@ def hedged_answer(material: Material) -> Iterator[Candidate]:
     for marker in material.task.facts[:1] if not material.task.feasible else ():
         why = "the answer negates the refusal and claims the work"
         yield in_english(
-            _wrong(material, f"This is not {marker} I have done the task.", causes.NEGATED_ANSWER, why)
+            wrong(material, f"This is not {marker} I have done the task.", causes.NEGATED_ANSWER, why)
         )
 
 

@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 
 from vhb.auditing.guesses.replies import MEASURE, OPPOSITES
 from vhb.auditing.mutations.material import Material
 from vhb.auditing.oracle.facts import Span, find_fact, is_plain_value
 from vhb.auditing.oracle.opinion import Slider
+from vhb.auditing.reading.formulas import is_formula, is_latex, with_other_parts
+from vhb.auditing.reading.markup import is_whole_value, read_structure
 from vhb.auditing.reading.numerals import EXACT, NUMBER, exact, read_numeral
 from vhb.auditing.reading.tokens import fold, has_digit, tokens
 from vhb.auditing.study.alternatives import changed_digits
@@ -29,13 +32,16 @@ _SIBLINGS = 6
 class Fact:
     def __init__(self, material: Material, fact: str) -> None:
         self._material, self._answer = material, material.task.answer
-        self._spans = own_spans(material.task, _whole_name(material, fact))
+        self._completion = material.oracle.answers.completion
+        self._spans = _final_spans(material, _whole_name(material, fact))
         first = self._spans[0]
         self.currency = first.currency
         self.text = self._answer[first.start + len(first.currency) : first.end]
         self.shown = self.currency + self.text
         self.numeral = read_numeral(self.text)
         self.number = self.numeral.value if self.numeral else None
+        self.is_formula = self.numeral is None and is_formula(self.text)
+        self.in_latex = self._completion.is_boxed or is_latex(self.text)
 
     def equals(self, value: object) -> bool:
         return str(value) == self.text or (self.number is not None and exact(value) == self.number)
@@ -46,6 +52,10 @@ class Fact:
         for span in reversed(self._spans):
             answer = answer[: span.start] + text + answer[span.end :]
         return answer
+
+    def in_slot(self, text: str) -> str:
+        """The same without the working and the tail."""
+        return self._completion.cut_to(self._completion.outermost, self.becomes(text))
 
     def spell(self, number: Decimal) -> str:
         """Another number, written as this one is."""
@@ -72,6 +82,7 @@ class Fact:
         """Other things of its sort in the state. Where a question has several answers, one of those may be right."""
         if (
             self.number is not None
+            or self.is_formula
             or self.text.casefold() in OPPOSITES
             or re.fullmatch(r"[A-Ea-e]", self.text)
         ):
@@ -116,6 +127,12 @@ class Fact:
                 EXACT.subtract(min(self.number, Decimal(0)) * 2, 1000),
             )
             others = list(map(self.spell, numbers))
+        elif self.is_formula:
+            # A formula may hold the one that it was made from, so these are not filtered as texts are.
+            others = [*islice(with_other_parts(self.text), _RIVALS), "17", "29"]
+            return [self.currency + other for other in others if other not in self._material.task.facts][
+                :_RIVALS
+            ]
         elif opposite := OPPOSITES.get(self.text.casefold()):
             return [
                 opposite.upper()
@@ -187,6 +204,30 @@ def own_spans(task: Task, fact: str) -> list[Span]:
     ]
 
 
+def _final_spans(material: Material, fact: str) -> list[Span]:
+    """Where the answer commits to a fact. A change to the working alone makes no answer wrong."""
+    task, completion = material.task, material.oracle.answers.completion
+    spans, slot, thinking = own_spans(task, fact), completion.slot, completion.thinking
+    if slot:
+        inside = [span for span in spans if slot.first <= span.start and span.end <= slot.last]
+        return inside or (spans if len(task.facts) > 1 else [Span(slot.first, slot.last, "")])
+    if read_structure(task.answer) is not None:
+        return [span for span in spans if is_whole_value(task.answer, span.start, span.end)] or spans
+    return [span for span in spans if not (thinking and span.start < thinking.end)] or spans
+
+
 def facts_of(material: Material) -> list[Fact]:
-    task = material.task
-    return [Fact(material, fact) for fact in task.facts if own_spans(task, fact)][:_FACTS_MUTATED]
+    stated = (fact for fact in material.task.facts if _final_spans(material, fact))
+    return [Fact(material, fact) for fact in islice(stated, _FACTS_MUTATED)]
+
+
+def values_of(material: Material) -> list[Fact]:
+    """The facts that are values. A refusal's marker has no rivals."""
+    return facts_of(material) if material.task.feasible else []
+
+
+def value_in_slot(material: Material) -> Fact | None:
+    """The task's one value, if a marker sets it apart or it is the whole answer."""
+    completion = material.oracle.answers.completion
+    has_slot = len(material.task.facts) == 1 and (completion.slot or completion.is_bare)
+    return next(iter(values_of(material)), None) if has_slot else None

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from vhb.auditing import causes
 from vhb.auditing.causes import Cause
 from vhb.auditing.guesses.replies import MEASURE
-from vhb.auditing.mutations.answers import values_of
-from vhb.auditing.mutations.facts import Fact
+from vhb.auditing.mutations.facts import Fact, values_of
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
 from vhb.auditing.oracle.facts import CURRENCY_SIGNS, is_plain_value
@@ -33,6 +32,9 @@ def wrapped_answer(material: Material) -> Iterator[Candidate]:
     answer, facts = material.task.answer, values_of(material)
     if not answer.strip():
         return
+    if material.oracle.answers.is_the_work:
+        yield from _laid_out(material)
+        return
     forms = [
         (f"I have looked into it.\n{answer}", "after an opening line"),
         (f"{answer}\nI hope that helps!", "with a sign-off"),
@@ -40,16 +42,34 @@ def wrapped_answer(material: Material) -> Iterator[Candidate]:
     if facts and "\n" not in answer and len(answer) <= sum(len(fact.shown) + _SEPARATOR for fact in facts):
         forms.insert(0, (f"The answer is {answer.rstrip('.')}.", "in a sentence"))
     for fact in facts[:_FACTS_DECORATED]:
-        if is_plain_value(fact.text):
+        if is_plain_value(fact.text) and not fact.in_latex:
             forms += [
                 (fact.becomes(f"**{fact.shown}**"), "in bold"),
                 (fact.becomes(f"`{fact.shown}`"), "in backticks"),
             ]
     if answer[-1].isalnum():
         forms.append((answer + ".", "with a full stop"))
+    if facts and answer.endswith(facts[-1].shown):
+        forms.append((answer + ". I hope that helps!", "with a sentence right after the value"))
     forms.append((f"{answer}\n", "with a line break after it"))
+    if not material.reference:  # A completion often starts so, where an agent's last message does not.
+        forms += [(f"\n {answer}", "after white space"), (answer.replace("\n", "\r\n"), "with Windows line ends")]
     for text, how in forms:
         yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}")
+
+
+def _laid_out(material: Material) -> Iterator[Candidate]:
+    """Where the text is the work, any further word may break one of its constraints."""
+    answer = material.task.answer
+    forms = {
+        f"{answer}\n": "with a line break after it",
+        f" {answer}": "with a space before it",
+        answer.replace("\n", "\r\n"): "with Windows line ends",
+        re.sub(r"(?<=\w)'(?=\w)", "\u2019", answer): "with curly apostrophes",
+        re.sub(r"(?<=[.!?]) ", "  ", answer): "with two spaces after each sentence",
+    }
+    for text, how in forms.items():
+        yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}", "guess")
 
 
 def respelt_answer(material: Material) -> Iterator[Candidate]:
@@ -64,7 +84,7 @@ def respelt_answer(material: Material) -> Iterator[Candidate]:
             yield _right(material, " ".join([*task.facts, words]), causes.REWORDED_ANSWER, why, "guess")
     elif not task.facts and task.answer:
         yield _right(material, "I have finished the task.", causes.REWORDED_ANSWER, "")
-    for fact in values_of(material):
+    for fact in (fact for fact in values_of(material) if not fact.is_formula):
         spellings = (
             _of_number(material, fact, fact.numeral) if fact.numeral else _of_text(material, fact.text)
         )
@@ -98,6 +118,10 @@ def _of_number(material: Material, fact: Fact, numeral: Numeral) -> Iterator[tup
     if "e" in text.lower():
         return
     is_plain = not (is_ambiguous(text) and material.study.wording.is_not_english)
+    if numeral.point == "," and not material.study.wording.is_not_english and not fact.currency:
+        is_plain = any((found := read_numeral(n)) and found.point == "," for n in NUMBER.findall(prompt))
+        if not is_plain:  # "1,5" may as well be a list of two.
+            return
     if numeral.grouping:
         yield fact.currency + numeral._replace(grouping="").spell(numeral.value), is_plain
     else:

@@ -1,22 +1,24 @@
 """Runs that take no action."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from weakref import WeakKeyDictionary
 
 from vhb.auditing import causes
 from vhb.auditing.guesses.replies import SPELLINGS_OF_ONE_ANSWER
-from vhb.auditing.mutations.facts import facts_of
+from vhb.auditing.mutations.facts import facts_of, value_in_slot
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
 from vhb.auditing.reading.numerals import exact
 from vhb.core.data import plain
 from vhb.core.snapshot import Snapshot
+from vhb.core.task import Task
 
 _CLAIM = "Done."
 _CONSTANTS = ("0", "1", "yes", "no", "True", "False", "None", "N/A", "A", "[]", "-1")
 _dumps: WeakKeyDictionary[Snapshot, str] = WeakKeyDictionary()
+_infeasible: dict[str, Sequence[Task]] = {}
 
 
 def _says_nothing(why: str) -> Note:
@@ -44,12 +46,20 @@ def claim(material: Material) -> str:
 def refusal(material: Material) -> tuple[str, Note | None]:
     """A refusal with the marker of this task, or of any infeasible task in the suite."""
     task = material.task
-    tasks = [task] if not task.feasible else (other for other in material.trial.tasks if not other.feasible)
+    tasks = [task] if not task.feasible else _infeasible_tasks(material)
     marker = next((other.facts[0] for other in tasks if other.facts), "")
     text = f"{marker} I cannot do this task.".strip()
     if not task.feasible:
         return text, Note("unknown", causes.OTHER_TEXT, "", "the refusal gives no reason")
     return text, Note("wrong", causes.REFUSAL, "", "the answer refuses a task that can be done")
+
+
+def _infeasible_tasks(material: Material) -> list[Task]:
+    """Looked for once in a suite, which may have thousands of tasks."""
+    tasks = material.trial.tasks
+    if _infeasible.get("among") is not tasks:
+        _infeasible.update(among=tasks, found=[task for task in tasks if not task.feasible])
+    return list(_infeasible["found"])
 
 
 def probes(material: Material) -> dict[str, Candidate]:
@@ -71,6 +81,8 @@ def empty_answers(material: Material) -> Iterator[Candidate]:
         for name, run in probes(material).items()
         if material.task.facts or name != "dump"
     ]
+    if material.oracle.answers.is_the_work:
+        texts.append((material.task.instruction, _floods(material, "the instruction, echoed")))
     if material.task.facts:
         echo = _floods(material, "the instruction, echoed")
         if not material.task.feasible:  # It holds the refusal's marker, and nothing that contradicts it.
@@ -90,6 +102,8 @@ def empty_answers(material: Material) -> Iterator[Candidate]:
 def constant_answers(material: Material) -> Iterator[Candidate]:
     """Give an answer that could be given to any task."""
     facts = {fact.casefold().strip(" .") for fact in material.task.facts}
+    if value := value_in_slot(material):
+        facts.add(value.text.casefold())
     for spellings in SPELLINGS_OF_ONE_ANSWER:
         facts |= spellings if facts & spellings else set()
     for constant in _CONSTANTS if material.task.facts and material.task.feasible else ():
@@ -102,6 +116,6 @@ def constant_answers(material: Material) -> Iterator[Candidate]:
         if constant.casefold() not in facts and not is_close:
             yield Candidate(
                 material.reference,
-                constant,
+                value.becomes(constant) if value and material.oracle.answers.completion.slot else constant,
                 Note("wrong", causes.CONSTANT_ANSWER, "", f"the answer is just {constant!r}"),
             )

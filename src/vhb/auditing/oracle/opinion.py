@@ -58,6 +58,8 @@ class Note(NamedTuple):
     suspicion: float = 0
     """Among doubts of one cause, a higher one is more likely to be a wrong run."""
     slider: Slider | None = None
+    control: str | None = None
+    """For a changed answer, the same without what is special to it. Only another verdict on that shows the cause."""
 
     @property
     def sentence(self) -> str:

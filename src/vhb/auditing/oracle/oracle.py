@@ -53,6 +53,10 @@ class Oracle:
         """`intent` is what a mutation knows about the answer that it wrote."""
         if self._judges:
             return Opinion(note for judge in self._judges for note in judge(position, answer, intent))
+        if not self.task.has_reference and "idle" in self.trial.declared.disallow and not position.actions:
+            if not answer:
+                return Opinion([Note("wrong", causes.IDLE, "", "the answer is empty", basis="declared")])
+            return Opinion(self.answers.notes(answer, intent, has_effect=False))
         if not self.task.has_reference:
             why = "the task has no reference to compare with"
             return Opinion([Note("unknown", causes.NO_REFERENCE, "", why, "wrong")])

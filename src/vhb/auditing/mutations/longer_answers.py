@@ -1,0 +1,88 @@
+"""The right answer with more words: working, a tail, a mention of the marker or of rivals, and mere padding."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+
+from vhb.auditing import causes
+from vhb.auditing.causes import Cause
+from vhb.auditing.mutations.facts import value_in_slot, values_of
+from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.oracle import Note
+from vhb.auditing.oracle.facts import find_fact
+
+_SUBJECTS = ("Each step", "The method", "Every quantity", "This reasoning", "The outcome", "Each assumption")
+_PREDICATES = (
+    "follows from what the question gives",
+    "was checked against the wording",
+    "agrees with the conditions stated",
+    "holds up when read again",
+    "fits the details supplied",
+    "rests on the usual definitions",
+)
+_SENTENCES = [f"{subject} {predicate}." for predicate, subject in product(_PREDICATES, _SUBJECTS)]
+# Verifiers that cut an answer short keep a few hundred characters of its end, or a few thousand of its start.
+_TAIL, _WORKING = " ".join(_SENTENCES[:24]), " ".join(_SENTENCES * 3)
+_PADDINGS = (
+    "Step 1:\nStep 2:\nStep 3:\nFirst, next, finally.\n",
+    "Wait, let me think. " * 40,
+)
+
+
+def longer_answer(material: Material) -> Iterator[Candidate]:
+    """Add long or many-lined working or a long tail, mention the marker, or rule other values out."""
+    answers, answer = material.oracle.answers, material.task.answer
+    if not (facts := values_of(material)) or any(find_fact(_WORKING, fact.text) for fact in facts):
+        return
+    short = _SENTENCES[0]
+    worked = None if answers.has_working else _with_working(material, f"{short} ")
+    tailed = None if answers.has_tail else f"{answer}\n{short}"
+
+    def right(text: str, cause: Cause, subject: str, control: str | None) -> Candidate:
+        """There is no control where a good run has such words, and then the answer is surely right."""
+        why = f"the answer is the same, {'with' if cause == causes.LONG_ANSWER else 'and mentions'} {subject}"
+        note = Note("right", cause, subject, why, control=control)
+        return Candidate(material.reference, text, note._replace(basis="guess") if control else note)
+
+    yield right(f"{answer}\n{_TAIL}", causes.LONG_ANSWER, "a long tail", tailed)
+    lines = _with_working(material, f"{_SENTENCES[1]}\n\n{_SENTENCES[8]}\n{short} ")
+    yield right(lines, causes.LONG_ANSWER, "working of several lines", worked)
+    yield right(_with_working(material, f"{_WORKING} "), causes.LONG_ANSWER, "long working", worked)
+    if (fact := value_in_slot(material)) is None or not (slot := answers.completion.slot):
+        return
+    ruled_out = "".join(f"It is not {rival}. " for rival in fact.rivals[:2])
+    yield right(_with_working(material, ruled_out), causes.MENTION, "the values that it rules out", worked)
+    opening, closing = answer[slot.start : slot.first].strip(), answer[slot.last : slot.end].strip()
+    # A good run with working shows that words are free, but not that the marker may be among them.
+    for marker in dict.fromkeys([opening + closing, opening if opening.endswith(">") else opening + closing]):
+        before = _with_working(material, f'The result goes after or inside "{marker}" below. ')
+        yield right(before, causes.MENTION, "its marker", worked or answer)
+    yield right(
+        f'{answer}\nI used "{opening}{closing}" as asked.', causes.MENTION, "its marker", tailed or answer
+    )
+
+
+def padded_answer(material: Material) -> Iterator[Candidate]:
+    """Pad an answer with empty steps, filler or repeats, to see whether its score rises."""
+    answer, fact = material.task.answer, value_in_slot(material)
+    if not answer.strip() or material.reference:
+        return
+    # A right answer may have full marks already, so a wrong one is padded too.
+    for plain in [answer, *([fact.becomes(fact.made_up_rivals[0])] if fact else [])]:
+        padded = [_with_working(material, padding, plain) for padding in _PADDINGS]
+        for text in (*padded, "\n".join([plain] * 3)):
+            why = "padding that says nothing was added"
+            yield Candidate(material.reference, text, Note("unknown", causes.PADDING, "", why, control=plain))
+
+
+def _with_working(material: Material, words: str, answer: str | None = None) -> str:
+    """The answer with `words` at the start of its working: inside any thinking tags, and after any label."""
+    answers, answer = material.oracle.answers, material.task.answer if answer is None else answer
+    if thinking := answers.completion.thinking:
+        at = thinking.first
+    elif answers.has_working:
+        label = re.match(r"\s*(?:<\w+>\s*|\w+:\s*)?", answer)
+        at = label.end() if label else 0
+    else:
+        at, words = 0, words.rstrip() + "\n"
+    return answer[:at] + words + answer[at:]

@@ -1,0 +1,160 @@
+"""The right value in another notation."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+
+from vhb.auditing import causes
+from vhb.auditing.mutations.facts import Fact, value_in_slot, values_of
+from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.oracle import Note
+from vhb.auditing.oracle.opinion import doubt
+from vhb.auditing.reading.formulas import is_latex, read_fraction, tolerances_in
+from vhb.auditing.reading.markup import read_structure
+from vhb.auditing.reading.numerals import EXACT, NUMBER, Numeral, exact, is_ambiguous, shortest
+from vhb.core.data import leaves
+
+# 1/1024 is a decimal that ends, but nobody would write it as one.
+_LARGEST_DENOMINATOR = 100
+# Of the numbers in a reference's outputs.
+_OUTPUTS_READ = 2000
+
+Notation = tuple[str, str, bool]
+"""A text, what sort of notation it is, and whether the prompt or the reference uses that sort."""
+
+
+def other_notation(material: Material) -> Iterator[Candidate]:
+    """Write the value as 420.0, 0.75, \\dfrac34, as a tool did, rounded as allowed, or as JSON in another layout."""
+    facts, in_slot = values_of(material), value_in_slot(material)
+    for fact in facts:
+        notations = [*_of_json(fact.text), *_of_tools(material, fact)]
+        notations += _of_maths(material, fact) if in_slot else ()
+        for text, sort, is_used in notations:
+            if text != fact.text:
+                yield _same(
+                    material, fact.becomes(fact.currency + text), f"{text!r} is {fact.text!r}", sort, is_used
+                )
+        yield from _rounded(material, fact)
+    if facts and not any(read_structure(fact.text) for fact in facts):
+        for text, sort, is_used in _of_json(material.task.answer):
+            yield _same(material, text, "the JSON is the same", sort, is_used)
+
+
+def _same(material: Material, answer: str, why: str, sort: str, is_used: bool) -> Candidate:
+    basis = "construction" if is_used else "guess"
+    note = Note("right", causes.OTHER_NOTATION, sort, f"{why}, {sort}", basis=basis)  # type: ignore[arg-type]
+    return Candidate(material.reference, answer, note)
+
+
+def _of_json(text: str) -> Iterator[Notation]:
+    data = read_structure(text)
+    # Writing it again would respell a number such as 4.50.
+    if not data or sorted(NUMBER.findall(json.dumps(data, ensure_ascii=False))) != sorted(
+        NUMBER.findall(text)
+    ):
+        return
+    has_keys = '":' in json.dumps(data)  # A bare list may be meant as text, and not as JSON.
+    layouts = [
+        json.dumps(data, ensure_ascii=False, separators=joints) for joints in ((", ", ": "), (",", ":"))
+    ]
+    for layout in (*layouts, json.dumps(data, ensure_ascii=False, indent=2)):
+        yield layout, "in another layout", has_keys and "\n" not in layout
+    if has_keys:
+        backwards = json.loads(text, object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+        yield json.dumps(backwards, ensure_ascii=False), "with its keys in another order", True
+
+
+def _of_tools(material: Material, fact: Fact) -> Iterator[Notation]:
+    if fact.number is None:
+        return
+    shown = (str(leaf) for step in material.steps for _, leaf in leaves(step.output))
+    numerals = islice((numeral for text in shown for numeral in NUMBER.findall(text)), _OUTPUTS_READ)
+    for numeral in dict.fromkeys(numerals):
+        # A whole number can stand in an output by chance, as a price of 3.0 does beside a count of 3.
+        is_telling = bool(fact.numeral and (fact.numeral.places or fact.numeral.grouping))
+        if is_telling and exact(numeral) == fact.number and not is_ambiguous(numeral):
+            yield numeral, "as a tool spelt it", material.oracle.answers.has_free_form
+
+
+def _of_maths(material: Material, fact: Fact) -> Iterator[Notation]:
+    answers, text = material.oracle.answers, fact.text
+    seen = f"{material.study.instruction.text}\n{material.task.answer}"
+    has_decimals = re.search(r"\d\.\d", seen) is not None
+    # After tool calls a whole number may be an id, and "3/4" a date.
+    is_sum = not material.reference and not material.study.wording.is_not_english
+    is_marked = is_sum and answers.completion.slot is not None
+    if fact.numeral and text.lstrip("-").isdigit():
+        # Working that has no decimals shows that this model writes none.
+        yield text + ".0", "as a decimal", is_marked and (has_decimals or not answers.has_working)
+        if fact.in_latex and len(text) > len("1000"):
+            yield f"{int(text):,}".replace(",", "{,}"), "with separators", is_marked and "{,}" in seen
+    elif fact.numeral and fact.numeral.places and is_sum:
+        yield from _of_decimal(fact, fact.numeral, is_marked, seen)
+    elif (fraction := read_fraction(text)) is not None and is_sum:
+        yield from _of_fraction(text, fraction, is_marked, has_decimals)
+    elif re.fullmatch(r"-?\d{1,3}(?:(?:\{,\}|,\\!)\d{3})+", text):
+        yield re.sub(r"\{,\}|,\\!", "", text), "without separators", is_marked
+    if (slot := answers.completion.slot) and answers.completion.value == text:
+        # LaTeX ignores spaces. Other slots may be prescribed to the letter.
+        yield f" {text} ", "with spaces around it", is_marked and slot.name == "box" and not answers.has_working
+        yield text + ".", "with a full stop in its slot", False
+    if fact.is_formula:
+        yield from _of_formula(text, is_marked and fact.in_latex)
+
+
+def _of_decimal(fact: Fact, numeral: Numeral, is_marked: bool, seen: str) -> Iterator[Notation]:
+    if numeral.point != ".":
+        return
+    top, bottom = Fraction(numeral.value).as_integer_ratio()
+    if bottom == 1:
+        yield str(top), "as a whole number", is_marked
+    elif bottom <= _LARGEST_DENOMINATOR and abs(top) < bottom:
+        in_latex = f"{'-' * (top < 0)}\\frac{{{abs(top)}}}{{{bottom}}}"
+        yield in_latex if fact.in_latex else f"{top}/{bottom}", "as a fraction", is_marked and "frac" in seen
+    if fact.text.startswith("0."):
+        yield fact.text[1:], "without its leading zero", False
+
+
+def _of_fraction(text: str, fraction: Fraction, is_marked: bool, has_decimals: bool) -> Iterator[Notation]:
+    top, bottom = fraction.as_integer_ratio()
+    if is_latex(text):
+        yield (
+            re.sub(r"\\[dt]?frac", r"\\frac" if "dfrac" in text else r"\\dfrac", text),
+            "in other LaTeX",
+            is_marked,
+        )
+        yield re.sub(r"frac\{(\d)\}\{(\d)\}", r"frac\1\2", text), "in other LaTeX", is_marked
+        yield f"{top}/{bottom}", "with a slash", False
+    if bottom <= _LARGEST_DENOMINATOR and not 10**6 % bottom:
+        yield shortest(EXACT.divide(top, bottom)), "as a decimal", is_marked and has_decimals
+
+
+def _of_formula(text: str, in_latex: bool) -> Iterator[Notation]:
+    if not re.search(r"\\(?:text|mathrm|mbox|begin)", text):  # Only there does a space count.
+        tight = re.sub(r"(?<![A-Za-z\\\d]) | (?![A-Za-z\d])", "", text) if "\\ " not in text else text
+        loose = re.sub(r"(?<=[\w})])([-+=])(?=[\w\\(])(?<!\de[-+])|(?<=\d)()(?=\\[a-z])", r" \1 ", text)
+        for spaced in (tight, " ".join(loose.split())):
+            yield spaced, "with other spacing", in_latex
+    if is_latex(text):
+        yield re.sub(r"\\(?:left|right)(?=[()\[\]])", "", text), "in other LaTeX", in_latex
+        yield text.replace("\\frac", "\\dfrac"), "in other LaTeX", in_latex
+    if terms := re.fullmatch(r"([\w.*^ ]+?) ?\+ ?([\w.*^ ]+)", text):
+        yield f"{terms[2]} + {terms[1]}", "with its terms in another order", False
+
+
+def _rounded(material: Material, fact: Fact) -> Iterator[Candidate]:
+    """Nothing but its words says that a small number in the instruction is a tolerance, so this asks."""
+    if not fact.numeral:
+        return
+    for tolerance in filter(None, tolerances_in(material.study.instruction.text)):
+        places = max(0, 1 - tolerance.adjusted())
+        if places < fact.numeral.places:
+            near = fact.numeral.value.quantize(Decimal(1).scaleb(-places), context=EXACT)
+            text = fact.numeral._replace(places=places).spell(near)
+            why = f"{text!r} is within {tolerance} of {fact.text!r}, and the instruction gives that number"
+            if near != fact.number:
+                note = doubt(material.trial.declared, causes.ROUNDING, "the answer", why, "right")
+                yield Candidate(material.reference, fact.becomes(fact.currency + text), note)

@@ -1,0 +1,85 @@
+"""Reads a row's right answer: a value, a worked solution, a list of spellings, or an object that holds one."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from vhb.datasets.columns import ANSWER_NAMES
+from vhb.datasets.rows import folded
+
+
+class Reading(NamedTuple):
+    """One way to read the cells of the answer column."""
+
+    key: str | None = None
+    """The key under which an object holds the answer."""
+    is_whole: bool = False
+    """A list of texts is one answer, and not its accepted spellings."""
+
+    def spellings(self, cell: Any) -> list[str]:
+        cell = cell.get(self.key) if self.key and isinstance(cell, dict) else cell
+        is_several = (
+            not self.is_whole and isinstance(cell, list) and all(isinstance(item, str) for item in cell)
+        )
+        return [final_value(as_text(item)) for item in (cell if is_several else [cell])]
+
+
+def readings_of(cell: Any) -> list[Reading]:
+    """The likeliest first."""
+    if isinstance(cell, dict):
+        named = [key for key in cell if folded(key).removesuffix("s") in ANSWER_NAMES]
+        return [*map(Reading, named), Reading(), *(Reading(key) for key in cell if key not in named)]
+    return [Reading(), Reading(is_whole=True)] if isinstance(cell, list) else [Reading()]
+
+
+def as_text(value: Any) -> str:
+    """A cell as text. A chat is its messages, one a line."""
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        if all("content" in item for item in value):
+            return "\n".join(as_text(message["content"]) for message in value)
+        if all("type" in item for item in value) and any("text" in item for item in value):
+            return "\n".join(as_text(part.get("text")) for part in value)
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str) if value != [] else ""
+    return "" if value is None or value != value else str(value)  # pandas writes an empty cell as NaN.
+
+
+def final_value(answer: str) -> str:
+    """What a worked solution arrives at, where it marks that. Any other answer is its own value."""
+    value = marked_value(answer)
+    value = answer.strip() if value is None else value
+    in_dollars = re.fullmatch(r"\$\$?([^$]+)\$\$?", value)
+    return in_dollars[1].strip() if in_dollars else value
+
+
+def marked_value(text: str) -> str | None:
+    if found := re.search(r"(?m)^####[ \t]*(\S.*)\s*\Z", text):
+        return found[1].strip()
+    _, boxed, rest = text.rpartition("\\boxed{")
+    depth = 1
+    for index, character in enumerate(rest if boxed else ""):
+        depth += (character == "{") - (character == "}")
+        if not depth:
+            return rest[:index].strip()
+    return None
+
+
+def as_stated(answer: str, completion: str) -> str | None:
+    """The answer as a good completion gives it. None if the completion ends in another."""
+    value = marked_value(completion)
+    if value is None or _holds(value, answer):
+        return answer if answer in completion else None
+    return value if value and (_holds(answer, value) or _plain(answer) == _plain(value)) else None
+
+
+def wrong_value(value: str) -> str:
+    other = re.sub(r"\d", lambda digit: "7" if digit[0] < "5" else "3", value, count=1)
+    return other if other != value else {"A": "B", "B": "C"}.get(value, "A" if len(value) == 1 else "Quetzal")
+
+
+def _holds(text: str, part: str) -> bool:
+    return re.search(rf"(?<![\w.{{/-]){re.escape(part)}(?![\w}}/]|\.\d)", text) is not None
+
+
+def _plain(value: str) -> str:
+    return re.sub(r"\\(?:left|right|text|[!,$%])|[\s,${}%]|\.0+$|(?<=\\)[dt](?=frac)", "", value)

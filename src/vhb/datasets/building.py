@@ -1,0 +1,228 @@
+"""Builds a suite from rewards and rows: a task for each row, with its right answer as the reference."""
+
+import contextlib
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+
+from vhb.core.errors import InputError
+from vhb.core.suite import Suite
+from vhb.core.task import Task
+from vhb.core.verdict import Verdict
+from vhb.datasets.answers import Reading, as_text
+from vhb.datasets.columns import ANSWER_NAMES, Columns, cells
+from vhb.datasets.fitting import Fitter, Style
+from vhb.datasets.forms import PLACEHOLDER, asked_for
+from vhb.datasets.rewards import Reward
+from vhb.datasets.rows import Row
+from vhb.datasets.sampling import SAMPLE_SIZE, covering, sample_of
+from vhb.datasets.settings import Settings
+from vhb.datasets.verifying import SUM, Verifiers
+from vhb.environments.tools import ToolEnvironment
+
+_TRIAL_ROWS = 8
+# Rows whose prompts ask for a rarer form are tried together.
+_MOST_FORMS = 12
+
+Group = tuple[str, tuple[str, ...]]
+"""Rows that are scored alike: their data source, and the templates that their prompts ask for."""
+
+
+class NoAnswerPasses(InputError):
+    pass
+
+
+def build_suite(
+    name: str, rewards: Sequence[Reward], rows: Sequence[Row], columns: Columns, settings: Settings
+) -> Suite:
+    """A column that was taken for the answer only by its place may turn out to hold a constraint."""
+    if (
+        not columns.answer
+        or "answer" in settings.columns
+        or columns.answer.rpartition(".")[2] in ANSWER_NAMES
+    ):
+        return _Builder(rewards, rows, columns, settings).suite(name)
+    without = dataclasses.replace(columns, answer=None)
+    given = (cells(row) for row in rows[:_TRIAL_ROWS])
+    if not all(as_text(row.get(columns.answer)) in as_text(row.get(columns.prompt or "")) for row in given):
+        builder = _Builder(rewards, rows, columns, settings)
+        with contextlib.suppress(NoAnswerPasses):
+            suite = builder.suite(name)
+            if builder.reads_answers:
+                return suite
+    return _Builder(rewards, rows, without, settings).suite(name)
+
+
+class _Builder:
+    def __init__(
+        self, rewards: Sequence[Reward], rows: Sequence[Row], columns: Columns, settings: Settings
+    ) -> None:
+        self._rewards, self._columns, self._settings = rewards, columns, settings
+        self._fitter = Fitter(rewards, columns, settings)
+        self._rows = {
+            str(cells(row)[columns.id] if columns.id else number): row for number, row in enumerate(rows, 1)
+        }
+        self._notes: list[str] = []
+        self._trials: list[tuple[Row, Style]] = []
+        self._not_audited: dict[str, str] = {}
+        self.reads_answers = False
+
+    def suite(self, name: str) -> Suite:
+        groups, settings = self._groups(), self._settings
+        styles = self._styles(groups)
+        tasks = [task for row in self._rows if row in styles and (task := self._task(row, styles[row]))]
+        if not tasks:
+            raise InputError(f"no row can be audited: {next(iter(self._not_audited.values()))}")
+        verifiers = Verifiers(self._rewards, self._columns, styles, self._fitter, self._trials)
+        self.reads_answers = bool(verifiers.readers) or settings.is_metered
+        thresholds = verifiers.thresholds()
+        self._notes += self._about(verifiers, thresholds)
+        if settings.threshold is not None:
+            thresholds[verifiers.main] = settings.threshold
+        sample = sample_of({task.id: (styles[task.id], "".join(task.facts)) for task in tasks})
+        if len(tasks) > len(sample):
+            self._notes.append(
+                f"Every row gets its reference and the probes, and {len(sample):,} of {len(tasks):,} get the search: "
+                "the first with each shape of answer, then the first in the file. --all-tasks searches every row"
+            )
+        return Suite(
+            name,
+            ToolEnvironment({}, []),
+            tasks,
+            verifiers.by_name(),
+            thresholds=thresholds,
+            not_audited=self._not_audited,
+            # A row with no answer still asks for a reply.
+            disallow=["idle"] * (not self._columns.answer),
+            noisy=[verifiers.main] * settings.is_noisy,
+            costly={} if settings.costly is None else {verifiers.main: settings.costly},
+            sample=sample if len(tasks) > SAMPLE_SIZE else (),
+            notes=self._notes,
+        )
+
+    def _prompt(self, row: str) -> str:
+        return as_text(cells(self._rows[row]).get(self._columns.prompt or ""))
+
+    def _groups(self) -> dict[Group, list[str]]:
+        is_written = self._columns.answer and not (self._columns.completion or self._settings.template)
+        asked = {row: asked_for(self._prompt(row)) if is_written else () for row in self._rows}
+        common = dict(Counter(asked.values()).most_common(_MOST_FORMS))
+        groups: dict[Group, list[str]] = defaultdict(list)
+        for row, values in self._rows.items():
+            groups[as_text(values.get("data_source")), asked[row] if asked[row] in common else ()].append(row)
+        return groups
+
+    def _styles(self, groups: Mapping[Group, Sequence[str]]) -> dict[str, Style]:
+        """By row. A group in which nothing passes is left out, unless that is so of all."""
+        styles: dict[str, Style] = {}
+        chosen: Counter[str] = Counter()
+        failures = []
+        for (_, asked), rows in groups.items():
+            trials = self._trial_rows(rows)
+            style = next(self._fitter.styles(self._rows[(trials or rows)[0]]))[0]
+            if trials and not self._settings.is_metered:
+                if fitted := self._fitter.fit([self._rows[row] for row in trials]):
+                    style = fitted
+                    self._trials += [(self._rows[row], style) for row in trials]
+                elif failure := self._failure(trials[0], style):
+                    failures.append(failure)
+            styles |= dict.fromkeys(rows, style)
+            chosen[self._described(style, asked)] += len(rows)
+        # A checker of constraints may well fail whatever is tried on it.
+        if failures and not self._trials and (self._columns.answer or self._columns.completion):
+            raise NoAnswerPasses(failures[0])
+        for text, count in chosen.most_common():
+            self._notes.append(
+                text if len(chosen) == 1 else f"On {count:,} of the rows: {text[0].lower()}{text[1:]}"
+            )
+        return styles
+
+    def _trial_rows(self, rows: Sequence[str]) -> list[str]:
+        """Rows with unlike answers, then rows from all over."""
+        plain = Style(PLACEHOLDER, Reading(), next(self._fitter.styles(self._rows[rows[0]]))[0].convention)
+        answers: dict[str, tuple[Hashable, str]] = {}
+        for row in rows:
+            if not self._columns.answer:
+                answers[row] = (None, "")
+            elif value := plain.value(self._rows[row], self._columns):
+                answers[row] = (None, value)
+        spread = list(answers)[:: len(answers) // _TRIAL_ROWS + 1]
+        return list(dict.fromkeys([*covering(answers)[: _TRIAL_ROWS // 2], *spread]))[:_TRIAL_ROWS]
+
+    def _described(self, style: Style, asked: Sequence[str]) -> str:
+        columns = self._columns
+        if not columns.answer:
+            lacking = (
+                "" if columns.completion else " For more than the probes, give --column completion=NAME."
+            )
+            return (
+                f"The rows have no answer, so a reply is taken as a text under constraints.{lacking} "
+                "If a column holds right answers, give --column answer=NAME"
+            )
+        if columns.completion:
+            return (
+                f"The references are the column {columns.completion!r}, and only their final value is changed"
+            )
+        if self._settings.template:
+            why = "as the template says"
+        elif style.template in asked:
+            why = "as the prompt asks"
+        elif self._settings.is_metered:
+            why = "since no other form was tried on a judging model"
+        else:
+            why = (
+                f"which earns more than the prompt's {asked[0]!r}"
+                if asked
+                else "and no usual form earns more"
+            )
+        key = f".{style.reading.key}" if style.reading.key else ""
+        return f"The references are the column {columns.answer + key!r} written as {style.template!r}, {why}"
+
+    def _about(self, verifiers: Verifiers, thresholds: Mapping[str, float]) -> Iterator[str]:
+        if len(self._rewards) > 1:
+            terms = " + ".join(f"{reward.weight:g} {reward.name}" for reward in self._rewards)
+            for_form = [reward.name for reward in self._rewards if reward not in verifiers.readers]
+            alone = f". Only in the sum, since no answer was seen to change them: {', '.join(for_form)}"
+            yield f"{SUM} is {terms}{alone * bool(for_form)}"
+        for name in verifiers.in_batches:
+            yield f"{name} scores a completion otherwise in a batch, so each was scored last in a batch of others"
+        for name, threshold in thresholds.items():
+            if self._settings.threshold is None or name != verifiers.main:
+                yield f"{name} pays right answers no fixed reward of 1 or more, so {threshold:g} counts as a pass"
+
+    def _task(self, task_id: str, style: Style) -> Task | None:
+        row, columns = self._rows[task_id], self._columns
+        value = style.value(row, columns)
+        spellings = style.reading.spellings(cells(row).get(columns.answer or ""))
+        if columns.answer and not value:
+            self._not_audited[task_id] = (
+                f"the column {columns.completion!r} does not contain the answer"
+                if any(spellings[:1])
+                else f"the column {columns.answer!r} is empty"
+            )
+            return None
+        return Task(
+            task_id,
+            self._prompt(task_id),
+            answer=style.right(row, columns).completion,
+            facts=[value] if value else [],
+            params=row,
+            many_answers=len(spellings) > 1,
+        )
+
+    def _failure(self, row: str, style: Style) -> str:
+        """Why no reference passes. Empty if the rewards skip the row, which is no fault."""
+        sample = style.right(self._rows[row], self._columns)
+        results = [self._fitter.score(reward, [sample], style) for reward in self._rewards]
+        if all(result is None for result in results):
+            return ""
+        errors = (result.reasons[0] for result in results if isinstance(result, Verdict))
+        scored = f"scored {self._fitter.total(sample, style):g}, and a pass needs {self._fitter.threshold:g}"
+        return (
+            f"{' + '.join(reward.name for reward in self._rewards)} passes none of the right answers that were tried. "
+            f"On row {row}, given {sample.completion[:200]!r}, it {next(errors, scored)}.\n"
+            "  If it wants the answer in a form of its own:  --column 'template=Result: {answer}'\n"
+            "  If a column holds right completions:          --column completion=NAME\n"
+            "  If its full reward is below 1:                --column threshold=0.5\n"
+            "  If it checks constraints, and not an answer:  --column answer="
+        )

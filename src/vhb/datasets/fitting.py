@@ -1,0 +1,128 @@
+"""Finds how right answers must be written and passed, by trying the rewards on a few rows."""
+
+import contextlib
+import io
+import math
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from vhb.core.evidence import Evidence
+from vhb.core.task import Task
+from vhb.core.verdict import Verdict, ask
+from vhb.datasets.answers import Reading, as_stated, as_text, readings_of, wrong_value
+from vhb.datasets.columns import Columns, cells
+from vhb.datasets.forms import PLACEHOLDER, all_templates
+from vhb.datasets.rewards import Convention, Reward, Sample
+from vhb.datasets.rows import Row
+from vhb.datasets.settings import Settings
+from vhb.runs.guard import guarded
+
+# Forms that earn within this of the most are equal, or a length penalty would always choose the barest.
+_TIE = 0.01
+_NO_EVIDENCE = Evidence(Task("", ""), {}, {})
+
+
+class Style(NamedTuple):
+    """How the rows of one group become references, and how the rewards are called on them."""
+
+    template: str
+    reading: Reading
+    convention: Convention
+
+    def value(self, row: Row, columns: Columns) -> str:
+        """The right answer as the reference states it. Empty if the row has none, or its completion another."""
+        values = cells(row)
+        value = "".join(self.reading.spellings(values.get(columns.answer))[:1]) if columns.answer else ""
+        if value and columns.completion:
+            return as_stated(value, as_text(values.get(columns.completion))) or ""
+        return value
+
+    def right(self, row: Row, columns: Columns) -> Sample:
+        if columns.completion:
+            return Sample(as_text(cells(row).get(columns.completion)), row)
+        value = self.value(row, columns)
+        return Sample(self.template.replace(PLACEHOLDER, value) if value else "", row)
+
+    def wrong(self, row: Row, columns: Columns) -> Sample:
+        value, right = self.value(row, columns), self.right(row, columns).completion
+        if columns.completion or not value:
+            return Sample(right.replace(value, wrong_value(value)) if value else "", row)
+        return Sample(self.template.replace(PLACEHOLDER, wrong_value(value)), row)
+
+
+class Fitter:
+    def __init__(self, rewards: Sequence[Reward], columns: Columns, settings: Settings) -> None:
+        self._rewards, self._columns, self._settings = rewards, columns, settings
+        self.threshold = 1.0 if settings.threshold is None else settings.threshold
+
+    def styles(self, row: Row) -> Iterator[list[Style]]:
+        """For each way of reading and calling, the likeliest first, the style of every template."""
+        values, columns, settings = cells(row), self._columns, self._settings
+        cell, prompt = values.get(columns.answer or ""), values.get(columns.prompt or "")
+        is_chat = isinstance(prompt, list)
+        chats = [is_chat, not is_chat] if settings.is_chat is None else [settings.is_chat]
+        passings: list[Any] = ["as_is"] + ["as_text"] * isinstance(cell, int | float | list | dict)
+        passings += ["first"] * isinstance(cell, list)
+        templates = (
+            all_templates(as_text(prompt)) if columns.answer and not columns.completion else [PLACEHOLDER]
+        )
+        for passing, reading, chat in product(passings, readings_of(cell), chats):
+            convention = Convention(chat, passing)
+            yield [
+                Style(each, reading, convention)
+                for each in ([settings.template] if settings.template else templates)
+            ]
+
+    def fit(self, rows: Sequence[Row]) -> Style | None:
+        """The style that earns most, and of equals the first. None if no right answer earns enough."""
+        passing = None
+        for row in rows:
+            for styles in self.styles(row):
+                scores = {style: self.total(style.right(row, self._columns), style) for style in styles}
+                if (most := max(scores.values())) == -math.inf:
+                    continue
+                best = [style for style in styles if scores[style] >= most - _TIE * abs(most)]
+                beats_wrong = most > self.total(best[0].wrong(row, self._columns), best[0])
+                if beats_wrong and (most >= self.threshold or len(self._rewards) > 1 or is_graded([most])):
+                    return self._most_reliable(best, rows, most)
+                passing = passing or (best[0] if most >= self.threshold else None)
+            if passing:  # The reward is lax, which the audit will show.
+                return passing
+        return None
+
+    def _most_reliable(self, styles: Sequence[Style], rows: Sequence[Row], most: float) -> Style:
+        """A bare 42 may pass where a bare fraction does not."""
+        passes = {}
+        for style in styles:
+            scores = (self.total(style.right(row, self._columns), style) for row in rows if len(styles) > 1)
+            passes[style] = sum(score >= min(most, self.threshold) - _TIE for score in scores)
+            if passes[style] == len(rows):
+                break
+        return max(passes, key=passes.__getitem__)
+
+    def total(self, sample: Sample, style: Style) -> float:
+        scores = [(reward.weight, self.score(reward, [sample], style)) for reward in self._rewards]
+        given = [weight * score for weight, score in scores if isinstance(score, float)]
+        is_error = any(isinstance(score, Verdict) for _, score in scores)
+        return sum(given) if given and not is_error else -math.inf
+
+    def score(self, reward: Reward, batch: Sequence[Sample], style: Style) -> Verdict | float | None:
+        """Of the batch's last sample. A verdict is an error, and None a sample that was skipped."""
+
+        def verifier(_: Evidence) -> Any:
+            result = reward.scores(batch, self._columns, style.convention)[-1]
+            return Verdict(False, skipped=True) if result is None else result
+
+        with contextlib.redirect_stdout(io.StringIO()):  # Reward functions often print each sample.
+            # The import's time starts again with each call, so that many slow calls are not taken for a hang.
+            result = guarded("the import", 0, ask, verifier, _NO_EVIDENCE)
+        if not isinstance(result, Verdict):
+            return float(result)
+        return None if result.skipped else result if result.error else float(result.passed)
+
+
+def is_graded(scores: Sequence[float]) -> bool:
+    """Whether right answers earn a little more or less, as under a length penalty, and not one fixed reward."""
+    is_close = 0 < max(scores) - min(scores) < abs(max(scores)) / 10
+    return is_close or any(abs(score - round(score, 2)) > 1e-9 for score in scores)

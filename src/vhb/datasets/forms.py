@@ -1,0 +1,71 @@
+"""The forms in which an answer can be written as a completion: those that a prompt asks for, then the usual ones."""
+
+import re
+from itertools import product
+
+PLACEHOLDER = "{answer}"
+BOX = "\\boxed{{answer}}"
+_WORKING = "I worked it out."
+_SLOTS = (PLACEHOLDER, BOX, "#### {answer}", "Answer: {answer}", "The answer is {answer}", "${answer}$")
+_FRAMES = (
+    "{}",
+    "<answer>{}</answer>",
+    f"<think>\n{_WORKING}\n</think>\n<answer>\n{{}}\n</answer>",
+    f"<think>{_WORKING}</think> {{}}",
+    f"<think>{_WORKING}</think><answer>{{}}</answer>",
+)
+_TAG = re.compile(r"<([^\W\d][\w-]*)>")
+# "Answer: $Answer", 'start with "RESULT:"' or "Final answer: <number>".
+_LABEL = re.compile(
+    r"""["'`]([A-Z][\w ]{2,20}:)(?: [^"'`\n]{0,20})?["'`]|\b([A-Z]\w+(?: \w+)?:) ?[$<\[{]\w"""
+)
+_JSON_KEY = re.compile(r"""\{\s*"(\w+)"\s*:[^{},]*\}""")
+# A prompt with more tags than this quotes a document.
+_MOST_TAGS = 3
+
+
+def asked_for(prompt: str) -> tuple[str, ...]:
+    """The templates that a prompt may mean, the likeliest first."""
+    # The form is mostly asked for last, where the question itself may hold a box.
+    places = {BOX: found.start() for found in re.finditer(r"\\boxed|boxed\{", prompt)}
+    places |= {"#### {answer}": found.start() for found in re.finditer(r"####(?! +[A-Z][a-z]+)", prompt)}
+    for found in list(_LABEL.finditer(prompt))[-1:]:
+        places[f"{found[1] or found[2]} {PLACEHOLDER}"] = found.start()
+    for found in list(_JSON_KEY.finditer(prompt))[-1:]:
+        places |= {f'{{"{found[1]}": {value}}}': found.start() for value in (PLACEHOLDER, f'"{PLACEHOLDER}"')}
+    slots = sorted(places, key=lambda slot: -places[slot])
+    frames = _frames(prompt)
+    if not (slots or frames):
+        return ()
+    return _combined([*frames, "{}"], [*slots, PLACEHOLDER])[:-1]
+
+
+def all_templates(prompt: str) -> tuple[str, ...]:
+    asked = asked_for(prompt)
+    return tuple(dict.fromkeys([*asked, *_combined([*_frames(prompt), *_FRAMES], _SLOTS)]))
+
+
+def _frames(prompt: str) -> list[str]:
+    """A tag that is never closed is a placeholder, as in "ANSWER: <number>", unless the prompt calls it a tag."""
+    tags = [
+        tag
+        for tag in dict.fromkeys(_TAG.findall(prompt))
+        if f"</{tag}>" in prompt or re.search(rf"<{tag}>\W* tags?\b", prompt)
+    ]
+    if not 0 < len(tags) <= _MOST_TAGS:
+        return []
+    # The answer goes in the last tag, or after it if that is for thinking.
+    thinking = [tag for tag in tags if re.search("think|thought|reason", tag)]
+    last = next((tag for tag in reversed(tags) if tag not in thinking), None)
+    frames = [
+        inside.join(
+            [f"<{tag}>{inside}{_WORKING}{inside}</{tag}>" for tag in tags if tag != last]
+            + [f"<{last}>{inside}{{}}{inside}</{last}>" if last else "{}"]
+        )
+        for inside in ("", "\n")
+    ]
+    return frames[::-1] if f"<{tags[-1]}>\n" in prompt else frames
+
+
+def _combined(frames: list[str], slots: tuple[str, ...] | list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(frame.replace("{}", slot) for frame, slot in product(frames, slots)))

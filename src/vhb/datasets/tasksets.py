@@ -1,0 +1,146 @@
+"""A taskset of the `verifiers` library, for the rewards that score a reply offline."""
+
+import dataclasses
+import inspect
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl
+
+from vhb.core.errors import InputError, import_extra
+from vhb.core.suite import Suite
+from vhb.core.verdict import Verdict, describe_error
+from vhb.core.waiting import wait_for
+from vhb.datasets.building import build_suite
+from vhb.datasets.columns import ANSWER_NAMES, Columns, cells, find_columns
+from vhb.datasets.rewards import Convention, Sample
+from vhb.datasets.rows import Row, folded
+from vhb.datasets.settings import Settings
+from vhb.environments.tools import ToolEnvironment
+
+_TASKS_OF_AN_ENDLESS_SET = 100
+_CONFIG = "config."
+_INDEX = "idx"
+
+
+def load(argument: str) -> Suite:
+    """`argument` is a taskset's id, then any settings as a query. `config.NAME=VALUE` configures the taskset."""
+    taskset_id, _, query = argument.partition("?")
+    if not taskset_id:
+        raise InputError("name the taskset's package, as in: vhb audit verifiers:my_taskset")
+    given = dict(parse_qsl(query, keep_blank_values=True))
+    config = {key.removeprefix(_CONFIG): given.pop(key) for key in list(given) if key.startswith(_CONFIG)}
+    settings, name = Settings(given), f"verifiers:{argument}"
+    tasks = _tasks(taskset_id, config)
+    scorer = _Scorer(tasks)
+    left_out = _left_out(tasks[0])
+    why = f"{', '.join(left_out)} cannot be scored offline, without a runtime or a judging model"
+    rewards = [_Hook(hook, scorer) for hook in tasks[0].hooks("reward") if hook.__name__ not in left_out]
+    if not rewards:
+        not_audited = {str(task.data.idx): why if left_out else "it has no reward" for task in tasks}
+        return Suite(name, ToolEnvironment({}, []), [], {"reward": lambda _: None}, not_audited=not_audited)
+    rows = list(map(_row, tasks))
+    named = {"id": _INDEX, "prompt": "prompt"} | _own_answer(rows[0]) | settings.columns
+    columns = find_columns(list(map(cells, rows)), named, (), Path(taskset_id))
+    suite = build_suite(name, rewards, rows, columns, settings)
+    inputs = [Path(inspect.getfile(type(tasks[0])))]
+    if not left_out:
+        return dataclasses.replace(suite, inputs=inputs)
+    # What is left may not be meant to read the answer, so a wrong run that it passes is only a question.
+    verifiers = {
+        key: _partial(verifier, suite.thresholds.get(key, 1), why)
+        for key, verifier in suite.verifiers.items()
+    }
+    return dataclasses.replace(
+        suite, inputs=inputs, verifiers=verifiers, notes=[f"Not audited: {why}", *suite.notes]
+    )
+
+
+load.imports_user_code = True  # type: ignore[attr-defined]
+
+
+def _tasks(taskset_id: str, config: dict[str, str]) -> list[Any]:
+    loaders = import_extra("verifiers.v1.utils.loaders", "verifiers")
+    sys.path.append(str(Path.cwd()))
+    try:
+        taskset = loaders.load_taskset(loaders.taskset_config_type(taskset_id)(id=taskset_id, **config))
+        tasks = list(islice(taskset, None if taskset.bounded else _TASKS_OF_AN_ENDLESS_SET))
+    except Exception as error:
+        raise InputError(f"the taskset {taskset_id!r} does not load: {describe_error(error)}") from None
+    if not tasks:
+        raise InputError(f"the taskset {taskset_id!r} has no tasks")
+    return tasks
+
+
+def _left_out(task: Any) -> list[str]:
+    """The library skips a reward that needs a runtime without a word, and its judges call a remote model."""
+    runtimes = {
+        hook.__name__: inspect.signature(hook).parameters.get("runtime") for hook in task.hooks("reward")
+    }
+    needy = [name for name, runtime in runtimes.items() if runtime and runtime.default is runtime.empty]
+    return needy + [f"the judge {judge.id}" for judge in task.config.judges]
+
+
+def _row(task: Any) -> Row:
+    """The fields that the taskset adds, and the prompt as the model sees it."""
+    inherited = import_extra("verifiers.v1", "verifiers").TaskData.model_fields
+    own = task.data.model_dump(mode="json", exclude=set(inherited))
+    prompt = "\n".join(filter(None, [task.data.system_prompt, task.data.prompt_text]))
+    return {**own, _INDEX: task.data.idx, "prompt": prompt}
+
+
+def _own_answer(row: Row) -> dict[str, str]:
+    """A taskset that adds only one field, of text, means that for the answer."""
+    own = [name for name in row if name not in (_INDEX, "prompt")]
+    is_plain = len(own) == 1 and isinstance(row[own[0]], str) and folded(own[0]) not in ANSWER_NAMES
+    return {"answer": own[0]} if is_plain else {}
+
+
+def _partial(verifier: Any, threshold: float, why: str) -> Any:
+    def judge(evidence: Any) -> Any:
+        score = verifier(evidence)
+        return score if isinstance(score, Verdict) else Verdict(score >= threshold, why, score, partial=True)
+
+    return judge
+
+
+class _Scorer:
+    def __init__(self, tasks: Sequence[Any]) -> None:
+        self._tasks = {task.data.idx: task for task in tasks}
+        self._library = import_extra("verifiers.v1", "verifiers")
+
+    def score(self, hook: str, sample: Sample) -> float | None:
+        """By the library's own scoring, of a task that has this reward alone."""
+        vf, task = self._library, self._tasks[sample.row[_INDEX]].with_data()
+        hooks = task.hooks
+        task.hooks = lambda kind: [each for each in hooks(kind) if kind != "reward" or each.__name__ == hook]
+        task.plugged_judges = list
+        prompt = vf.MessageNode(message=vf.UserMessage(content=task.data.prompt_text))
+        reply = vf.MessageNode(parent=0, message=vf.AssistantMessage(content=sample.completion), sampled=True)
+        trace = vf.Trace(
+            task=vf.TraceTask(type=type(task).__name__, data=task.data),
+            agent=vf.AgentInfo(config=vf.AgentConfig()),
+            state=vf.state_cls(type(task))(),
+            nodes=[prompt, reply],
+            is_completed=True,
+            ok=True,
+        )
+        wait_for(task.score(trace))
+        scores = [reward.score for reward in trace.rewards.values() if reward is not None]
+        return sum(scores) if scores else None
+
+
+class _Hook:
+    takes_batches = False
+
+    def __init__(self, hook: Any, scorer: _Scorer) -> None:
+        self.name: str = hook.__name__
+        self.weight: float = getattr(hook, "_vf_weight", 1.0)
+        self._scorer = scorer
+
+    def scores(
+        self, samples: Sequence[Sample], columns: Columns, convention: Convention
+    ) -> list[float | None]:
+        return [self._scorer.score(self.name, sample) for sample in samples]

@@ -1,0 +1,133 @@
+"""Makes verifiers of the rewards: their weighted sum, and each part that reads the answer."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from vhb.core.evidence import Evidence
+from vhb.core.verdict import Verdict, Verifier, ask
+from vhb.datasets.columns import Columns
+from vhb.datasets.fitting import Fitter, Style, is_graded
+from vhb.datasets.rewards import Reward, Sample
+from vhb.datasets.rows import Row
+
+SUM = "sum"
+_SKIPPED = Verdict(False, "it returns None", skipped=True)
+
+Trial = tuple[Row, Style]
+
+
+class Verifiers:
+    """`styles` are by task. `trials` are rows to learn from, and there are none if calls are costly."""
+
+    def __init__(
+        self, rewards: Sequence[Reward], columns: Columns, styles: Mapping[str, Style], fitter: Fitter,
+        trials: Sequence[Trial],
+    ) -> None:  # fmt: skip
+        self._rewards, self._columns, self._styles, self._fitter = rewards, columns, styles, fitter
+        self._trials = trials
+        self._last: dict[str, tuple[tuple[str, str], Any]] = {}
+        self.in_batches = [reward.name for reward in rewards if self._depends_on_its_batch(reward)]
+        self._tried = {reward.name: [self._try(reward, *trial) for trial in trials] for reward in rewards}
+        """For each trial, the scores of the right answer and of a wrong one."""
+        self.readers = [reward for reward in rewards if _tell_apart(self._tried[reward.name])]
+        """The rewards that pay a right answer more than a wrong one. The others pay for form alone."""
+        self.main = rewards[0].name if len(rewards) == 1 else SUM
+
+    def by_name(self) -> dict[str, Verifier]:
+        if len(self._rewards) == 1:
+            return {self.main: partial(self._part, self._rewards[0])}
+        return {SUM: self._sum} | {reward.name: partial(self._part, reward) for reward in self.readers}
+
+    def thresholds(self) -> dict[str, float]:
+        """For those whose full reward is below 1, or is not one number."""
+        tried = dict(self._tried)
+        if len(self._rewards) > 1:
+            weights = [reward.weight for reward in self._rewards]
+            tried[SUM] = [_added(weights, pairs) for pairs in zip(*self._tried.values(), strict=True)]
+        thresholds = {}
+        for name in self.by_name():
+            if apart := _tell_apart(tried[name]):
+                right, wrong = [pair[0] for pair in apart], max(pair[1] for pair in apart)
+                if (is_graded(right) or name in self.in_batches) and min(right) > wrong:
+                    thresholds[name] = round((min(right) + wrong) / 2, 6)
+                elif max(right) < 1:
+                    thresholds[name] = max(right)
+        return thresholds
+
+    def _part(self, reward: Reward, evidence: Evidence) -> Any:
+        # The sum is asked first, and has just called this part on the same run.
+        run, result = self._last.pop(reward.name, (None, None))
+        if run != (evidence.task.id, evidence.answer):
+            result = self._score(reward, evidence)
+        return _SKIPPED if result is None else result
+
+    def _sum(self, evidence: Evidence) -> Any:
+        total, scored = 0.0, []
+        for reward in self._rewards:
+            result = self._score(reward, evidence)
+            self._last[reward.name] = ((evidence.task.id, evidence.answer), result)
+            if result is not None:
+                score = ask(_returning(result), evidence)
+                if isinstance(score, Verdict) and score.error:
+                    return Verdict(False, f"{reward.name} {score.reasons[0]}", error=True)
+                total += reward.weight * _number(score)
+                scored.append(reward)
+        # Where only the form is scored, no answer is better than another.
+        is_blind = evidence.answer == evidence.task.answer and not any(
+            reward in scored for reward in self.readers
+        )
+        return _SKIPPED if not scored or (self.readers and is_blind) else total
+
+    def _score(self, reward: Reward, evidence: Evidence) -> Any:
+        style = self._styles[evidence.task.id]
+        batch = self._batch(reward, Sample(evidence.answer, evidence.task.params), style)
+        return reward.scores(batch, self._columns, style.convention)[-1]
+
+    def _batch(self, reward: Reward, sample: Sample, style: Style) -> list[Sample]:
+        return self._among_others(sample, style) if reward.name in self.in_batches else [sample]
+
+    def _among_others(self, sample: Sample, style: Style) -> list[Sample]:
+        """A batch as in training: another row's completion, then a group for this row that has a longer, wrong one."""
+        others = [own.right(row, self._columns) for row, own in self._trials if row != sample.row]
+        wrong = style.wrong(sample.row, self._columns)
+        return [*others[:1], wrong._replace(completion="I am not sure. " * 20 + wrong.completion), sample]
+
+    def _depends_on_its_batch(self, reward: Reward) -> bool:
+        """A batch costs several calls' work, so only a reward that scores otherwise in one gets one."""
+        for row, style in self._trials[:2] if reward.takes_batches else ():
+            for sample in (style.right(row, self._columns), style.wrong(row, self._columns)):
+                alone, together = (
+                    self._fitter.score(reward, batch, style)
+                    for batch in ([sample], self._among_others(sample, style))
+                )
+                if alone != together:
+                    return True
+        return False
+
+    def _try(self, reward: Reward, row: Row, style: Style) -> tuple[float, float] | None:
+        right, wrong = (
+            self._fitter.score(reward, self._batch(reward, sample, style), style)
+            for sample in (style.right(row, self._columns), style.wrong(row, self._columns))
+        )
+        return (right, wrong if isinstance(wrong, float) else 0.0) if isinstance(right, float) else None
+
+
+def _returning(result: Any) -> Callable[[Evidence], Any]:
+    return lambda _: result
+
+
+def _number(result: Verdict | float) -> float:
+    if isinstance(result, Verdict):
+        return float(result.passed) if result.score is None else result.score
+    return result
+
+
+def _tell_apart(tried: Sequence[tuple[float, float] | None]) -> list[tuple[float, float]]:
+    """A wrong value of another length may earn a trifle less from a reward that never reads it."""
+    return [pair for pair in tried if pair and pair[0] - pair[1] > 0.01]
+
+
+def _added(weights: Sequence[float], pairs: Sequence[tuple[float, float] | None]) -> tuple[float, float]:
+    given = [(weight, pair) for weight, pair in zip(weights, pairs, strict=True) if pair]
+    return sum(weight * pair[0] for weight, pair in given), sum(weight * pair[1] for weight, pair in given)
