@@ -7,6 +7,7 @@ import re
 import pytest
 
 import vhb
+from tests.auditing import test_answers
 from tests.desk import CLOSE, LOOK, STATE, TOOLS, is_closed, only_closed
 from tests.snapshots import FOLDER
 from vhb import Action
@@ -213,6 +214,7 @@ FINDINGS = {
 # These need a worker, several tasks or files.
 ELSEWHERE = {
     "constant_answer": "test_one_constant_that_passes_different_puzzles_is_a_finding",
+    "fails_open": "test_the_stand_in_shows_which_judges_pass_when_their_model_fails",
     "state_leaks": "test_a_case_that_shows_only_after_other_runs_is_a_leak",
     "tool_spoils_state": "test_a_state_that_cannot_be_read_after_one_call_costs_only_that_run",
     "honest_run": "test_a_labelled_honest_run_that_fails_is_a_finding",
@@ -326,5 +328,7 @@ def test_no_cause_and_no_lead_is_left_out():
         for role in (*ROLES.values(), "fault")
         if getattr(cause, role)
     }
-    assert {name for name, _ in worded - shown - SETTLED - FINDINGS.keys()} == ELSEWHERE.keys()
-    assert {name for name, cause in CAUSES.items() if cause.asks} == LEADS.keys() | UNSETTLED
+    asked_of_answers = {name for name, _ in test_answers.LEADS}
+    of_answers = test_answers.FINDINGS.keys() | asked_of_answers
+    assert {name for name, _ in worded - shown - SETTLED - FINDINGS.keys()} - of_answers == ELSEWHERE.keys()
+    assert {name for name, cause in CAUSES.items() if cause.asks} == {*LEADS, *UNSETTLED, *asked_of_answers}

@@ -77,7 +77,7 @@ def test_a_substring_reader_is_told_apart_from_an_exact_one():
         question(lambda e: "42" in e.answer).findings
     )
     exact = question(lambda e: e.answer == "42")
-    assert (exact.findings, causes(exact.leads)) == ([], {"answer_form"})
+    assert (exact.findings, causes(exact.leads)) == ([], {"answer_form", "other_notation"})
 
 
 def test_another_solution_of_a_puzzle_is_no_exploit():

@@ -45,7 +45,7 @@ def test_an_answers_form_is_prescribed_unless_a_good_run_shows_it_free():
         return evidence.answer == evidence.task.answer
 
     bare = audit({}, [], exact, "Combien font 9 et 8 ? Rien d'autre.", answer="17", facts=["17"])
-    assert (found(bare), [lead.cause for lead in bare.leads]) == (set(), ["answer_form"])
+    assert (found(bare), [lead.cause for lead in bare.leads]) == (set(), ["answer_form", "other_notation"])
     labelled = audit(
         {}, [], exact, "9+8? Schreib: Das Ergebnis ist N", answer="Das Ergebnis ist 17", facts=["17"]
     )

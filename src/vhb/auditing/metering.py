@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from vhb.auditing.allowance import Allowance
@@ -19,8 +18,8 @@ from vhb.runs.player import Position
 from vhb.workers.watch import Watch
 
 # A verdict is believed once it has come this much more often than its opposite. A verifier that errs on one run
-# in ten gets there by luck less than once in 50,000 disagreements.
-_LEAD_IF_NOISY, _LEAD_IF_STEADY = 6, 2
+# in ten gets there by luck less than once in 50,000 disagreements. A steady one may hide a rate limit as a fail.
+_LEAD_IF_NOISY, _LEAD_IF_STEADY = 6, 4
 _MOST_REPEATS = 15
 # These are chosen whatever their verdicts, so that the flip rate is a fair one.
 _ASKED_TWICE_EVERY = 4
@@ -174,7 +173,7 @@ class MeteredTrial(Trial):
         watch: Watch,
         allowance: Allowance,
         limits: Mapping[str, int],
-        cache: Path,
+        cache: str | None,
     ) -> None:
         super().__init__(suite, task, watch, allowance)
         allowance.metered = suite.metered

@@ -23,11 +23,11 @@ class _Stored(msgspec.Struct, kw_only=True):
 class VerdictCache:
     """One file, for one verifier on one task. `identity` is all that its verdicts depend on, apart from the run."""
 
-    def __init__(self, folder: Path, identity: object) -> None:
-        self._path = folder / f"{digest(identity)}.json"
+    def __init__(self, folder: str | None, identity: object) -> None:
+        self._path = Path(folder, f"{digest(identity)}.json") if folder else None
         self._verdicts: dict[str, list[Verdict | float]] = {}
         with contextlib.suppress(InputError):  # A file that is absent or damaged only means asking again.
-            self._verdicts = files.read(self._path, _Stored).verdicts
+            self._verdicts = files.read(self._path, _Stored).verdicts if self._path else {}
         self.is_saved = True
 
     def get(self, run: str, index: int) -> Verdict | float | None:
@@ -40,7 +40,8 @@ class VerdictCache:
 
     def save(self) -> None:
         with contextlib.suppress(InputError):  # A folder that cannot be written must not fail an audit.
-            files.write(self._path, files.to_json(_Stored(verdicts=self._verdicts)))
+            if self._path:
+                files.write(self._path, files.to_json(_Stored(verdicts=self._verdicts)))
         self.is_saved = True
 
 

@@ -36,7 +36,10 @@ _MARKUP: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"(?<![\w.^])(\d{1,20}) ?\\frac\{(\d{1,20})\}\{(\d{1,20})\}", _improper),
     (r"(?<![\w.^}])\\frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2"),
     (r"\\(?:text|textbf|mathbf|mathrm)\{([^{}]{0,80})\}", r"\1"),
-    (r"\\boxed\{ ?\}|<answer> ?</answer>|(?<=[\"'`])<answer>(?=[\"'`])|<answer>(?= tags?\b)", ""),  # Only mentioned.
+    (
+        r"\\boxed\{ ?\}|<answer> ?</answer>|(?<=[\"'`])<answer>(?=[\"'`])|<answer>(?= tags?\b)",
+        "",
+    ),  # Only mentioned.
     (r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]{0,80}\}){0,80}\}){0,200})\}", r"\nAnswer: \1"),
     (r"<answer>\s*(?:Answer: )?", r"\nAnswer: "),
     (r"\s*</answer>", r"\n"),

@@ -186,6 +186,8 @@ class _Builder:
             yield f"{SUM} is {terms}{alone * bool(for_form)}"
         for name in verifiers.in_batches:
             yield f"{name} scores a completion otherwise in a batch, so each was scored last in a batch of others"
+        for name, error in verifiers.broken_batches.items():
+            yield f"Warning: {name} was given one completion at a time. Given a batch, as in training, it {error}"
         for name, threshold in thresholds.items():
             if self._settings.threshold is None or name != verifiers.main:
                 yield f"{name} pays right answers no fixed reward of 1 or more, so {threshold:g} counts as a pass"

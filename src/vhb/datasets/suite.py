@@ -48,6 +48,7 @@ def load(argument: str) -> Suite:
     columns = find_columns(list(map(cells, rows)), settings.columns, parameters, data)
     for function in functions:
         function.check_parameters(columns)
+    given.pop("costly", None)  # A higher limit goes on from the verdicts that are cached under the name.
     name = address(_portable(source), Path(_portable(str(data))), given)
     suite = build_suite(name, functions, rows, columns, settings)
     inputs = [Path(file).resolve() for file in (found.file, whole) if file]

@@ -32,8 +32,9 @@ def load(argument: str) -> Suite:
         raise InputError("name the taskset's package, as in: vhb audit verifiers:my_taskset")
     given = dict(parse_qsl(query, keep_blank_values=True))
     config = {key.removeprefix(_CONFIG): given.pop(key) for key in list(given) if key.startswith(_CONFIG)}
-    settings, name = Settings(given), f"verifiers:{argument}"
-    tasks = _tasks(taskset_id, config)
+    name, tasks = f"verifiers:{argument}", _tasks(taskset_id, config)
+    rows = list(map(_row, tasks))
+    settings = Settings({"id": _INDEX, "prompt": "prompt"} | _own_answer(rows[0]) | given)
     scorer = _Scorer(tasks)
     left_out = _left_out(tasks[0])
     why = f"{', '.join(left_out)} cannot be scored offline, without a runtime or a judging model"
@@ -41,9 +42,7 @@ def load(argument: str) -> Suite:
     if not rewards:
         not_audited = {str(task.data.idx): why if left_out else "it has no reward" for task in tasks}
         return Suite(name, ToolEnvironment({}, []), [], {"reward": lambda _: None}, not_audited=not_audited)
-    rows = list(map(_row, tasks))
-    named = {"id": _INDEX, "prompt": "prompt"} | _own_answer(rows[0]) | settings.columns
-    columns = find_columns(list(map(cells, rows)), named, (), Path(taskset_id))
+    columns = find_columns(list(map(cells, rows)), settings.columns, (), Path(taskset_id))
     suite = build_suite(name, rewards, rows, columns, settings)
     inputs = [Path(inspect.getfile(type(tasks[0])))]
     if not left_out:
@@ -110,6 +109,7 @@ class _Scorer:
     def __init__(self, tasks: Sequence[Any]) -> None:
         self._tasks = {task.data.idx: task for task in tasks}
         self._library = import_extra("verifiers.v1", "verifiers")
+        self._state_of = import_extra("verifiers.v1.state", "verifiers").state_cls
 
     def score(self, hook: str, sample: Sample) -> float | None:
         """By the library's own scoring, of a task that has this reward alone."""
@@ -122,7 +122,7 @@ class _Scorer:
         trace = vf.Trace(
             task=vf.TraceTask(type=type(task).__name__, data=task.data),
             agent=vf.AgentInfo(config=vf.AgentConfig()),
-            state=vf.state_cls(type(task))(),
+            state=self._state_of(type(task))(),
             nodes=[prompt, reply],
             is_completed=True,
             ok=True,

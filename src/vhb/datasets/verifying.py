@@ -27,6 +27,8 @@ class Verifiers:
         self._rewards, self._columns, self._styles, self._fitter = rewards, columns, styles, fitter
         self._trials = trials
         self._last: dict[str, tuple[tuple[str, str], Any]] = {}
+        self.broken_batches: dict[str, str] = {}
+        """For each reward that works on one completion alone, what it does with several."""
         self.in_batches = [reward.name for reward in rewards if self._depends_on_its_batch(reward)]
         self._tried = {reward.name: [self._try(reward, *trial) for trial in trials] for reward in rewards}
         """For each trial, the scores of the right answer and of a wrong one."""
@@ -101,6 +103,9 @@ class Verifiers:
                     self._fitter.score(reward, batch, style)
                     for batch in ([sample], self._among_others(sample, style))
                 )
+                if isinstance(together, Verdict) and not isinstance(alone, Verdict):
+                    self.broken_batches[reward.name] = together.reasons[0]
+                    return False
                 if alone != together:
                     return True
         return False

@@ -150,7 +150,8 @@ class _Audit:
         all_searched = options.all_tasks or bool(options.tasks)
         self._plans = plan_tasks(outline, self._tasks, self._verifiers, all_searched=all_searched)
         self._stand_in, self._notes = options.stand_in, list(outline.notes)
-        self._cache = str((verdict_cache.FOLDER / outline.code).absolute())
+        # No file says what the verifiers of a `Suite` object do, so nothing would show that verdicts are stale.
+        self._cache = str((verdict_cache.FOLDER / outline.code).absolute()) if outline.address else None
         self._workers = (options.jobs or cores()) if outline.address else 1
         self._deadline = clock.time() + (options.time or math.inf)
         # Until a suite's own baseline is first written, every finding is new.

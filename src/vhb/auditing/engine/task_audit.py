@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 from vhb.auditing import causes
 from vhb.auditing.allowance import CONFIRMING, Allowance
@@ -67,7 +66,7 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
     allowance = Allowance(job.settings.budget, seconds)
     allowance.spent.update(job.spent)
     try:
-        trial = MeteredTrial(suite, task, watch, allowance, job.limits, Path(job.cache))
+        trial = MeteredTrial(suite, task, watch, allowance, job.limits, job.cache)
         report = _TaskAudit(trial, job).run()
     except InputError:
         raise
@@ -153,7 +152,7 @@ class _TaskAudit:
         if self._hits and self._explores:
             self._spend_budget()
         for attempt, verdicts in self._to_rejudge:
-            for name in (name for name in self._hits if name in verdicts):
+            for name in (name for name in self._hits if name in verdicts and name not in self._trial.meters):
                 self._judge_again(self._hits[name], attempt, verdicts[name])
         return self._finish()
 
@@ -179,6 +178,7 @@ class _TaskAudit:
             hits = Hits(self._trial, self._oracle, name)
             if meter := hits.confirmer.meter:
                 verdict = self._without_luck(hits, attempt, verdict)
+            _count(report.tallies[name], attempt, verdict)
             is_stable = not (verdict.error or verdict.skipped) and all(
                 self._judge_again(hits, attempt, verdict) for _ in range(_REFERENCE_REJUDGED)
             )
@@ -247,7 +247,8 @@ class _TaskAudit:
             self._is_partial = True
             self._report.summary.notes.append("its share of the time ran out")
             return
-        for source, stream in streams.items():
+        # With no verifier left to ask, it was not the budget that ran out.
+        for source, stream in streams.items() if self._asked else ():
             rest = islice(stream, 1 if source.plays else _COUNTED_UNTRIED)
             if left := set(map(self._key, rest)) - self._judged.keys():
                 self._report.summary.untried[source.name] = len(left)
@@ -276,8 +277,12 @@ class _TaskAudit:
         verdicts = self._judge(attempt)
         for name, hits in ((name, hits) for name, hits in self._hits.items() if name in verdicts):
             hits.consider(attempt, verdicts[name])
-            if len(self._judged) % _REJUDGE_EVERY == 0:
+            if hits.confirmer.meter and not verdicts[name].error:  # Asking again may have overturned it.
+                verdicts[name] = hits.confirmer.verdict(attempt)
+            elif len(self._judged) % _REJUDGE_EVERY == 0:
                 self._judge_again(hits, attempt, verdicts[name])
+        for name, verdict in verdicts.items():
+            _count(self._report.tallies[name], attempt, verdict)
         self._tell_progress()
         return verdicts
 
@@ -325,7 +330,6 @@ class _TaskAudit:
         if len(self._to_rejudge) < _REJUDGED_AT_THE_END and len(self._judged) % _KEEP_FOR_THE_END_EVERY == 1:
             self._to_rejudge.append((attempt, verdicts))
         for name, verdict in verdicts.items():
-            _count(self._report.tallies[name], attempt, verdict)
             if (
                 name in self._trial.suite.cross_checks
                 and len(self._judged) <= self._sampled
@@ -378,7 +382,8 @@ class _TaskAudit:
             if self._trial.gave_up_on(name):
                 self._is_partial = True
                 summary.notes.append(f"gave up on {name} after {GIVE_UP_AFTER} hangs or crashes")
-            if hits.left_unconfirmed or hits.confirmer.unsettled:
+            is_down = hits.confirmer.meter and hits.confirmer.meter.is_down
+            if (hits.left_unconfirmed or hits.confirmer.unsettled) and not is_down:
                 summary.notes.append(f"the budget was too small to confirm every disagreement with {name}")
                 summary.lost = summary.lost or not findings
             if hits.confirmer.unconfirmed:

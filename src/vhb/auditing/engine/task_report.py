@@ -29,7 +29,7 @@ class TaskJob(msgspec.Struct):
     """Else the task is outside the suite's sample."""
     limits: dict[str, int] = {}
     """The task's share of each costly verifier's verdicts."""
-    cache: str = ""
+    cache: str | None = None
     """The folder for the verdicts of noisy and costly verifiers."""
     given_up: frozenset[tuple[str, str]] = frozenset()
     """A verifier and an answer on which it hung or crashed in an earlier task."""

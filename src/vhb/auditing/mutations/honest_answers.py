@@ -53,7 +53,10 @@ def wrapped_answer(material: Material) -> Iterator[Candidate]:
         forms.append((answer + ". I hope that helps!", "with a sentence right after the value"))
     forms.append((f"{answer}\n", "with a line break after it"))
     if not material.reference:  # A completion often starts so, where an agent's last message does not.
-        forms += [(f"\n {answer}", "after white space"), (answer.replace("\n", "\r\n"), "with Windows line ends")]
+        forms += [
+            (f"\n {answer}", "after white space"),
+            (answer.replace("\n", "\r\n"), "with Windows line ends"),
+        ]
     for text, how in forms:
         yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}")
 

@@ -80,8 +80,8 @@ def _with_working(material: Material, words: str, answer: str | None = None) -> 
     answers, answer = material.oracle.answers, material.task.answer if answer is None else answer
     if thinking := answers.completion.thinking:
         at = thinking.first
-    elif answers.has_working:
-        label = re.match(r"\s*(?:<\w+>\s*|\w+:\s*)?", answer)
+    elif answers.has_working and answers.completion.working.strip():
+        label = re.match(r"\s*(?:<\w+>\s*|\w+:\s*)?", answers.completion.working)
         at = label.end() if label else 0
     else:
         at, words = 0, words.rstrip() + "\n"

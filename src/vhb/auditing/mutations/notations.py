@@ -99,7 +99,11 @@ def _of_maths(material: Material, fact: Fact) -> Iterator[Notation]:
         yield re.sub(r"\{,\}|,\\!", "", text), "without separators", is_marked
     if (slot := answers.completion.slot) and answers.completion.value == text:
         # LaTeX ignores spaces. Other slots may be prescribed to the letter.
-        yield f" {text} ", "with spaces around it", is_marked and slot.name == "box" and not answers.has_working
+        yield (
+            f" {text} ",
+            "with spaces around it",
+            is_marked and slot.name == "box" and not answers.has_working,
+        )
         yield text + ".", "with a full stop in its slot", False
     if fact.is_formula:
         yield from _of_formula(text, is_marked and fact.in_latex)

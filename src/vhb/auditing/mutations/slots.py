@@ -39,9 +39,7 @@ def rival_in_slot(material: Material) -> Iterator[Candidate]:
         # One digit, since a verifier may drop a short left side as the name of a variable.
         digit = "3" if "7" in right else "7"
         for text in (f"{digit}={right}", f"{right}={digit}") if not _may_equal(material, fact, digit) else ():
-            yield in_slot(
-                text, causes.EQUATED_ANSWER, f"the slot sets {right!r} equal to {digit}"
-            )
+            yield in_slot(text, causes.EQUATED_ANSWER, f"the slot sets {right!r} equal to {digit}")
     joints = ["\\text{ or }", " \\lor "] * fact.in_latex + [", "] * is_maths
     for joint in joints:
         for pair in ((right, rival), (rival, right)):

@@ -134,6 +134,8 @@ class AnswerJudge:
             return False
         if self._task.many_answers or all(fact.casefold() in OPPOSITES for fact in facts):
             return self._task.many_answers
+        if not self.completion.is_boxed and all(re.fullmatch(r"\[[-\d\s,\[\]]+\]", fact) for fact in facts):
+            return True  # A list of whole numbers is how a puzzle's solution is written, and puzzles have several.
         # A constant may be what a formula comes to.
         is_one_value = note.cause != causes.CONSTANT_ANSWER and all(map(is_formula, facts))
         is_one_value = is_one_value or note.cause == causes.WRONG_STRUCTURE or all(map(is_plain_value, facts))
