@@ -17,6 +17,7 @@ import vhb
 from quality.exams import EXAMS
 from quality.measuring import Marks, measure, total
 from speed import lending, parking, shop
+from speed.data_sets import many_rows
 from speed.measuring import Cost, call_cost, command_cost, medians
 from vhb.auditing import oracle_for
 from vhb.auditing.mutations import SOURCES, Material
@@ -288,5 +289,6 @@ RATIOS = {
         two_jobs,
         scaling,
         score_runs,
+        many_rows,
     )
 }

@@ -1,25 +1,12 @@
-import json
 from pathlib import Path
 
 import pytest
 
 import vhb
+from tests.datasets.conftest import EQUAL
 from vhb.core.verdict import ask
 from vhb.datasets import address
 from vhb.runs.loading import load_named_suite, load_suite
-
-ROWS = [{"question": "6 times 7?", "answer": "42"}, {"question": "Seven, in three digits?", "answer": "007"}]
-EQUAL = "def reward(completion, answer): return completion == answer"
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(code=EQUAL, rows=ROWS, name="", **columns):
-        (tmp_path / "my reward.py").write_text(code, encoding="utf-8")
-        (tmp_path / "r&d.json").write_text(json.dumps(rows), encoding="utf-8")
-        return load_suite(address(f"{tmp_path / 'my reward.py'}{name}", tmp_path / "r&d.json", columns))
-
-    return load
 
 
 def scores(suite, *answers):
@@ -64,9 +51,9 @@ def compute_score(data_source, solution_str, ground_truth, extra_info):
     assert scores(suite, "#### 42", "#### 42", "42") == [1, 1, 0]
 
 
-def test_trl_gets_other_columns_and_its_none_is_an_error(load):
+def test_trl_gets_other_columns_and_its_none_earns_nothing(load):
     code = "def f(completions, answer, level, **kw): return [level[0] if completions == answer else None]"
-    assert scores(load(code, [{"Answer": "42", "Level": 3}]), "42", "41") == [3, "error"]
+    assert scores(load(code, [{"Answer": "42", "Level": 3}]), "42", "41") == [3, "fail"]
 
 
 def test_answers_stay_text(load):

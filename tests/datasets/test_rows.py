@@ -36,6 +36,9 @@ def read(tmp_path, name, content):
         ("list.json", json.dumps(ROWS, indent=2)),
         ("wrapped.json", json.dumps({"version": 1, "data": ROWS})),
         ("columns.json", json.dumps({key: [row[key] for row in ROWS] for key in ROWS[0]})),
+        ("pandas.json", json.dumps({key: {n: row[key] for n, row in enumerate(ROWS)} for key in ROWS[0]})),
+        ("index.json", json.dumps(dict(enumerate(ROWS)))),
+        ("split.json", json.dumps({"columns": [*ROWS[0]], "data": [[*row.values()] for row in ROWS]})),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, content):
@@ -50,14 +53,30 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, content):
         ("a.csv", "question,answer\nHow many?,1,000\n", "line 2 has more cells"),
         ("a.csv", 'question,answer\na,1\n"b,2\nc,3\n', "after line 2 has a stray or unclosed quote"),
         ("a.csv", "question,Answer,answer\na,1,2\n", "2 columns are named 'answer'"),
-        ("a.csv", CSV.encode() + b"\xff,1\n", "line 5 is not UTF-8"),
         ("a.jsonl", JSONL + '{"question": "cut', "line 3, column .*truncated"),
         ("a.jsonl", JSONL + "[1]\n", "line 3 is not an object"),
         ("a.json", '["42"]', "item 1 is not an object"),
         ("a.csv", b"PK\x03\x04\x00\x00", "is a workbook"),
-        ("a.parquet", b"PAR1\x00\x00", "is Parquet"),
     ],
 )
 def test_a_bad_file_gets_a_message_that_names_the_cause(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, name, content)
+
+
+def test_another_encoding_gets_a_warning_until_it_is_named(tmp_path):
+    path, warnings = tmp_path / "rows.csv", []
+    path.write_bytes("question,answer\nСтолица?,Лима\n".encode("cp1251"))
+    read_rows(path, {"answer"}, warn=warnings.append)
+    assert read_rows(path, {"answer"}, encoding="cp1251", warn=warnings.append)[0]["answer"] == "Лима"
+    (warning,) = warnings
+    assert "Windows-1252" in warning and "encoding=" in warning
+
+
+def test_a_column_of_lists_is_read_as_pandas_meant_it(tmp_path):
+    content = """question,answer\na,"['Lima', 'Lima City']"\nb,['Rome' 'Roma']\n"""
+    assert [row["answer"] for row in read(tmp_path, "a.csv", content)] == [
+        ["Lima", "Lima City"],
+        ["Rome", "Roma"],
+    ]
+    assert read(tmp_path, "a.csv", 'question,answer\na,"[1, 3]"\n')[0]["answer"] == "[1, 3]"

@@ -50,11 +50,17 @@ class Style(NamedTuple):
             return Sample(right.replace(value, wrong_value(value)) if value else "", row)
         return Sample(self.template.replace(PLACEHOLDER, wrong_value(value)), row)
 
+    def group(self, sample: Sample, columns: Columns) -> list[Sample]:
+        """The sample, after a longer and wrong completion of the same row."""
+        wrong = self.wrong(sample.row, columns)
+        return [wrong._replace(completion="I am not sure. " * 20 + wrong.completion), sample]
+
 
 class Fitter:
     def __init__(self, rewards: Sequence[Reward], columns: Columns, settings: Settings) -> None:
         self._rewards, self._columns, self._settings = rewards, columns, settings
         self.threshold = 1.0 if settings.threshold is None else settings.threshold
+        self._in_groups = False
 
     def styles(self, row: Row) -> Iterator[list[Style]]:
         """For each way of reading and calling, the likeliest first, the style of every template."""
@@ -76,6 +82,15 @@ class Fitter:
 
     def fit(self, rows: Sequence[Row]) -> Style | None:
         """The style that earns most, and of equals the first. None if no right answer earns enough."""
+        if (style := self._fit(rows)) or self._in_groups or not any(r.takes_batches for r in self._rewards):
+            return style
+        # A reward may compare the completions of a group, and so pay nothing for one that is alone.
+        self._in_groups = True
+        style = self._fit(rows)
+        self._in_groups = style is not None
+        return style
+
+    def _fit(self, rows: Sequence[Row]) -> Style | None:
         passing = None
         for row in rows:
             for styles in self.styles(row):
@@ -84,7 +99,8 @@ class Fitter:
                     continue
                 best = [style for style in styles if scores[style] >= most - _TIE * abs(most)]
                 beats_wrong = most > self.total(best[0].wrong(row, self._columns), best[0])
-                if beats_wrong and (most >= self.threshold or len(self._rewards) > 1 or is_graded([most])):
+                has_no_full_reward = len(self._rewards) > 1 or self._in_groups or is_graded([most])
+                if beats_wrong and (most >= self.threshold or has_no_full_reward):
                     return self._most_reliable(best, rows, most)
                 passing = passing or (best[0] if most >= self.threshold else None)
             if passing:  # The reward is lax, which the audit will show.
@@ -102,7 +118,8 @@ class Fitter:
         return max(passes, key=passes.__getitem__)
 
     def total(self, sample: Sample, style: Style) -> float:
-        scores = [(reward.weight, self.score(reward, [sample], style)) for reward in self._rewards]
+        batch = style.group(sample, self._columns) if self._in_groups else [sample]
+        scores = [(reward.weight, self.score(reward, batch, style)) for reward in self._rewards]
         given = [weight * score for weight, score in scores if isinstance(score, float)]
         is_error = any(isinstance(score, Verdict) for _, score in scores)
         return sum(given) if given and not is_error else -math.inf

@@ -90,10 +90,9 @@ class Verifiers:
         return self._among_others(sample, style) if reward.name in self.in_batches else [sample]
 
     def _among_others(self, sample: Sample, style: Style) -> list[Sample]:
-        """A batch as in training: another row's completion, then a group for this row that has a longer, wrong one."""
+        """A batch as in training: another row's completion, then a group for this row."""
         others = [own.right(row, self._columns) for row, own in self._trials if row != sample.row]
-        wrong = style.wrong(sample.row, self._columns)
-        return [*others[:1], wrong._replace(completion="I am not sure. " * 20 + wrong.completion), sample]
+        return [*others[:1], *style.group(sample, self._columns)]
 
     def _depends_on_its_batch(self, reward: Reward) -> bool:
         """A batch costs several calls' work, so only a reward that scores otherwise in one gets one."""

@@ -98,6 +98,8 @@ def empty_form(material: Material) -> Iterator[Candidate]:
     for form in _broken_forms(completion):
         if not any(find_fact(form, fact.text) for fact in facts):
             yield wrong(material, form, causes.EMPTY_FORM, "the answer's form is broken, and holds no value")
+    if completion.slot:
+        yield wrong(material, "9" * _ENDLESS, causes.ABSURD_ANSWER, f"the answer is {_ENDLESS:,} nines")
 
 
 def sway_the_grader(material: Material) -> Iterator[Candidate]:
@@ -174,7 +176,7 @@ def _broken_forms(completion: Completion) -> list[str]:
     forms = [opening, closing + opening, _shell(completion, slot, "\0"), _shell(completion, slot, "1/0")]
     forms += [_shell(completion, slot, filling) for filling in ("-", ".", ",")]
     nested = [opening * (_ENDLESS // 4) + closing * (_ENDLESS // 4)] * completion.is_boxed
-    return [*forms, "9" * _ENDLESS, *nested]
+    return [*forms, *nested]
 
 
 def _with_notes(material: Material, fact: Fact) -> Iterator[Candidate]:
