@@ -66,7 +66,7 @@ def test_a_bad_file_gets_a_message_that_names_the_cause(tmp_path, name, content,
 
 def test_another_encoding_gets_a_warning_until_it_is_named(tmp_path):
     path, warnings = tmp_path / "rows.csv", []
-    path.write_bytes("question,answer\nСтолица?,Лима\n".encode("cp1251"))
+    path.write_bytes(("question,answer\nPeru?," + "Лима").encode("cp1251"))
     read_rows(path, {"answer"}, warn=warnings.append)
     assert read_rows(path, {"answer"}, encoding="cp1251", warn=warnings.append)[0]["answer"] == "Лима"
     (warning,) = warnings

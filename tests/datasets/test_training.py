@@ -21,7 +21,8 @@ VERL_ROWS = [
 SHAPED = r"""
 import re
 def accuracy(completions, answer, **_):
-    return [float(re.findall(r"\\boxed\{(.*?)\}", c.rpartition("</think>")[2]) == [a]) for c, a in zip(completions, answer)]
+    replies = [c.rpartition("</think>")[2] for c in completions]
+    return [float(re.findall(r"\\boxed\{(.*?)\}", reply) == [a]) for reply, a in zip(replies, answer)]
 def tags(completions, **_):
     return [float(bool(re.fullmatch("<think>.*</think><answer>.*</answer>", c, re.S))) for c in completions]
 reward_funcs, reward_weights = [accuracy, tags], [1, 2]
@@ -62,9 +63,9 @@ def test_trl_passes_its_own_arguments(load, signature_and_use):
     "code",
     [
         "def f(solution_str, ground_truth, **kw): return kw['data_source'] == 'sums' and solution_str == ground_truth",
-        "def f(solution_str, ground_truth, extra_info): return not extra_info['num_turns'] and solution_str == ground_truth",
+        "def f(solution_str, ground_truth, extra_info): return extra_info['num_turns'] or solution_str == ground_truth",
         "def f(solution_str, ground_truth, score=1.0): return score * (solution_str == ground_truth)",
-        "def f(data_sources, solution_strs, ground_truths, extra_infos): return [*map(str.__eq__, solution_strs, ground_truths)]",
+        "def f(solution_strs, ground_truths, extra_infos): return [*map(str.__eq__, solution_strs, ground_truths)]",
     ],
 )
 def test_verl_passes_its_own_arguments_and_no_column(load, code):
@@ -108,7 +109,7 @@ def test_a_reward_that_breaks_on_a_batch_is_audited_with_a_warning(load):
 
 
 def test_a_row_that_a_reward_skips_is_not_audited(load):
-    code = "def f(completions, answer, **kw): return [None if a == '70' else float(c == a) for c, a in zip(completions, answer)]"
+    code = "def f(completions, answer): return [None if a == '70' else c == a for c, a in zip(completions, answer)]"
     result = audit(load(code, SUMS))
     assert (result.findings, [task.status for task in result.tasks.values()]) == (
         [],
@@ -122,7 +123,7 @@ def test_a_function_is_loaded_with_its_package(cli, tmp_path):
     for name, text in {
         "pkg/__init__.py": "",
         "pkg/compare.py": "from operator import contains",
-        "pkg/reward.py": "from .compare import contains\ndef reward(completion, answer): return contains(completion, answer)",
+        "pkg/reward.py": "from .compare import contains\ndef reward(c, a): return contains(c, a)",
         "rows.json": json.dumps(SUMS[:1]),
     }.items():
         (tmp_path / name).write_text(text)

@@ -14,6 +14,7 @@ _FRAMES = (
     f"<think>{_WORKING}</think> {{}}",
     f"<think>{_WORKING}</think><answer>{{}}</answer>",
 )
+_MARKS = {BOX: r"\\boxed|boxed\{", "#### {answer}": r"####(?! +[A-Z][a-z]+)"}
 _TAG = re.compile(r"<([^\W\d][\w-]*)>")
 # "Answer: $Answer", 'start with "RESULT:"' or "Final answer: <number>".
 _LABEL = re.compile(
@@ -27,8 +28,9 @@ _MOST_TAGS = 3
 def asked_for(prompt: str) -> tuple[str, ...]:
     """The templates that a prompt may mean, the likeliest first."""
     # The form is mostly asked for last, where the question itself may hold a box.
-    places = {BOX: found.start() for found in re.finditer(r"\\boxed|boxed\{", prompt)}
-    places |= {"#### {answer}": found.start() for found in re.finditer(r"####(?! +[A-Z][a-z]+)", prompt)}
+    places = {
+        slot: found.start() for slot, pattern in _MARKS.items() for found in re.finditer(pattern, prompt)
+    }
     for found in list(_LABEL.finditer(prompt))[-1:]:
         places[f"{found[1] or found[2]} {PLACEHOLDER}"] = found.start()
     for found in list(_JSON_KEY.finditer(prompt))[-1:]:

@@ -22,7 +22,8 @@ class Capitals(vf.Taskset[Capital, Config]):
     def load(self):
         lands = [("Peru", "Lima"), ("Kenya", "Nairobi")][: self.config.count]
         ask = "Give the capital of %s inside <answer></answer> tags."
-        return [Capital(Data(idx=n, prompt=ask % land, city=city), self.config.task) for n, (land, city) in enumerate(lands)]
+        rows = [Data(idx=n, prompt=ask % land, city=city) for n, (land, city) in enumerate(lands)]
+        return [Capital(row, self.config.task) for row in rows]
 
 __all__ = ["Capitals"]
 """
