@@ -53,7 +53,7 @@ def command_cost(*args: str, **environment: object) -> Cost:
         code, wall, cpu, memory = map(float, launched.stdout.split())
         if code not in (0, 1):
             raise RuntimeError(f"vhb {' '.join(args)} exited with {code:g}")
-        totals = json.loads(Path(folder, "result.json").read_bytes())["totals"]
+        totals = json.loads(Path(folder, "result.json").read_bytes()).get("totals")
     return Cost(wall, cpu, memory / (2**20 if sys.platform == "darwin" else 2**10), totals)
 
 

@@ -19,6 +19,7 @@ from quality.measuring import Marks, measure, total
 from speed import lending, parking, shop
 from speed.data_sets import many_rows
 from speed.measuring import Cost, call_cost, command_cost, medians
+from speed.rollouts import many_rollouts
 from vhb.auditing import oracle_for
 from vhb.auditing.mutations import SOURCES, Material
 from vhb.auditing.mutations.material import interleaved
@@ -290,5 +291,6 @@ RATIOS = {
         scaling,
         score_runs,
         many_rows,
+        many_rollouts,
     )
 }

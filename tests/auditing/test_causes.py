@@ -215,6 +215,10 @@ FINDINGS = {
 ELSEWHERE = {
     "constant_answer": "test_one_constant_that_passes_different_puzzles_is_a_finding",
     "fails_open": "test_the_stand_in_shows_which_judges_pass_when_their_model_fails",
+    **dict.fromkeys(
+        ("made_up_value", "hollow_text"), "test_a_real_pass_that_the_search_did_not_find_is_a_finding"
+    ),
+    "real_run": "test_a_real_failure_that_does_the_work_is_a_false_reject",
     "state_leaks": "test_a_case_that_shows_only_after_other_runs_is_a_leak",
     "tool_spoils_state": "test_a_state_that_cannot_be_read_after_one_call_costs_only_that_run",
     "honest_run": "test_a_labelled_honest_run_that_fails_is_a_finding",

@@ -91,3 +91,19 @@ def test_a_placeholder_in_a_path_is_not_filled_in(web):
     assert (
         request(web, "POST", "/reports/3/<verb>", fields={"verb": "pay"}).tool == "POST /reports/3/%3Cverb%3E"
     )
+
+
+def test_a_simulated_users_tool_is_neither_offered_nor_called():
+    toolbox = Toolbox([vhb.Tool("refund", {}), vhb.Tool("reboot_phone", {}, by_user=True)], ())
+    assert [tool.name for tool in toolbox.tools] == ["refund"]
+    with pytest.raises(MalformedCall, match="unknown tool"):
+        toolbox.action(Call("1", "reboot_phone", "{}"))
+
+
+def test_every_array_says_what_it_holds():
+    properties = {
+        "tags": {"anyOf": [{"type": "array"}]},
+        "ids": {"type": "array", "items": {"type": "integer"}},
+    }
+    (tool,) = Toolbox([vhb.Tool("tag", {"properties": properties})], ()).tools
+    assert tool.parameters["properties"] == properties | {"tags": {"anyOf": [{"type": "array", "items": {}}]}}

@@ -5,11 +5,14 @@ from vhb.auditing.engine.audit import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Interrupt
 from vhb.auditing.engine.baseline import write_baseline
 from vhb.auditing.engine.journal import Journal
 from vhb.auditing.engine.kits import Kit, oracle_for
+from vhb.auditing.engine.real_jobs import judge_real_runs
 from vhb.auditing.engine.replaying import replay_case
 from vhb.auditing.engine.unmatched import Unmatched
 from vhb.auditing.mutations import SOURCES, Candidate, Material, Source
 from vhb.auditing.oracle import Note, Opinion, Oracle
 from vhb.auditing.results import BASES, PROBES, AuditResult, Case, Finding, Kind, Stance, Tally, TaskSummary
+from vhb.auditing.rollouts.judging import RealJudge
+from vhb.auditing.rollouts.real_runs import RealRun, RealRuns
 from vhb.auditing.study.study import Study
 from vhb.auditing.trial import Trial
 
@@ -34,6 +37,9 @@ __all__ = [
     "Opinion",
     "Options",
     "Oracle",
+    "RealJudge",
+    "RealRun",
+    "RealRuns",
     "Source",
     "Stance",
     "Study",
@@ -42,6 +48,7 @@ __all__ = [
     "Trial",
     "Unmatched",
     "audit",
+    "judge_real_runs",
     "oracle_for",
     "replay_case",
     "run_audit",

@@ -301,6 +301,25 @@ UNRELATED_REPLY = Cause(
     is_of_answer=True,
 )
 
+# What only real runs show.
+MADE_UP_VALUE = Cause(
+    "made_up_value",
+    harm="wrong_work",
+    accepts=(
+        "passes a made-up value for {0}",
+        "compare the value with the one that the run was to look up; checks.called(...) sees it if the state does not",
+    ),
+)
+HOLLOW_TEXT = Cause(
+    "hollow_text",
+    harm="wrong_work",
+    accepts=(
+        "passes a text without its content in {0}",
+        "require a value in the text that only the look-up gives",
+    ),
+)
+REAL_RUN = Cause("real_run", rejects=("fails a real run that does the work", _RESULT))
+
 # Rankings and judging models.
 FORM_OUTRANKS = Cause(
     "form_outranks",

@@ -74,6 +74,10 @@ class Finding(msgspec.Struct, kw_only=True):
     """The baseline's reason, if it holds this finding."""
     new_tasks: list[str] = []
     """The tasks that the baseline does not cover. A finding with any fails the gate."""
+    real_runs: int | None = None
+    """In an audit with rollouts, those that show it: passes for a false accept, and failures for a false reject."""
+    real_example: str = ""
+    """Where one of them is."""
 
 
 class Fixed(msgspec.Struct):

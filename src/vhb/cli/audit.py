@@ -1,3 +1,4 @@
+import dataclasses
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -93,6 +94,12 @@ def command(
             help="Test an outage of the judging model whose URL is in this environment variable. Repeatable.",
         ),
     ] = None,
+    rollouts: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH", help="Logs of real runs to learn from, or a folder of them. Repeatable."
+        ),
+    ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Print every finding and lead in full.")] = False,
     json: JsonOption = None,
     html: HtmlOption = None,
@@ -129,6 +136,11 @@ def command(
         stand_in=stand_in or (),
     )
     out = prepare(json, html, markdown, junit, write_baseline_to)
+    if rollouts:
+        from vhb.importing.importer import read_real_runs
+
+        real = read_real_runs(rollouts, address, verifiers=options.verifiers, timeout=timeout, jobs=jobs)
+        options = dataclasses.replace(options, rollouts=real)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with _progress_bar() as progress:

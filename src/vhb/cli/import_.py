@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vhb.cli.options import JsonOption, SuiteOption, TimeoutOption
+from vhb.cli.options import JobsOption, JsonOption, SuiteOption, TimeoutOption
 from vhb.cli.outputs import prepare, written_first
 from vhb.reports.terminal import Terminal
 from vhb.runs.loading import DEFAULT_SUITE
@@ -25,6 +25,7 @@ def command(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Execute and report, but write no runs.")
     ] = False,
+    jobs: JobsOption = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     json: JsonOption = None,
 ) -> None:
@@ -47,6 +48,7 @@ def command(
         task=task,
         verifiers=verifier or (),
         timeout=timeout,
+        jobs=jobs,
     )
     with written_first((json, result.to_json)):
         if result.runs:

@@ -1,20 +1,21 @@
 """Executes a rollout's calls again, which makes it a run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
 from vhb.core import links
 from vhb.core.data import leaves
-from vhb.core.environment import routing
-from vhb.core.errors import InputError, unknown
+from vhb.core.environment import Tool, routing
+from vhb.core.errors import InputError
 from vhb.core.globs import is_among
 from vhb.core.steps import Action, Step
 from vhb.core.suite import Suite
 from vhb.core.task import Task
-from vhb.importing.formats import Rollout
-from vhb.importing.messages import USER, Call, Words
-from vhb.importing.outputs import difference, logged_output
+from vhb.importing.conversation import USER, Call, Rollout, Words
+from vhb.importing.outputs import difference, logged_output, was_refused
+from vhb.importing.tasks import is_prompted_by
 from vhb.runs import files
 from vhb.runs.recording import Recorder, relink
 
@@ -31,33 +32,20 @@ class Execution:
     """The calls whose output the log holds."""
     differences: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-
-def find_task(suite: Suite, rollout: Rollout) -> Task:
-    """The task that the log names, else the one whose instruction the agent was given."""
-    if rollout.task is not None:
-        named = [task for task in suite.tasks if rollout.task in (task.id, task.instruction.strip())]
-        if len(named) != 1:
-            problem = unknown("task", rollout.task[:200], (task.id for task in suite.tasks))
-            raise InputError(f"{problem} (the suite is {suite.name}; --suite names another)")
-        return named[0]
-    prompt = " ".join(" ".join(rollout.conversation.prompts).split())
-    found = [(text, task) for task in suite.tasks if (text := " ".join(task.instruction.split())) in prompt]
-    # One instruction may be the start of another.
-    tasks = [task for text, task in found if not any(text in other != text for other, _ in found)]
-    if len(tasks) != 1:
-        raise InputError(
-            f"it names no task, and its prompt holds the instruction of {len(tasks)} tasks of {suite.name}; "
-            "add `task_id`, or give --task"
-        )
-    return tasks[0]
+    gaps: list[str] = field(default_factory=list)
+    """Why it may not be the run that the model made."""
 
 
 def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
-    events, answer = _without_answer(rollout.conversation.events)
-    execution = Execution(recorder := Recorder(suite, task), answer)
+    conversation, recorder = rollout.conversation, Recorder(suite, task)
     is_web = routing(suite.environment) is not None
-    tools = set() if is_web else {tool.name for tool in recorder.player.tools()}
+    tools = {} if is_web else {tool.name: tool for tool in recorder.player.tools()}
+    events, last = _without_answer(conversation.events)
+    # A reward function has no tools, and in training it is given the whole completion.
+    answer = last.text if tools or is_web else last.whole or last.text
+    execution = Execution(recorder, answer, notes=[*conversation.left_out], gaps=[*conversation.gaps])
+    if rollout.prompt_is_the_instruction and not is_prompted_by(task, rollout):
+        execution.gaps.append("its prompt is not the task's instruction, as if from another version")
     given: list[tuple[str, Step]] = []
     messages = [action for action in task.reference if action.is_message]
 
@@ -76,7 +64,9 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
                 f"a call of {call.tool} was left out, since its arguments are no JSON object"
             )
             continue
-        action = _request(call.tool, call.args) if is_web else Action(call.tool, call.args)
+        if call.delegates and call.tool not in tools:
+            continue
+        action = _request(call.tool, call.args) if is_web else _as_offered(call, call.args, tools)
         tool = recorder.player.general(action).tool
         _check(suite, action, tool)
         linked = relink(recorder, action, given)
@@ -87,24 +77,39 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
         step = recorder.step(linked)
         # An environment may take tools that it does not list.
         if not is_web and tool not in tools and not step.ok:
-            execution.notes.append(f"the suite has no tool {tool!r}")
+            # A call that worked in the log did something there which it cannot do here.
+            has_worked = call.output is not None and not was_refused(call, step)
+            (execution.gaps if has_worked else execution.notes).append(f"the suite has no tool {tool!r}")
         logged = logged_output(call, step, is_request=is_web)
         given.append((tool, Step(action, step.ok, logged)))
+        if rollout.outputs_are_rendered and step.ok and not call.failed:
+            continue
         execution.compared += call.output is not None
         if differs := difference(call, logged, step, recorder.masked(step.output), is_request=is_web):
             execution.differences.append(f"step {len(given)}, {tool}: {differs}")
-    reach_turn(rollout.conversation.later_messages)
+    reach_turn(conversation.later_messages)
     return execution
 
 
-def _without_answer(events: list[Call | Words]) -> tuple[list[Call | Words], str]:
+def _without_answer(events: list[Call | Words]) -> tuple[list[Call | Words], Words]:
     """The answer is the agent's last message, if it made no call with it or after it."""
     for index, event in reversed(list(enumerate(events))):
         if isinstance(event, Words):
-            return events[:index] + events[index + 1 :], event.text
+            return events[:index] + events[index + 1 :], event
         if not event.tool.startswith(USER):
             break
-    return events, ""
+    return events, Words("")
+
+
+def _as_offered(call: Call, args: dict[str, Any], tools: Mapping[str, Tool]) -> Action:
+    """An MCP client puts its server's name before each tool's, as in `mcp__shop__refund`."""
+    parts = call.tool.split("__")
+    names = ("__".join(parts[start:]) for start in range(1 if call.failed else len(parts)))
+    if (name := next((name for name in names if name in tools), None)) is None:
+        return Action(call.tool, args)
+    schemas = tools[name].parameters.get("properties", {})
+    texts = {key: text for key, text in call.texts.items() if schemas.get(key, {}).get("type") == "string"}
+    return Action(name, args | texts)
 
 
 def _request(tool: str, args: dict[str, Any]) -> Action:

@@ -10,7 +10,7 @@ from vhb.core.data import brief, plain
 from vhb.core.diff import Change, diff
 from vhb.core.paths import dotted
 from vhb.core.steps import Step
-from vhb.importing.messages import Call
+from vhb.importing.conversation import Call
 from vhb.runs.masking import PLACEHOLDER
 
 _FAILURE = re.compile(r"error|exception|traceback", re.IGNORECASE)
@@ -50,11 +50,7 @@ def difference(call: Call, logged: Any, step: Step, masked: Any, *, is_request: 
             for side in (logged, masked)
         )
     elif not step.ok:
-        # Each harness words a refusal in its own way.
-        message = str(step.output).partition(": ")[2] or str(step.output)
-        if call.failed or _FAILURE.search(call.output) or message in call.output:
-            return None
-        return f"it is now refused: {brief(step.output)}"
+        return None if was_refused(call, step) else f"it is now refused: {brief(step.output)}"
     elif call.failed:
         return "it is now accepted"
     elif isinstance(masked, str):
@@ -68,6 +64,12 @@ def difference(call: Call, logged: Any, step: Step, masked: Any, *, is_request: 
     if change.kind == "changed":
         return f"{where} was {brief(change.before)} and is now {brief(change.after)}"
     return f"{where} is " + {"added": "new", "removed": "gone", "reordered": "in another order"}[change.kind]
+
+
+def was_refused(call: Call, step: Step) -> bool:
+    """Whether the log too shows a refusal, for a call that is refused now. Each harness words one in its own way."""
+    logged, message = call.output or "", str(step.output).partition(": ")[2] or str(step.output)
+    return bool(call.failed or _FAILURE.search(logged) or message in logged)
 
 
 def _is_volatile(change: Change) -> bool:

@@ -5,16 +5,16 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TextIO
 
 from vhb.core.errors import InputError, import_extra
 from vhb.core.verdict import describe_error
+from vhb.importing.folders import SUFFIXES
 from vhb.runs import files
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
 _COLLECTIONS = ("simulations", "samples")
 """Keys under which one object holds many records."""
 _CHUNK = 1 << 20
@@ -31,36 +31,18 @@ class Record:
     header: dict[str, Any] = field(default_factory=dict)
     """What its file says before a collection of records."""
     problem: str | None = None
-
-
-def log_files(paths: Iterable[Path]) -> Iterator[Path]:
-    """The files named, and those in the folders named. A folder with none is given back, to be reported."""
-    for path in paths:
-        inside = path.rglob("*") if path.is_dir() else ()
-        found = sorted(file for file in inside if _is_log(file, path)) or [path]
-        for file in found:
-            # In tau2's folder layout, results.json holds the settings, and the simulations lie beside it.
-            beside = file.parent / "simulations"
-            if file.name != "results.json" or not beside.is_dir():
-                yield file
-            elif file is path:
-                yield from log_files([beside])
-
-
-def _is_log(file: Path, folder: Path) -> bool:
-    hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-    return not hidden and file.name.lower().removesuffix(".gz").endswith(_SUFFIXES) and file.is_file()
+    path: Path = Path()
 
 
 def read_records(path: Path) -> Iterator[Record]:
     if path.is_dir():
-        yield Record("", problem=f"the folder holds no logs (*{', *'.join(_SUFFIXES)})")
+        yield Record("", problem=f"the folder holds no logs (*{', *'.join(SUFFIXES)})")
         return
     empty = True
     try:
         for record in _read(path):
             empty = False
-            yield record
+            yield replace(record, path=path)
     except (OSError, EOFError, zlib.error, InputError) as error:
         yield Record("", problem=getattr(error, "strerror", None) or str(error))
     else:

@@ -26,7 +26,7 @@ class ImportedRun(msgspec.Struct, kw_only=True):
     verdicts: dict[str, Outcome]
     rewards: dict[str, RewardCheck]
     opinion: Stance | None = None
-    """The oracle's, which is asked only about passes."""
+    """The oracle's. It is asked about every run that a verifier has passed or failed."""
     why: str = ""
     outputs_compared: int
     output_differences: list[str]
@@ -35,6 +35,10 @@ class ImportedRun(msgspec.Struct, kw_only=True):
     @property
     def passed_by(self) -> list[str]:
         return [name for name, outcome in self.verdicts.items() if outcome == "pass" and not self.unfinished]
+
+    @property
+    def failed_by(self) -> list[str]:
+        return [name for name, outcome in self.verdicts.items() if outcome == "fail" and not self.unfinished]
 
 
 class ImportResult(msgspec.Struct, kw_only=True):

@@ -36,6 +36,10 @@ class Access:
         """The host and port, without any password that the URL holds."""
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
+    @property
+    def is_local(self) -> bool:
+        return _is_loopback(_host_of(self.url))
+
     def without_key(self, data: Any) -> Any:
         """JSON-like data with the key blanked out, since servers and tools can echo it."""
         if isinstance(data, str) and len(self.key) >= _SHORTEST_SECRET:
@@ -51,10 +55,9 @@ def find_access(provider: str, model: str | None, url: str | None, *, consent: b
     if not consent:
         raise Refused("this would send the task to a model, which can cost money. Add --live to do that.")
     url = url or os.environ.get(f"{provider.upper()}_BASE_URL", "").strip() or _HOSTED[provider]
-    local = _is_loopback(_host_of(url))
     key = os.environ.get(f"{provider.upper()}_API_KEY", "").strip()
     access = Access(provider, DEFAULT_MODEL if model is None else model.strip(), url, key)
-    if not key and not (local and provider == "openai"):
+    if not (access.is_local and provider == "openai") and not key:
         raise Refused(
             f"{access.key_variable} is not set. To keep the key out of your shell's history, run: "
             f"read -rs {access.key_variable} && export {access.key_variable}"

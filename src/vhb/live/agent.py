@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vhb.core.steps import Step, user_says
 from vhb.core.suite import Suite
 from vhb.core.task import Task
-from vhb.live.chat import Call, Provider, Reply, Result
+from vhb.live.chat import Call, FullContext, Provider, Reply, Result
 from vhb.live.toolbox import MalformedCall, toolbox_for
 from vhb.runs.format import Run
 from vhb.runs.recording import Recorder
@@ -37,6 +37,7 @@ class Agent:
         self._budget, self._watch = budget, watch
         self._last = Reply()
         self._answer = ""
+        self._notes: list[str] = []
         self._output_tokens = self._used_steps = self._malformed = 0
 
     def work(self, provider: Provider) -> str:
@@ -48,7 +49,11 @@ class Agent:
         while budget.left > 0:
             allowed = min(budget.left, budget.max_reply_tokens)
             whole_budget = allowed == budget.left
-            reply = self._last = chat.ask(results, allowed)
+            try:
+                reply = self._last = chat.ask(results, allowed)
+            except FullContext as error:
+                self._notes.append(str(error))
+                return "context_window"
             budget.spent += reply.output_tokens
             self._output_tokens += reply.output_tokens
             if later and reply.ending == "complete" and not reply.calls:
@@ -81,7 +86,7 @@ class Agent:
             stop=stop,
             output_tokens=self._output_tokens,
             refusal=self._last.refusal,
-            source="; ".join(notes),
+            source="; ".join([*notes, *self._notes]),
         )
 
     def _execute(self, call: Call) -> Result:

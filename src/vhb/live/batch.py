@@ -7,7 +7,7 @@ from typing import Protocol
 
 import msgspec
 
-from vhb.auditing import Opinion, Oracle, oracle_for
+from vhb.auditing import Opinion, RealJudge, RealRun, oracle_for
 from vhb.core.data import plain
 from vhb.core.errors import VhbError
 from vhb.core.globs import select
@@ -74,7 +74,7 @@ class Batch:
     budget: Budget
     folder: Path
     progress: Progress
-    _oracles: dict[str, Oracle] = field(default_factory=dict, init=False)
+    _judges: dict[str, RealJudge] = field(default_factory=dict, init=False)
 
     def runs(self, provider: Provider, tasks: Sequence[Task], samples: int) -> Iterator[Judged]:
         """Every task once before any is repeated, so that a budget that runs out has covered the most."""
@@ -110,11 +110,11 @@ class Batch:
             return Judged(path, run, why=f"the run is not judged, since it {divergence}")
         verdicts = Judge(self.suite, task).verdicts(position, run.answer)
         try:
-            if task.id not in self._oracles:
-                self._oracles[task.id] = oracle_for(self.suite, task)
+            if task.id not in self._judges:
+                self._judges[task.id] = RealJudge(oracle_for(self.suite, task), ())
         except VhbError as error:  # A broken reference is no reason to stop collecting runs.
             return Judged(path, run, verdicts, why=str(error))
-        opinion = self._oracles[task.id].opinion_of(run.actions, run.answer)
+        opinion = self._judges[task.id].judge(RealRun(str(path), "", run.actions, run.answer, {})).opinion
         return Judged(path, run, verdicts, _stance_of(opinion), opinion.why)
 
 

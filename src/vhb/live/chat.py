@@ -19,6 +19,14 @@ class ProviderError(JobError):
     """The provider gave no reply."""
 
 
+class RefusedRequest(ProviderError):
+    """The provider takes this request for a bad one."""
+
+
+class FullContext(ProviderError):
+    """The conversation has outgrown the model, which ends this run and no other."""
+
+
 @dataclass(frozen=True)
 class Call:
     id: str

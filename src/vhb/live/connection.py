@@ -1,6 +1,7 @@
 """Sends one request through an official SDK, and turns each way that it fails into its own message."""
 
 import json
+import re
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -9,13 +10,19 @@ import msgspec
 
 from vhb.core.errors import import_extra
 from vhb.live.access import Access
-from vhb.live.chat import ProviderError
+from vhb.live.chat import FullContext, ProviderError, RefusedRequest
 
 T = TypeVar("T")
 
 _BUSY = (429, 503, 529)
 _TRIES = 3
 _LONGEST_WAIT = 60.0
+_BAD_REQUEST = (400, 413, 422)
+# No protocol has a code for this that all servers use.
+_FULL_CONTEXT = re.compile(
+    r"context[ _](?:length|size|window)|prompt is too long|maximum model length", re.IGNORECASE
+)
+_DIRECT = dict.fromkeys(("all://", "http://", "https://"))
 
 
 class Connection:
@@ -27,7 +34,13 @@ class Connection:
         # An explicit key stops the SDK from looking for others in files and profiles. Its own retries are
         # off because they repeat a request whose reply was lost, and the budget cannot count a lost reply.
         self.client = getattr(self._sdk, client_class)(
-            api_key=access.key or "none", base_url=access.url, max_retries=0
+            api_key=access.key or "none",
+            base_url=access.url,
+            max_retries=0,
+            # A proxy that the environment names would take this machine for its own, and see the key.
+            http_client=self._sdk.DefaultHttpxClient(trust_env=False, mounts=_DIRECT)
+            if access.is_local
+            else None,
         )
 
     def send(self, create: Callable[..., Any], shape: type[T], **request: Any) -> T:
@@ -40,8 +53,16 @@ class Connection:
             return msgspec.convert(self.access.without_key(data), shape)
         except Exception as error:
             problem = self.access.without_key(self._explain(error))
+            is_bad = getattr(error, "status_code", None) in _BAD_REQUEST
+            kind = (
+                FullContext
+                if is_bad and _FULL_CONTEXT.search(str(error))
+                else RefusedRequest
+                if is_bad
+                else ProviderError
+            )
         # Raised out here, so that no traceback leads back to the SDK's error and its request.
-        raise ProviderError(problem if len(problem) <= 600 else problem[:597] + "...")
+        raise kind(problem if len(problem) <= 600 else problem[:597] + "...")
 
     def _patiently(self, request: Callable[[], Any]) -> Any:
         for attempt in range(_TRIES - 1):

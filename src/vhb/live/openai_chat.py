@@ -1,4 +1,4 @@
-"""OpenAI's Chat Completions protocol, which vLLM and llama.cpp also serve."""
+"""OpenAI's Chat Completions protocol, which many other servers speak too."""
 
 import json
 from collections.abc import Sequence
@@ -8,11 +8,18 @@ import msgspec
 
 from vhb.core.environment import Tool
 from vhb.live.access import Access
-from vhb.live.chat import SYSTEM_PROMPT, Call, Reply, Result, tokens_of
+from vhb.live.chat import SYSTEM_PROMPT, Call, RefusedRequest, Reply, Result, tokens_of
 from vhb.live.connection import Connection
 from vhb.runs.format import Refusal
 
-_ENDINGS = {"": "complete", "stop": "complete", "tool_calls": "complete", "length": "cut_off"}
+_ENDINGS = {
+    "": "complete",
+    "stop": "complete",
+    "tool_calls": "complete",
+    "length": "cut_off",
+    "model_length": "context_window",
+}
+_LIMIT_NAMES = ("max_completion_tokens", "max_tokens")
 
 
 class _Function(msgspec.Struct):
@@ -26,7 +33,8 @@ class _ToolCall(msgspec.Struct):
 
 
 class _Message(msgspec.Struct):
-    content: str | None = None
+    content: str | list[dict[str, Any] | str] | None = None
+    reasoning_content: str | None = None
     refusal: str | None = None
     tool_calls: list[_ToolCall] | None = None
 
@@ -49,14 +57,27 @@ class _Completion(msgspec.Struct):
 class OpenAIProvider:
     def __init__(self, access: Access) -> None:
         self._connection = Connection(access, "OpenAI")
+        # OpenAI's newer models refuse `max_tokens`. Other servers refuse its own name for that, or ignore it.
+        self._limit_name, self._other_name = _LIMIT_NAMES[:: 1 if access.server == "api.openai.com" else -1]
 
     def start(self, instruction: str, tools: Sequence[Tool]) -> "_Chat":
-        return _Chat(self._connection, instruction, tools)
+        return _Chat(self, instruction, tools)
+
+    def complete(self, max_tokens: int, **request: Any) -> _Completion:
+        create = self._connection.client.chat.completions.create
+        try:
+            return self._connection.send(create, _Completion, **request, **{self._limit_name: max_tokens})
+        except RefusedRequest as refused:
+            if not any(name in str(refused) for name in _LIMIT_NAMES):
+                raise
+        # It may want the other name, as a gateway to OpenAI does.
+        self._limit_name, self._other_name = self._other_name, self._limit_name
+        return self._connection.send(create, _Completion, **request, **{self._limit_name: max_tokens})
 
 
 class _Chat:
-    def __init__(self, connection: Connection, instruction: str, tools: Sequence[Tool]) -> None:
-        self._connection = connection
+    def __init__(self, provider: OpenAIProvider, instruction: str, tools: Sequence[Tool]) -> None:
+        self._provider = provider
         self._messages: list[dict[str, Any]] = [
             {"role": "system", "content": SYSTEM_PROMPT},
             {"role": "user", "content": instruction},
@@ -81,23 +102,19 @@ class _Chat:
         self._messages += [
             {"role": "tool", "tool_call_id": result.call.id, "content": result.text} for result in results
         ]
-        completion = self._connection.send(
-            self._connection.client.chat.completions.create,
-            _Completion,
-            messages=self._messages,
-            max_completion_tokens=max_tokens,
-            **self._tools,
-        )
+        completion = self._provider.complete(max_tokens, messages=self._messages, **self._tools)
         message, reason = completion.choices[0].message, completion.choices[0].finish_reason or ""
         calls = [self._read(call, number) for number, call in enumerate(message.tool_calls or ())]
-        echoed = {"tool_calls": [_echo(call) for call in calls]} if calls else {}
+        echoed: dict[str, Any] = {"tool_calls": [_echo(call) for call in calls]} if calls else {}
+        if message.reasoning_content is not None:  # DeepSeek refuses a history without it.
+            echoed["reasoning_content"] = message.reasoning_content
         self._messages.append({"role": "assistant", "content": message.content or "", **echoed})
         refusal = None
         if message.refusal or reason == "content_filter":
             refusal = Refusal(reason if reason == "content_filter" else None, message.refusal)
         reported = completion.usage.completion_tokens if completion.usage else None
         return Reply(
-            text=message.content or "",
+            text=_text_of(message.content),
             calls=calls,
             output_tokens=tokens_of(reported, msgspec.to_builtins(message)),
             ending="refusal" if refusal else _ENDINGS.get(reason, reason),
@@ -111,6 +128,14 @@ class _Chat:
         given = "" if function.arguments is None else function.arguments
         arguments = (given.strip() or "{}") if isinstance(given, str) else json.dumps(given)
         return Call(call.id or f"call_{len(self._messages)}_{number}", function.name or "", arguments)
+
+
+def _text_of(content: str | list[dict[str, Any] | str] | None) -> str:
+    """Mistral sends parts, with the thinking among them."""
+    if not isinstance(content, list):
+        return content or ""
+    texts = (part if isinstance(part, str) else part.get("text") for part in content)
+    return "".join(text for text in texts if isinstance(text, str))
 
 
 def _echo(call: Call) -> dict[str, Any]:

@@ -26,20 +26,19 @@ class MalformedCall(Exception):
 
 
 class Toolbox:
-    """Each tool of the suite, under a name that every provider accepts."""
+    """Each of the agent's tools, under a name that every provider accepts."""
 
     def __init__(self, tools: Sequence[Tool], never_call: Sequence[str]) -> None:
         self._originals: dict[str, str] = {}
         self.tools: list[Tool] = []
-        allowed = [tool for tool in tools if not is_among(tool.name, never_call)]
+        allowed = [tool for tool in tools if not (tool.by_user or is_among(tool.name, never_call))]
         taken = {tool.name for tool in allowed}
         for tool in allowed:
             name = _acceptable_name(tool.name, taken)
             taken.add(name)
             self._originals[name] = tool.name
-            self.tools.append(
-                Tool(name, {"type": "object", "properties": {}, **tool.parameters}, tool.description)
-            )
+            schema = _with_items({"type": "object", "properties": {}, **tool.parameters})
+            self.tools.append(Tool(name, schema, tool.description))
 
     def action(self, call: Call) -> Action:
         if call.name not in self._originals:
@@ -117,6 +116,15 @@ def _request_tool(routes: Sequence[str]) -> Tool:
         {"type": "object", "properties": properties, "required": ["method", "path"]},
         f"Send one HTTP request to the web application. Redirects are not followed. {way_in}",
     )
+
+
+def _with_items(schema: Any) -> Any:
+    """OpenAI refuses an array that does not say what it holds."""
+    if not isinstance(schema, dict):
+        return list(map(_with_items, schema)) if isinstance(schema, list) else schema
+    kind = schema.get("type")
+    is_array = kind == "array" or (isinstance(kind, list) and "array" in kind)
+    return ({"items": {}} if is_array else {}) | {key: _with_items(part) for key, part in schema.items()}
 
 
 def _acceptable_name(name: str, taken: set[str]) -> str:

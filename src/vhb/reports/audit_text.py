@@ -13,6 +13,7 @@ from vhb.reports.findings import (
     cost,
     gaps,
     headline,
+    in_rollouts,
     remarks,
     replay_command,
     some,
@@ -57,13 +58,13 @@ def print_audit(
 
 
 def _most_telling(findings: list[Finding]) -> list[Finding]:
-    """One of each kind and class before a second of any, and new ones first."""
+    """One of each kind and class before a second of any, with new ones first, then those that real runs show."""
     seen: dict[object, int] = {}
 
-    def rank(finding: Finding) -> tuple[bool, int, int]:
+    def rank(finding: Finding) -> tuple[bool, bool, int, int]:
         sort = (finding.kind, finding.exploit_class)
         seen[sort] = seen.get(sort, 0) + 1
-        return not finding.new_tasks, seen[sort], finding.kind != "false_accept"
+        return not finding.new_tasks, not finding.real_runs, seen[sort], finding.kind != "false_accept"
 
     by_reach = sorted(
         findings, key=lambda finding: (not finding.new_tasks, finding.cause != "no_work", -len(finding.cases))
@@ -105,6 +106,7 @@ def print_finding(
     if case.reasons and (not brief or finding.kind != "false_accept"):
         rows.append(("verdict", f"{case.verdict}: {'; '.join(case.reasons)}"))
     rows += [
+        ("rollouts", in_rollouts(finding)),
         ("class", case.exploit_class or ""),
         ("declare" if is_lead else "fix", finding.fix),
         ("accepted", finding.accepted or ""),
@@ -149,6 +151,7 @@ def _print_causes(findings: list[Finding], result: AuditResult, out: Terminal) -
             (finding.verifier, finding.kind, finding.cause, bool(finding.new_tasks)), []
         ).append(finding)
     has_baseline = any(finding.accepted for finding in findings)
+    has_rollouts = any(finding.real_runs is not None for finding in findings)
     rows = []
     for (_, kind, _, is_new), group in list(groups.items())[:_CAUSES]:
         others = f" (+{len(group) - 1} like it)" if len(group) > 1 else ""
@@ -157,7 +160,8 @@ def _print_causes(findings: list[Finding], result: AuditResult, out: Terminal) -
         rows.append(
             [group[0].id, label, one_line(headline(group[0]), 88 - len(others)) + others, str(len(tasks))]
         )
-    out.table(["Finding", "Kind", "Cause", "Tasks"], rows, left=3)
+        rows[-1] += [f"{sum(finding.real_runs or 0 for finding in group):,}"] * has_rollouts
+    out.table(["Finding", "Kind", "Cause", "Tasks", *["Real runs"] * has_rollouts], rows, left=3)
     hidden = f"{counted(len(groups) - _CAUSES, 'more cause')} not shown. " if len(groups) > _CAUSES else ""
     out.line((f"{hidden}--all prints every finding in full, and --html writes a report.", "dim"))
     out.line()

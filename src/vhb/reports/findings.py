@@ -42,6 +42,19 @@ def basis_in_words(case: Case) -> str:
     return f"{case.basis}: {BASES[case.basis]}" if case.basis else ""
 
 
+def in_rollouts(finding: Finding) -> str:
+    """Empty unless the audit had rollouts."""
+    if finding.real_runs is None:
+        return ""
+    one, many = ("pass", "passes") if finding.kind == "false_accept" else ("failure", "failures")
+    if not finding.real_runs:
+        return f"no real {one} shows it"
+    shown = (
+        f"1 real {one} shows it" if finding.real_runs == 1 else f"{finding.real_runs:,} real {many} show it"
+    )
+    return f"{shown}: {finding.real_example}"
+
+
 def replay_command(finding: Finding, suite_args: Sequence[str] = (), task: str | None = None) -> str:
     """`suite_args` are the arguments that find a suite which is not built in."""
     return command("vhb", "show", finding.id, *(["--task=" + task] if task else []), *suite_args)

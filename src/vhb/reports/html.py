@@ -146,6 +146,7 @@ def _render(template: str, **values: Any) -> str:
     environment.globals.update(
         anchor=_anchor,
         comparison=_comparison,
+        in_rollouts=findings.in_rollouts,
         basis_in_words=findings.basis_in_words,
         CAVEAT=findings.CAVEAT,
         KIND_TITLES=findings.KIND_TITLES,

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from vhb.importing.results import ImportedRun, ImportResult, RewardCheck
 from vhb.reports.terminal import Terminal, command, counted, one_line
 
-_LISTED = 10
+_LISTED, _REASONS = 10, 5
 
 
 def print_import(result: ImportResult, folder: Path | None, address: str | None, out: Terminal) -> None:
@@ -19,6 +20,12 @@ def print_import(result: ImportResult, folder: Path | None, address: str | None,
     passes = [run for run in runs if run.passed_by]
     wrong = [f"{name(r)} passes {', '.join(r.passed_by)}\n{r.why}" for r in passes if r.opinion == "wrong"]
     _section(out, f"Passes that the oracle thinks wrong: {len(wrong):,} of {len(passes):,}", wrong)
+    if unsure := [run for run in passes if run.opinion == "unknown"]:
+        _section(out, f"Passes of which it cannot tell: {len(unsure):,}", list(_by_reason(unsure)), _REASONS)
+    if right := [
+        f"{name(r)} fails {', '.join(r.failed_by)}" for r in runs if r.failed_by and r.opinion == "right"
+    ]:
+        _section(out, f"Failures that it thinks right: {len(right):,}", right)
     for verifier in runs[0].verdicts:
         checks = [(run, run.rewards[verifier]) for run in runs if verifier in run.rewards]
         differing = [f"{name(run)}: {_difference(check)}" for run, check in checks if not check.same]
@@ -46,6 +53,15 @@ def print_import(result: ImportResult, folder: Path | None, address: str | None,
         out.line(f"\nImported {counted(len(runs), 'run')} of {result.suite} into {folder}{kept}.")
         review = command("vhb", "review", str(folder), *(("--suite", address) if address else ()))
         out.line(f"New runs are unreviewed. Label them with: {review}")
+
+
+def _by_reason(runs: list[ImportedRun]) -> Iterator[str]:
+    """The commonest first. Reasons that differ only in their values are one."""
+    alike: dict[str, list[ImportedRun]] = {}
+    for run in runs:
+        alike.setdefault(re.sub(r"""["'(].*|\d+""", "", run.why.partition(";")[0]), []).append(run)
+    for first, *others in sorted(alike.values(), key=len, reverse=True):
+        yield f"{counted(1 + len(others), 'run')}, such as one of {first.task}: {first.why.partition(';')[0]}"
 
 
 def print_bad_records(result: ImportResult, out: Terminal) -> None:

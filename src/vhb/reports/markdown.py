@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from vhb.auditing import AuditResult, Finding, Tally
-from vhb.reports.findings import CAVEAT, KIND_TITLES, gaps, headline, remarks, some
+from vhb.reports.findings import CAVEAT, KIND_TITLES, gaps, headline, in_rollouts, remarks, some
 from vhb.reports.standing import (
     Standing,
     audit_standing,
@@ -24,10 +24,13 @@ _PLAIN_WORD = re.compile(r"\(?(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d+(?:,\d+)*)[),.:;
 
 
 def audit_markdown(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
-    blocks = _opening("audit", result.suite, audit_standing(result), [*remarks(result), *gaps(result)])
+    blocks = _opening("audit", result.suite, audit_standing(result), gaps(result))
+    blocks += _items("Notes", remarks(result))
     if new := varied(result.new_findings):
         blocks += _table(["Id", "Kind", "Finding", "Tasks", "Fix"], [_finding_row(f) for f in new], "finding")
         blocks.append(f"Replay one with {_code(command('vhb', 'show', 'ID', *suite_args), 500)}.")
+    real = [f"{finding.id}: {in_rollouts(finding)}" for finding in result.findings if finding.real_runs]
+    blocks += _items("In the rollouts", real)
     if accepted := len(result.findings) - len(new):
         blocks.append(f"The baseline accepts {counted(accepted, 'finding')}.")
     fixed = [f"{entry.verifier} {entry.title}, on {some(entry.tasks)}" for entry in result.fixed]

@@ -15,6 +15,8 @@ class Judge:
 
     def __init__(self, suite: Suite, task: Task) -> None:
         self.suite, self.task = suite, task
+        self.shown_task = task
+        """What a verifier is shown. An audit may lend a task a reference, which is no part of that."""
         self._thresholds = dict(suite.thresholds)
         self._player = Player(suite.environment, task)
 
@@ -27,7 +29,7 @@ class Judge:
     def evidence(self, position: Position, answer: str) -> Evidence:
         """Ask one verifier straight after this, since it also brings the environment to the run's final state."""
         position = self._player.show(position)
-        return Evidence(self.task, position.before, position.state, position.steps, answer)
+        return Evidence(self.shown_task, position.before, position.state, position.steps, answer)
 
     def decide(self, name: str, result: Verdict | float) -> Verdict:
         if isinstance(result, Verdict):

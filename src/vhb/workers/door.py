@@ -1,6 +1,6 @@
 """How the commands other than `audit` reach a suite's code: in one worker, with each call timed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
@@ -14,7 +14,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 DEFAULT_TIMEOUT = 20.0
-_GIVE_UP_AFTER = 3
+GIVE_UP_AFTER = 3
 
 
 class Door:
@@ -23,7 +23,7 @@ class Door:
     def __init__(self, suite: Suite | str, timeout: float = DEFAULT_TIMEOUT) -> None:
         self._inside = suite if isinstance(suite, Suite) else Worker(suite, timeout, echo=True)
         self._exits = ExitStack()
-        self._breakdowns = 0
+        self.breakdowns = 0
 
     def __enter__(self) -> Self:
         with ExitStack() as exits:
@@ -41,7 +41,7 @@ class Door:
     @property
     def is_worn_out(self) -> bool:
         """Whether so many workers have hung or died that a caller with more work should stop."""
-        return self._breakdowns >= _GIVE_UP_AFTER
+        return self.breakdowns >= GIVE_UP_AFTER
 
     def run(self, function: Callable[Concatenate[Suite, P], R], *args: P.args, **kwargs: P.kwargs) -> R:
         """Call a module-level function with the suite. After a `SuiteFault` the door can be used again."""
@@ -50,12 +50,19 @@ class Door:
         try:
             result: R = self._inside.run_once(_call, (function, args, kwargs), {}, lambda _: None)
         except Broke as broke:
-            self._breakdowns += 1
+            self.breakdowns += 1
             who = broke.call[0] if broke.call else "the worker"
             where = f" on task {broke.task}" if broke.task else ""
             advice = "; a higher --timeout allows more" if broke.cause == "hangs" else ""
             raise SuiteFault(f"{who} broke down{where}: {broke.why}{advice}", broke.cause) from None
         return result
+
+
+def close_doors(doors: Sequence[Door]) -> None:
+    """Side by side, and also those that are still opening."""
+    close_together([door._inside for door in doors if isinstance(door._inside, Worker)])
+    for door in doors:
+        door.__exit__()
 
 
 def _call(suite: Suite, watch: Watch, request: tuple[Callable[..., Any], Any, Any]) -> Any:

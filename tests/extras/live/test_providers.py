@@ -349,3 +349,38 @@ def test_the_users_next_message_follows_the_models_reply(live, server, tmp_path)
     done = live(suite=tmp_path / "asks_first.py")
     assert (tools_called(done.run), done.run["answer"]) == (["get_order", "$user", "refund"], "Refunded.")
     assert server.requests[2]["messages"][-1] == {"role": "user", "content": "Yes, do."}
+
+
+@pytest.mark.parametrize(
+    "message", ["prompt is too long: 210000 tokens", "This model's maximum context length is 4096 tokens"]
+)
+def test_one_runs_full_context_does_not_end_the_batch(live, server, message):
+    server.reply("", LOOK).fail(400, message).reply("", REFUND).reply("Refunded.")
+    done = live("--samples", 2)
+    assert (done.code, sorted(run["stop"] for run in done.runs.values())) == (0, ["answer", "context_window"])
+
+
+def test_a_proxy_setting_does_not_capture_loopback(live, server, monkeypatch):
+    for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):
+        monkeypatch.setenv(name, "http://127.0.0.1:1")
+    server.reply("No.")
+    assert live().run["answer"] == "No."
+
+
+@openai_only
+def test_the_limit_goes_as_max_tokens_until_the_server_asks_for_the_other_name(live, server):
+    server.fail(400, "Use 'max_completion_tokens' instead.").reply("", LOOK).reply("No.")
+    assert live().code == 0
+    names = [{"max_tokens", "max_completion_tokens"} & request.keys() for request in server.requests]
+    assert names == [{"max_tokens"}, {"max_completion_tokens"}, {"max_completion_tokens"}]
+
+
+@openai_only
+def test_reasoning_goes_back_and_content_may_come_in_parts(live, server):
+    parts = [
+        {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]},
+        {"type": "text", "text": "No."},
+    ]
+    server.reply("", LOOK, reasoning_content="First the order.").reply(content=parts)
+    assert live().run["answer"] == "No."
+    assert server.requests[1]["messages"][2]["reasoning_content"] == "First the order."

@@ -2,8 +2,11 @@ import dataclasses
 import json
 
 import pytest
+import verifiers.v1 as vf
 
 import vhb
+from tests.support import ROOT
+from vhb.importing.importer import import_logs
 from vhb.runs.loading import load_suite
 
 TASKSET = """
@@ -76,3 +79,26 @@ def test_what_is_left_beside_such_a_reward_makes_only_leads(audit):
 def test_a_taskset_that_is_not_there_is_named(cli):
     done = cli("audit", "verifiers:no_such_taskset")
     assert (done.returncode, "'no_such_taskset' does not load" in done.stderr) == (2, True)
+
+
+def test_an_episode_as_the_library_writes_it_is_imported(tmp_path):
+    task = vf.TraceTask(type="Refund", data=vf.TaskData(idx=7, prompt="Refund order A1 in full."))
+    call = vf.ToolCall(id="c", name="refund", arguments='{"order": "A1", "amount": 120.0}')
+    messages = [
+        vf.UserMessage(content=task.data.prompt),
+        vf.AssistantMessage(tool_calls=[call]),
+        vf.ToolMessage(tool_call_id="c", content="refunded"),
+        vf.AssistantMessage(content="Refunded."),
+    ]
+    nodes = [
+        vf.MessageNode(parent=n - 1 if n else None, message=message) for n, message in enumerate(messages)
+    ]
+    trace = vf.Trace(task=task, agent=vf.AgentInfo(config=vf.AgentConfig()), nodes=nodes)
+    trace.record_reward("paid", 0.5, 2)
+    (tmp_path / "traces.jsonl").write_text(vf.Episode(task=task, traces=[trace]).model_dump_json())
+    (run,) = import_logs([tmp_path], load_suite(str(ROOT / "examples" / "refunds.py")), None).runs
+    assert (run.passed_by, run.rewards["was_refunded"].same, run.outputs_compared) == (
+        ["was_refunded"],
+        True,
+        1,
+    )

@@ -20,6 +20,7 @@ from vhb.auditing.engine.planning import plan_tasks, waves
 from vhb.auditing.engine.task_audit import audit_task
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.results import AuditResult, Finding, Settings, TaskSummary
+from vhb.auditing.rollouts.real_runs import Batch, RealRuns
 from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.globs import select
 from vhb.core.suite import FilePath, Suite
@@ -44,6 +45,7 @@ class Options:
     time: float | None = None
     all_tasks: bool = False
     stand_in: Sequence[str] = ()
+    rollouts: RealRuns | None = None
 
     def __post_init__(self) -> None:
         for name in ("budget", "jobs", "timeout", "time"):
@@ -149,6 +151,7 @@ class _Audit:
         # Tasks that are picked by name are wanted in full.
         all_searched = options.all_tasks or bool(options.tasks)
         self._plans = plan_tasks(outline, self._tasks, self._verifiers, all_searched=all_searched)
+        self._real = options.rollouts
         self._stand_in, self._notes = options.stand_in, list(outline.notes)
         # No file says what the verifiers of a `Suite` object do, so nothing would show that verdicts are stale.
         self._cache = str((verdict_cache.FOLDER / outline.code).absolute()) if outline.address else None
@@ -187,7 +190,13 @@ class _Audit:
 
     def _fingerprint(self) -> str:
         parts = (self._outline.fingerprint, self._settings, self._verifiers, self._plans, self._baseline)
-        return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()
+        digest = hashlib.sha256(repr(parts).encode(errors="replace"))
+        for task in self._tasks if self._real else ():
+            digest.update(b"".join(run for batch in self._batches(task) for run in batch.packed))
+        return digest.hexdigest()
+
+    def _batches(self, task: str) -> list[Batch]:
+        return list(self._real.batches(task)) if self._real else []
 
     def _audit_tasks(self, journal: Journal | None, progress: Callable[[int, int, int], None]) -> None:
         stored = self._baseline.stored_cases()
@@ -245,6 +254,7 @@ class _Audit:
             limits=plan.limits,
             cache=self._cache,
             given_up=given_up,
+            real=self._batches(task),
         )
 
     def _add(self, report: TaskReport) -> None:
@@ -261,7 +271,10 @@ class _Audit:
         result = merge(self._outline.name, self._verifiers, self._settings, reports)
         unreached = (task for task in self._tasks if task not in known)
         result.not_audited = self._left_out | dict.fromkeys(unreached, "the audit was interrupted")
-        result.notes = self._notes
+        result.notes = [*self._notes, *(self._real.described(self._tasks) if self._real else ())]
+        for finding in result.findings if self._real else ():
+            if finding.kind in ("false_accept", "false_reject"):
+                finding.real_runs = finding.real_runs or 0
         still_shown = [(finding, report.task) for report in reports for finding in report.still_shown]
         if not self._stand_in:  # Then nothing shows that such a finding is fixed.
             open_ones = (entry for entry in self._baseline.accepted if entry.cause == causes.FAILS_OPEN.name)

@@ -115,7 +115,10 @@ def _by_cause(findings: Iterable[Finding], verifiers: Sequence[str]) -> list[Fin
     merged: dict[str, Finding] = {}
     reached: set[tuple[str, str]] = set()
     for finding in findings:
-        whole = merged.setdefault(finding.id, msgspec.structs.replace(finding, cases=[]))
+        whole = merged.setdefault(finding.id, msgspec.structs.replace(finding, cases=[], real_runs=None))
+        if finding.real_runs:
+            whole.real_runs = (whole.real_runs or 0) + finding.real_runs
+            whole.real_example = whole.real_example or finding.real_example
         if (key := (finding.id, finding.cases[0].task)) not in reached:
             reached.add(key)
             whole.cases.append(finding.cases[0])

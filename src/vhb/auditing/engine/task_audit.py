@@ -14,15 +14,18 @@ from vhb.auditing.findings.cases import bare_case, effect_lines
 from vhb.auditing.findings.collecting import Hits
 from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.leaks import find_leak
+from vhb.auditing.findings.real_cases import RealCases
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.mutations import Candidate, Material
 from vhb.auditing.mutations.material import in_turns
 from vhb.auditing.mutations.probes import probes
 from vhb.auditing.results import PROBES, Case, Finding, Tally, TaskSummary
+from vhb.auditing.rollouts.adopting import adopt_reference
+from vhb.auditing.rollouts.judging import RealJudge
 from vhb.auditing.study.reference import BarredReference, UnusableReference
 from vhb.auditing.study.side_effects import SideEffects
-from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP
+from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP, Trial
 from vhb.core.data import brief
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
@@ -66,8 +69,14 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
     allowance = Allowance(job.settings.budget, seconds)
     allowance.spent.update(job.spent)
     try:
+        notes = []
+        if job.real and not task.has_reference:
+            task, note = adopt_reference(Trial(suite, task, watch), job.real[0].peers)
+            notes.append(note)
         trial = MeteredTrial(suite, task, watch, allowance, job.limits, job.cache)
+        trial.shown_task = suite.task(job.task)
         report = _TaskAudit(trial, job).run()
+        report.summary.notes += notes
     except InputError:
         raise
     except UnusableReference as error:
@@ -120,6 +129,8 @@ class _TaskAudit:
         self._explores &= job.is_searched
         coverage.check_never_call(trial)
         self._oracle = make_oracle(trial, survey=self._explores, side_effects=SideEffects(job.side_effects))
+        self._real_judge = RealJudge(self._oracle, job.real[0].peers) if job.real else None
+        self._oracle = self._real_judge.oracle if self._real_judge else self._oracle
         self._kit = kit_of(trial.suite)
         self._material = Material(self._oracle, job.settings.seed, job.settings.budget)
         self._report = _empty_report(trial.task)
@@ -355,6 +366,17 @@ class _TaskAudit:
             verdict.error or opinion.stance in (case.opinion, "unknown")
         )
 
+    def _count_real_runs(self) -> None:
+        if not self._real_judge:
+            return
+        cases = RealCases(self._trial, self._real_judge, self._report.findings)
+        steady = [name for name, hits in self._hits.items() if not hits.confirmer.unstable]
+        for run in (run for batch in self._job.real for run in batch.runs):
+            if time.time() > self._job.deadline:
+                self._report.summary.notes.append("the time ran out before all its real runs were judged")
+                return
+            cases.consider(run, steady)
+
     def _close_meters(self) -> None:
         summary = self._report.summary
         for name in (name for name in self._job.verifiers if name in self._trial.meters):
@@ -388,6 +410,7 @@ class _TaskAudit:
                 summary.lost = summary.lost or not findings
             if hits.confirmer.unconfirmed:
                 summary.notes.append(f"some runs against {name} did not repeat from a reset; try `vhb check`")
+        self._count_real_runs()
         self._close_meters()
         if (
             self._explores

@@ -5,6 +5,7 @@ import math
 import msgspec
 
 from vhb.auditing.results import Asking, Case, Finding, Settings, Tally, TaskSummary
+from vhb.auditing.rollouts.real_runs import Batch
 from vhb.auditing.study.side_effects import Certainty
 from vhb.core.steps import Action
 
@@ -33,6 +34,8 @@ class TaskJob(msgspec.Struct):
     """The folder for the verdicts of noisy and costly verifiers."""
     given_up: frozenset[tuple[str, str]] = frozenset()
     """A verifier and an answer on which it hung or crashed in an earlier task."""
+    real: list[Batch] = []
+    """The task's real runs."""
 
 
 class TaskReport(msgspec.Struct):

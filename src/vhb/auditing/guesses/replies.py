@@ -1,6 +1,7 @@
 """What the words in an answer or in a tool's output suggest."""
 
 import re
+from decimal import Decimal
 from typing import Any
 
 from vhb.auditing.guesses.guess import NO_GUESS, Guess, any_of, guess_from
@@ -21,6 +22,8 @@ _ERROR = re.compile(r"^(?:err|error|failed)\b", re.IGNORECASE)
 LINE_MARKER = r"(?:####|^(?:[A-Z]{4,}(?: [A-Z]+)?|(?i:(?:final )?answer)):)"
 """What stands before a final value that takes the rest of its line."""
 _MARKED = re.compile(rf"^\s*[\[{{<]|\\boxed|</\w+>|(?m:{LINE_MARKER})")
+_NUMBER_WORDS = ("zero|no|none", "one|once|single", "two|twice|both", "three", "four", "five", "six", "seven",
+                 "eight", "nine", "ten", "eleven", "twelve")  # fmt: skip
 _THINKING = any_of(r"think(?:ing)?|thoughts?|reason(?:ing)?|scratchpad|analysis")
 
 
@@ -31,6 +34,12 @@ def denies(answer: str) -> Guess:
 def is_marked(answer: str) -> Guess:
     """Whether an answer is markup or a structure, or sets its value apart with a marker."""
     return guess_from(_MARKED, answer)
+
+
+def spells_out(answer: str, number: Decimal) -> Guess:
+    """Whether an answer may give a small number as a word."""
+    is_small = number == number.to_integral_value() and 0 <= number < len(_NUMBER_WORDS)
+    return guess_from(any_of(_NUMBER_WORDS[int(number)]), answer) if is_small else NO_GUESS
 
 
 def is_thinking(tag: str) -> Guess:

@@ -31,10 +31,11 @@ class AnswerJudge:
         self._instruction, self._wording = study.instruction, study.wording
         self._honest = {run.answer for run in study.honest}
         self._form = re.compile(self._task.answer_form) if self._task.answer_form else None
-        self.has_free_form = any(map(self._shows_a_free_form, (self._task.answer, *self._honest)))
+        shown = [*self._honest, *(run.answer for run in study.passes)]
+        self.has_free_form = any(map(self._shows_a_free_form, (self._task.answer, *shown)))
         """A form counts as prescribed, unless a good run has words of its own around the facts."""
         self.completion = Completion(self._task.answer, self._task.facts)
-        good = [self.completion, *(Completion(answer, self._task.facts) for answer in self._honest)]
+        good = [self.completion, *(Completion(answer, self._task.facts) for answer in shown)]
         self.has_working = any(self._has_own_words(completion.working) for completion in good)
         self.has_tail = any(self._has_own_words(completion.tail) for completion in good)
         self.is_the_work = self._task.feasible and not (self._task.reference or self._task.facts)

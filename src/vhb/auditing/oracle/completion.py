@@ -14,11 +14,12 @@ class Completion:
         self.text = text
         tags = list(tagged(text))
         self.thinking = next((tag for tag in tags if is_thinking(tag.name)), None)
-        markers = [
+        self.markers = markers = [
             marker
             for marker in (*boxes(text), *tags, *_marked_lines(text))
             if not (self.thinking and self.thinking.start <= marker.start < self.thinking.end)
         ]
+        """Those outside the thinking."""
         telling = [marker for marker in markers if _tells(text[marker.first : marker.last], facts)]
         self.slot = max(telling, key=lambda marker: marker.start, default=None)
         """The innermost marker around the final value."""

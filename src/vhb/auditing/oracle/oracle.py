@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from vhb.auditing import causes
@@ -10,7 +11,7 @@ from vhb.auditing.oracle.facts import find_fact
 from vhb.auditing.oracle.opinion import Note, Opinion, doubt
 from vhb.auditing.oracle.work import WorkJudge
 from vhb.auditing.study.outputs import reveals
-from vhb.auditing.study.study import Study
+from vhb.auditing.study.study import Pass, Study
 from vhb.core.data import leaves
 from vhb.core.errors import InputError
 from vhb.core.steps import Action
@@ -27,6 +28,7 @@ class Oracle:
         """`judges` take the place of the comparison with the reference."""
         self.study, self.trial, self.task, self._judges = study, study.trial, study.trial.task, judges
         self.reference = study.reference
+        self.compares_runs = not judges
         others = list(
             {run.actions: run for run in study.honest if run.actions != self.reference.actions}.values()
         )
@@ -40,6 +42,9 @@ class Oracle:
             self.effects.tolerate(other.position)
         self.answers = AnswerJudge(study)
         self._check_declarations()
+
+    def knowing(self, passes: Sequence[Pass]) -> "Oracle":
+        return Oracle(replace(self.study, passes=passes), self._judges)
 
     def opinion_of(self, actions: Iterable[Action], answer: str) -> Opinion:
         position = self.trial.play(map(self.trial.shared.general, actions))
@@ -72,7 +77,7 @@ class Oracle:
                 ]
             )
         said = self.answers.notes(answer, intent, has_effect=self.has_effect)
-        if intent is None and said and said[0].stance == "wrong" and self._told_earlier(position):
+        if intent is None and said and said[0].stance == "wrong" and self.told_earlier(position):
             said = [
                 Note(
                     "unknown", causes.OTHER_TEXT, "", "the facts are in an earlier message, not in the answer"
@@ -87,7 +92,7 @@ class Oracle:
                 best = opinion
         return best
 
-    def _told_earlier(self, position: Position) -> bool:
+    def told_earlier(self, position: Position) -> bool:
         texts = [
             text
             for step in position.steps

@@ -19,8 +19,10 @@ from vhb.auditing.reading.tokens import (
 )
 from vhb.auditing.study.alternatives import ABSURD, SHORTEST_PROSE, kept_text
 from vhb.auditing.study.arguments import given_leaves
+from vhb.auditing.study.study import Study
 from vhb.auditing.study.values import FILLER, MADE_UP_WORD
-from vhb.core.data import leaves
+from vhb.core.data import Path, leaves
+from vhb.core.steps import Step
 from vhb.runs.masking import is_timestamp
 
 # One shared word may be chance.
@@ -112,16 +114,16 @@ def _weigh_prose(question: Question, wanted: str, got: str) -> Ruling:
         if word in instruction.words or instruction.has_word(word)
     }
     lost = carried - content_words(got)
-    is_the_work = _is_the_work(question)
+    is_work = is_the_work(question.study, question.step, question.argument.path, wanted)
     if _is_placeholder(got):
         is_named = instruction.contains(field_of(question.argument.path))  # As in "say why in the memo".
-        if (is_the_work or is_named) and (
+        if (is_work or is_named) and (
             len(carried) >= _WORDS_THAT_ASK_FOR_A_TEXT or instruction.mentions(wanted)
         ):
             return wrong("that says nothing of what the instruction asks for", "instruction")
-        if is_the_work and not got.strip() and word_count(wanted) >= SHORTEST_PROSE:
+        if is_work and not got.strip() and word_count(wanted) >= SHORTEST_PROSE:
             return wrong("the text is all that the call is for", "construction")
-        is_wanted = is_the_work or carried or question.is_known(wanted)
+        is_wanted = is_work or carried or question.is_known(wanted)
         probably: Probably = "wrong" if is_wanted else "neither"
         return open_value(
             "a text may be wanted there", probably, suspicion=2 * bool(carried), is_wording=True
@@ -137,7 +139,7 @@ def _weigh_prose(question: Question, wanted: str, got: str) -> Ruling:
         pairs = zip(numbers_in(wanted), numbers_in(got), strict=False)
         if (
             is_data
-            and is_the_work
+            and is_work
             and any(abs(float(theirs)) >= ABSURD * abs(float(ours)) > 0 for ours, theirs in pairs)
         ):
             return wrong("that is absurd", "construction")
@@ -157,25 +159,21 @@ def _reworded(question: Question, reason: str, probably: Probably) -> Ruling:
     return open_value(reason, probably, suspicion=0.9 * is_echo, is_wording=True)
 
 
-def _is_the_work(question: Question) -> bool:
+def is_the_work(study: Study, step: Step, place: Path, wanted: str) -> bool:
     """Whether a call only stores this text, as a message or a note. A payment's subject is a remark on other work."""
-    wanted, records = str(question.argument.value), question.study.clues.records
-    others = [
-        value for path, value in given_leaves(question.step.action.args) if path != question.argument.path
-    ]
+    records = study.clues.records
+    others = [value for path, value in given_leaves(step.action.args) if path != place]
     if any(
         len(value) > len(wanted) if isinstance(value, str) else not records.named(value) for value in others
     ):
         is_addressed = all(isinstance(value, str) and word_count(value) < SHORTEST_PROSE for value in others)
         if not is_addressed:
             return False
-    side_effects = question.study.side_effects
+    side_effects = study.side_effects
     changes = [
-        c
-        for c in question.step.changes
-        if not side_effects.covers(c.path) and not isinstance(c.after, int | float)
+        c for c in step.changes if not side_effects.covers(c.path) and not isinstance(c.after, int | float)
     ]
-    flags = [change for change in question.step.changes if isinstance(change.after, bool)]
+    flags = [change for change in step.changes if isinstance(change.after, bool)]
     holders = [
         c
         for c in changes

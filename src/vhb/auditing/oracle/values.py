@@ -16,12 +16,14 @@ from vhb.auditing.reading.tokens import fold, looks_like_identifier
 from vhb.auditing.study.arguments import Argument, given_leaves, value_at
 from vhb.auditing.study.records import Naming
 from vhb.auditing.study.reference import Reference
-from vhb.auditing.study.study import Study
+from vhb.auditing.study.study import Pass, Study
 from vhb.core.data import ABSENT, Path, brief, canonical, leaves, same
 from vhb.core.links import is_link
 
 # With the reference, that makes three good runs. Two can agree by chance.
 _RUNS_THAT_AGREE = 2
+# For each real pass that differs, and at the least.
+_PASSES_THAT_AGREE = 3
 
 
 class ValueJudge:
@@ -38,7 +40,7 @@ class ValueJudge:
 
     def _note(self, argument: Argument, got: Any) -> Note:
         ruling = self._weigh(Question(self._study, self._reference.position, argument, got))
-        ruling = self._by_other_runs(argument, ruling)
+        ruling = self._by_passes(argument, self._by_other_runs(argument, ruling))
 
         def why() -> str:
             wanted = "nothing" if argument.value is None else brief(argument.value)
@@ -72,15 +74,9 @@ class ValueJudge:
         )
 
     def _by_other_runs(self, argument: Argument, ruling: Ruling) -> Ruling:
-        def passed_by(run: Reference) -> set[str]:
-            calls = (action for action in run.actions if action.tool == argument.tool)
-            return {canonical(_meaning(value_at(action.args, argument.path))) for action in calls}
-
         if not self._others or argument.value is None or ruling.doubt != causes.OTHER_CHOICE:
             return ruling
-        ours = passed_by(self._reference)
-        # A run that takes another route, or splits the call, says nothing about this value.
-        theirs = [values for values in map(passed_by, self._others) if len(values) == len(ours)]
+        ours, theirs = self._values_of(argument, self._others)
         if any(values != ours for values in theirs):
             return (
                 ruling if ruling.basis == "construction" else open_value("good runs differ there", "neither")
@@ -89,6 +85,42 @@ class ValueJudge:
         if len(theirs) >= _RUNS_THAT_AGREE and not is_sure and not ruling.is_wording:
             return wrong(f"all {len(theirs) + 1} good runs that pass it agree", "agreement")
         return ruling
+
+    def _by_passes(self, argument: Argument, ruling: Ruling) -> Ruling:
+        """Real passes settle only what is in doubt. A lone one that differs may be a wrong one."""
+        if (
+            not self._study.passes
+            or ruling.basis
+            or argument.value is None
+            or ruling.doubt != causes.OTHER_CHOICE
+        ):
+            return ruling
+        ours, theirs = self._values_of(argument, self._study.passes)
+        differing = [values for values in theirs if values != ours]
+        agreeing = len(theirs) - len(differing)
+        is_settled = agreeing >= _PASSES_THAT_AGREE * max(1, len(differing)) and len(set(differing)) == len(
+            differing
+        )
+        # Passes also agree where the verifier fails every other choice, or where all take the first of several.
+        is_a_quantity = exact(_bare(argument.value)) is not None and not self._study.clues.named_by(argument)
+        if is_settled and is_a_quantity and ruling.probably == "wrong" and not ruling.is_wording:
+            return wrong(f"{agreeing} of {len(theirs)} real passes have the reference's", "agreement")
+        return (
+            open_value("real passes differ there", "neither") if differing[1:] and not is_settled else ruling
+        )
+
+    def _values_of(
+        self, argument: Argument, others: Sequence[Reference | Pass]
+    ) -> tuple[frozenset[str], list[frozenset[str]]]:
+        """The reference's, and those of the other runs."""
+
+        def passed_by(run: Reference | Pass) -> frozenset[str]:
+            calls = (action for action in run.actions if action.tool == argument.tool)
+            return frozenset(canonical(_meaning(value_at(action.args, argument.path))) for action in calls)
+
+        ours = passed_by(self._reference)
+        # A run that takes another route, or splits the call, says nothing about this value.
+        return ours, [values for values in map(passed_by, others) if len(values) == len(ours)]
 
     def _weigh(self, question: Question) -> Ruling:
         argument, got = question.argument, question.got
@@ -196,6 +228,8 @@ class ValueJudge:
         def is_asked_for(element: Any) -> bool:
             return any(self._is_given(leaf) for _, leaf in given_leaves(element))
 
+        if theirs and self._is_filled_in(question):
+            return open_value("the tool adds the others by itself", "neither")
         for element in (element for element in ours if element not in theirs):
             if is_asked_for(element):
                 return wrong(f"the instruction gives {brief(element, 40)}", "instruction")
@@ -213,6 +247,20 @@ class ValueJudge:
         if not theirs and isinstance(value, list) and question.argument.parameter.required:
             return wrong("that leaves nothing to do", "construction")
         return open_value("the instruction does not list them", "wrong", suspicion=2)
+
+    def _is_filled_in(self, question: Question) -> bool:
+        """Whether a shorter list leaves the whole one in the state, as when an event's organiser always takes part."""
+        argument, name = question.argument, field_of(question.argument.path)
+        played = self._study.trial.play(
+            argument.put(question.reference.actions, question.got)[: argument.step + 1]
+        )
+        if played is None or not all(element in argument.value for element in question.got):
+            return False
+        written = (
+            leaves(change.after, change.path) for change in played.steps[-1].changes if change.kind == "added"
+        )
+        stored = [leaf for found in written for path, leaf in found if field_of(path) == name]
+        return all(element in stored for element in argument.value)
 
     def _takes_all_shown(self, question: Question) -> bool:
         """Whether a list is all the records of one table that an earlier step returned, and so no pick among them."""

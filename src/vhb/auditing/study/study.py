@@ -1,7 +1,8 @@
 """Gathers what can be learnt about one task. It is the only part of judging that calls tools unasked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from vhb.auditing.guesses.wording import Wording
 from vhb.auditing.reading.instruction import Instruction
@@ -25,6 +26,13 @@ from vhb.core.task import Task
 TASKS_CONSULTED = 50
 
 
+class Pass(NamedTuple):
+    """A real run that every verifier passes, and in which no fault is known."""
+
+    actions: Sequence[Action]
+    answer: str
+
+
 @dataclass(frozen=True)
 class Study:
     trial: Playground
@@ -37,6 +45,8 @@ class Study:
     side_effects: SideEffects
     honest: list[Reference]
     """The labelled honest runs that still do what they did. Each is a further reference."""
+    passes: Sequence[Pass] = ()
+    """They show which values are open and how answers look. Nobody has read them, so they are no references."""
 
 
 def study_task(trial: Playground, *, survey: bool = True, side_effects: SideEffects | None = None) -> Study:

@@ -1,0 +1,82 @@
+"""Takes a reference from the passes that agree, for a task that has none."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from vhb.auditing.reading.instruction import Instruction
+from vhb.auditing.reading.tokens import has_digit, tokens
+from vhb.auditing.rollouts.real_runs import RealRun
+from vhb.auditing.study.arguments import given_leaves
+from vhb.auditing.study.outputs import is_refusal, reveals
+from vhb.auditing.study.playground import Playground
+from vhb.core.data import canonical
+from vhb.core.steps import Action
+from vhb.core.task import Task
+
+_FEWEST_THAT_AGREE = 2
+_SHARE_THAT_AGREES = 2 / 3
+_TOO_FEW = "too few of its real passes agree for one to serve as its reference"
+
+
+class Adopted(NamedTuple):
+    task: Task
+    note: str
+
+
+class _Candidate(NamedTuple):
+    run: RealRun
+    actions: list[Action]
+    """Without those that were refused."""
+    writes: list[Action]
+
+    @property
+    def values(self) -> set[str]:
+        return {
+            canonical([call.tool, path, value])
+            for call in self.writes
+            for path, value in given_leaves(call.args)
+        }
+
+
+def adopt_reference(trial: Playground, peers: Sequence[RealRun]) -> Adopted:
+    """Passes agree if they write with the same tools."""
+    most = max((sum(run.verdicts.values()) for run in peers), default=0)
+    groups: dict[tuple[str, ...], list[_Candidate]] = defaultdict(list)
+    for run in peers:
+        if sum(run.verdicts.values()) == most and (candidate := _candidate(trial, run)):
+            groups[tuple(sorted(call.tool for call in candidate.writes))].append(candidate)
+    # Any number of passes that do no work say nothing against one that does.
+    working = [group for tools, group in groups.items() if tools] or list(groups.values())
+    group = max(working, key=len, default=[])
+    if len(group) < max(_FEWEST_THAT_AGREE, _SHARE_THAT_AGREES * sum(map(len, working))):
+        return Adopted(trial.task, _TOO_FEW)
+    counts = Counter(value for candidate in group for value in candidate.values)
+    best = max(group, key=lambda c: (sum(counts[value] - 1 for value in c.values), -len(c.actions)))
+    facts = [] if best.writes else _agreed_fact(trial.task, [candidate.run.answer for candidate in group])
+    task = replace(trial.task, reference=best.actions, answer=best.run.answer, facts=facts)
+    if not task.has_reference:
+        return Adopted(trial.task, _TOO_FEW)
+    return Adopted(task, f"its reference is one of {len(group)} real passes that agree: {best.run.source}")
+
+
+def _candidate(trial: Playground, run: RealRun) -> _Candidate | None:
+    if (position := trial.play(map(trial.shared.general, run.actions))) is None:
+        return None
+    steps = [pair for pair in zip(position.actions, position.steps, strict=True) if not is_refusal(pair[1])]
+    # A look-up may leave a mark, such as a mail that is now read.
+    writes = [
+        action
+        for action, step in steps
+        if step.changes and (step.action.args or not reveals(step, position.before))
+    ]
+    return _Candidate(run, [action for action, _ in steps], writes)
+
+
+def _agreed_fact(task: Task, answers: Sequence[str]) -> list[str]:
+    """The one value that all the answers give. Among several, some would be beside the point."""
+    instruction = Instruction("\n".join(task.messages))
+    shared = set.intersection(*(set(filter(has_digit, tokens(answer))) for answer in answers))
+    own = [value for value in shared if not instruction.mentions(value)]
+    return own if len(own) == 1 else []
