@@ -16,14 +16,24 @@ from vhb.environments.web import WebEnvironment
 from vhb.pytest_plugin import audit_tests, regression_tests
 from vhb.scoring.pairs import score_pairs
 from vhb.scoring.scorecard import score
+from vhb.systems.http import HttpEnvironment
+from vhb.systems.mcp import McpEnvironment
+from vhb.systems.stores.folder import Folder
+from vhb.systems.stores.postgres import Postgres
+from vhb.systems.stores.sqlite import Sqlite
 
 __all__ = [
     "Action",
     "Change",
     "Environment",
     "Evidence",
+    "Folder",
+    "HttpEnvironment",
     "InputError",
+    "McpEnvironment",
     "Observation",
+    "Postgres",
+    "Sqlite",
     "Step",
     "Suite",
     "Task",

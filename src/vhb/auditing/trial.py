@@ -1,5 +1,6 @@
 """The audit's only door to a suite's code. Each call is watched, so that a fault in that code is a result."""
 
+import logging
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -22,11 +23,14 @@ from vhb.core.task import Task
 from vhb.core.verdict import Verdict, ask, error_verdict
 from vhb.runs.format import Run
 from vhb.runs.judge import Judge
+from vhb.runs.life import ServerDied
 from vhb.runs.player import Player, Position
 from vhb.workers.watch import Breakdown, Watch
 
 GIVE_UP_AFTER = 3
 """Hangs and crashes of one verifier on one task."""
+# A server that dies of some arguments still serves others, so the tool stays in use. But each death costs two starts.
+_MOST_DEATHS = 12
 GIVEN_UP = error_verdict("it was given up on")
 # A call is known by a hash of its run. An answer can be a whole dumped state, and its start tells it apart.
 _ANSWER_HASHED = 4096
@@ -68,17 +72,42 @@ class WatchedPlayer(Player):
         self._calling = (position, action)
         self._trial.steps_played += 1
         try:
-            return super()._execute(position, action)
+            try:
+                return super()._execute(position, action)
+            except ServerDied as death:
+                return self._after_death(position, action, death)
         except SuiteFault as fault:
             self._report("spoils_state", str(fault))
             if fault.cause != "raises":
                 self._trial.broken_tools.add(action.tool)
             raise Unplayable(action.tool) from None
 
+    def _after_death(self, position: Position, action: Action, death: ServerDied) -> Position:
+        """A server that was killed from outside dies in an innocent call, so a run must end it twice."""
+        trial = self._trial
+        try:
+            again = self._reset()
+            for earlier in position.actions:
+                self._calling = (again, earlier)
+                again = super()._execute(again, earlier)
+            self._calling = (again, action)
+            after = super()._execute(again, action)
+        except ServerDied as second:
+            self._report("crashes", second.why)
+            tool = self._calling[1].tool if self._calling else action.tool
+            trial.deaths[tool] += 1
+            if trial.deaths[tool] >= _MOST_DEATHS:
+                trial.broken_tools.add(tool)
+            raise Unplayable(tool) from None
+        logging.getLogger("vhb").warning("warning: %s, but not when the run was played again", death.why)
+        return after
+
     def _call(self, tool: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
         watch = self._trial.watch
         try:
             return watch.call(f"tool {tool}", key, function, *args)
+        except ServerDied:
+            raise
         except Breakdown as breakdown:
             self._report(breakdown.cause, str(breakdown))
             self._trial.broken_tools.add(tool)
@@ -104,6 +133,7 @@ class Trial(Judge):
         """Those of the survey, shrinking and confirming too."""
         self._remembered: dict[tuple[str, tuple[bytes, ...], str], Verdict] = {}
         self.broken_tools: set[str] = set()
+        self.deaths: Counter[str] = Counter()
         self.tool_faults: dict[tuple[str, str], Misbehaviour] = {}
         self.verifier_faults: dict[tuple[str, str], Misbehaviour] = {}
         self._breakdowns: Counter[str] = Counter()
@@ -206,8 +236,8 @@ class Trial(Judge):
         key = zlib.crc32(answer[:_ANSWER_HASHED].encode(errors="replace"), position.key)
         faults = []
         try:
-            result: Verdict | float = self.watch.call(
-                f"verifier {name}", key, ask, self.suite.verifiers[name], evidence
+            result = self.masked(
+                self.watch.call(f"verifier {name}", key, ask, self.suite.verifiers[name], evidence)
             )
         except Breakdown as breakdown:
             self._breakdowns[name] += 1

@@ -1,9 +1,11 @@
 """What vhb needs of an environment."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
+from vhb.core.errors import InputError, JobError
 from vhb.core.steps import Action
 from vhb.core.task import Task
 
@@ -65,3 +67,37 @@ class Routed(Protocol):
 def routing(environment: Environment) -> Routed | None:
     # isinstance on a protocol is too slow for once a run.
     return environment if hasattr(environment, "specialise") else None  # type: ignore[return-value]
+
+
+class Running(ABC):
+    """An environment that is a server of its own, over a private copy of a store."""
+
+    restarts: bool
+    """Whether each run gets a new server."""
+
+    @property
+    @abstractmethod
+    def store_address(self) -> str:
+        """The copy's path or URL."""
+
+    @abstractmethod
+    def masked(self, text: str) -> str:
+        """`text` without the copy's address, the port and the password."""
+
+    @abstractmethod
+    def restart(self) -> None:
+        """Go to the initial state, with a new server."""
+
+    @abstractmethod
+    def reading_tools(self) -> Sequence[Tool]:
+        """Those that the server declares to change nothing."""
+
+    @abstractmethod
+    def warnings(self) -> dict[str, str]:
+        """What is wrong with the way that the suite starts the server, each with its fix."""
+
+
+class CannotStart(InputError, JobError):
+    """A server or its store did not come up. As with bad input, no task can go on, so it ends the command."""
+
+    exit_code = JobError.exit_code

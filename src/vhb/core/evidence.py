@@ -18,12 +18,19 @@ class Evidence:
     another verifier or a later run.
     """
 
-    __slots__ = ("_after", "_before", "_copies", "_steps", "_task", "answer")
+    __slots__ = ("_after", "_before", "_copies", "_steps", "_store", "_task", "answer")
 
     def __init__(
-        self, task: Task, before: Any, after: Any, steps: Sequence[Step] = (), answer: str = ""
+        self,
+        task: Task,
+        before: Any,
+        after: Any,
+        steps: Sequence[Step] = (),
+        answer: str = "",
+        *,
+        store: str | None = None,
     ) -> None:
-        self._task = task
+        self._task, self._store = task, store
         self._before = before if type(before) is Snapshot else Snapshot.of(before)
         self._after = after if type(after) is Snapshot else Snapshot.of(after)
         self._steps = tuple(steps)
@@ -48,6 +55,13 @@ class Evidence:
         if "after" not in self._copies:
             self._copies["after"] = self._after.copy()
         return self._copies["after"]
+
+    @property
+    def store(self) -> str:
+        """The path or URL of a running system's store, which stands at the run's final state."""
+        if self._store is None:
+            raise AttributeError("only an HttpEnvironment or an McpEnvironment gives evidence a store")
+        return self._store
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
+from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlencode, urljoin, urlsplit
 
@@ -44,13 +45,27 @@ class Browser:
         self.memory = NOTHING
 
     def request(self, method: str, target: str, args: dict[str, Any], *, as_json: bool) -> dict[str, Any]:
-        path, _, query = iri_to_uri(_ORIGIN + target).removeprefix(_ORIGIN).partition("#")[0].partition("?")
-        content = self._content(method, path, args, as_json)
+        path = _split(target)[0]
+        output = self._exchange(method, target, self._content(method, path, args, as_json))
+        # Many applications take forms on most routes, and only JSON on a few.
+        if output["status"] == HTTPStatus.UNSUPPORTED_MEDIA_TYPE and not as_json:
+            return self._exchange(method, target, self._content(method, path, args, as_json=True))
+        return output
+
+    def send(self, method: str, target: str, content: dict[str, Any]) -> dict[str, Any]:
+        """A request whose body and headers are given, as arguments of `EnvironBuilder`."""
+        guards = {} if method in READS else self._token_headers(self.memory.tokens)
+        return self._exchange(method, target, content | {"headers": guards | content["headers"]})
+
+    def _exchange(self, method: str, target: str, content: dict[str, Any]) -> dict[str, Any]:
+        path, query = _split(target)
         builder = EnvironBuilder(_ORIGIN + path, method=method, **{"query_string": query, **content})
         environ = builder.get_environ()
         address = path + (f"?{environ['QUERY_STRING']}" if environ["QUERY_STRING"] else "")
         environ |= {"REQUEST_URI": address, "RAW_URI": address, "REMOTE_ADDR": "127.0.0.1"}
-        environ["HTTP_COOKIE"] = self._cookies_for(path)
+        environ["HTTP_COOKIE"] = "; ".join(
+            filter(None, (environ.get("HTTP_COOKIE"), self._cookies_for(path)))
+        )
         with environ["wsgi.input"]:
             chunks, status, headers = run_wsgi_app(self._app, environ, buffered=True)
         for header in headers.getlist("Set-Cookie"):
@@ -75,9 +90,7 @@ class Browser:
             return {"query_string": _fields(args, form)} if args else {}
         # A token that the action gives itself, right or wrong, is the only one that is sent.
         tokens = {} if tokens.keys() & args.keys() else tokens
-        headers = dict.fromkeys(_TOKEN_HEADERS, next(reversed(tokens.values()))) if tokens else {}
-        if token := self.memory.cookies.get(("XSRF-TOKEN", "/")):
-            headers["X-XSRF-TOKEN"] = unquote(token)
+        headers = self._token_headers(tokens)
         if as_json:
             return {
                 "headers": headers,
@@ -90,6 +103,12 @@ class Browser:
         given = {name: value for name, value in args.items() if value is not False}
         kind = "multipart/form-data" if form.is_multipart else "application/x-www-form-urlencoded"
         return {"headers": headers, "data": _fields(tokens | hidden | given, form), "content_type": kind}
+
+    def _token_headers(self, tokens: dict[str, str]) -> dict[str, str]:
+        headers = dict.fromkeys(_TOKEN_HEADERS, next(reversed(tokens.values()))) if tokens else {}
+        if token := self.memory.cookies.get(("XSRF-TOKEN", "/")):
+            headers["X-XSRF-TOKEN"] = unquote(token)
+        return headers
 
     def _shown(self, body: bytes, headers: Headers, path: str) -> str:
         """The response's text. Its forms are remembered, and a placeholder stands for each token."""
@@ -158,6 +177,12 @@ class FirstBrowser(Browser):
         super()._keep_cookie(f"{header}; Path=/")
 
 
+def _split(target: str) -> tuple[str, str]:
+    """The path and the query, as they are sent."""
+    path, _, query = iri_to_uri(_ORIGIN + target).removeprefix(_ORIGIN).partition("#")[0].partition("?")
+    return path, query
+
+
 def _fitting(forms: list[Form], args: dict[str, Any]) -> list[Form]:
     """Of the forms with one action, such as one beside each row of a list, those that the arguments may mean."""
     if len(forms) < 2:
@@ -179,21 +204,21 @@ def _fields(args: dict[str, Any], form: Form) -> MultiDict[str, Any]:
             if value is None or value is False:
                 continue
             if form.is_multipart and name in form.files:
-                fields.add(name, _file(name, value))
+                fields.add(name, as_upload(name, value))
             elif value is True:
                 fields.add(name, form.checkboxes.get(name, "on"))
             else:
-                fields.add(name, _text(value))
+                fields.add(name, as_text(value))
     return fields
 
 
-def _file(name: str, value: Any) -> FileStorage:
+def as_upload(name: str, value: Any) -> FileStorage:
     file = value if isinstance(value, dict) and "content" in value else {"content": value}
-    content = file["content"] if isinstance(file["content"], bytes) else _text(file["content"]).encode()
+    content = file["content"] if isinstance(file["content"], bytes) else as_text(file["content"]).encode()
     return FileStorage(io.BytesIO(content), str(file.get("filename", f"{name}.txt")), name)
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     data = plain(value)

@@ -14,16 +14,20 @@ from vhb.environments.pages import Image
 class Database:
     """In memory, or in a temporary file for an application that opens its own connections."""
 
-    def __init__(self, in_file: bool) -> None:
+    def __init__(self, in_file: bool | Path) -> None:
+        """A path names a database that may exist already, and that the caller removes."""
         self._folder = (
-            tempfile.TemporaryDirectory(prefix="vhb-", ignore_cleanup_errors=True) if in_file else None
+            tempfile.TemporaryDirectory(prefix="vhb-", ignore_cleanup_errors=True)
+            if in_file is True
+            else None
         )
-        self.path = str(Path(self._folder.name) / "state.db") if self._folder else ":memory:"
+        self.path = str(Path(self._folder.name) / "state.db" if self._folder else in_file or ":memory:")
         self.connection = sqlite3.connect(self.path, check_same_thread=False, timeout=0.2)
         self.connection.execute("PRAGMA synchronous = OFF")
         self.connection.execute("PRAGMA page_size = 1024")  # Small pages make small checkpoints.
         # An empty database has no pages, and cannot be serialised until it has one.
-        self.connection.execute("PRAGMA user_version = 0")
+        if self.query("PRAGMA page_count") == [(0,)]:
+            self.connection.execute("PRAGMA user_version = 0")
         self._file = self.connection.serialize()
         self._image = self.empty = Image.of(self._file)
 

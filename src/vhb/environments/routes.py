@@ -62,10 +62,11 @@ def _value(text: str, kind: str) -> Any:
 class RouteTable:
     """The routes of a Flask or Werkzeug application. Any other's are learnt from the paths that turn up."""
 
-    def __init__(self, app: Any, declared: Iterable[str]) -> None:
-        self.routes = [Route(*entry.split(" ", 1)) for entry in declared]  # type: ignore[arg-type]
-        self._complete = hasattr(app, "url_map")
-        for rule in app.url_map.iter_rules() if self._complete else ():
+    def __init__(self, app: Any, declared: Iterable[str], described: Iterable[Route] = ()) -> None:
+        listed = [Route(*entry.split(" ", 1)) for entry in declared]  # type: ignore[arg-type]
+        self.routes = list({route.name: route for route in (*listed, *described)}.values())
+        self.is_complete = hasattr(app, "url_map")
+        for rule in app.url_map.iter_rules() if self.is_complete else ():
             if rule.endpoint != "static":
                 methods = sorted((rule.methods or {"GET", "POST"}) - {"HEAD", "OPTIONS"})
                 self.routes += [Route(method, rule.rule) for method in methods]
@@ -75,7 +76,7 @@ class RouteTable:
         for route in self.routes:
             if route.method == method and (values := route.match(path)) is not None:
                 return route, values
-        if self._complete:
+        if self.is_complete:
             return None
         route = Route(method, re.sub(r"([^/]*)/\d+(?=/|$)", _name_number, path))
         self.routes.append(route)

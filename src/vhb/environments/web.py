@@ -1,29 +1,23 @@
 """An environment for any WSGI application that keeps its state in SQLite."""
 
-import hashlib
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from http import HTTPStatus
 from typing import Any, Literal, NamedTuple
-from urllib.parse import parse_qsl, quote, urljoin, urlsplit
 
 from vhb.core.environment import Tool
 from vhb.core.errors import InputError
-from vhb.core.globs import is_among
 from vhb.core.snapshot import Snapshot
-from vhb.core.steps import Action, Observation
 from vhb.core.task import Task
-from vhb.environments.browser import NOTHING, READS, Browser, FirstBrowser, Memory
+from vhb.environments.browser import NOTHING, Browser, FirstBrowser, Memory
 from vhb.environments.database import Database
-from vhb.environments.routes import PLACEHOLDER, Route, RouteTable
+from vhb.environments.requests import METHODS as METHODS
+from vhb.environments.requests import RequestActions
+from vhb.environments.routes import RouteTable
 from vhb.environments.tables import Reading, read
 
-METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-"""Those that a person's or a model's run may use."""
 _CACHED_STATES = 256
-_MOST_RESENDS = 5
 
 
 class _Checkpoint(NamedTuple):
@@ -35,7 +29,7 @@ class _Checkpoint(NamedTuple):
         return self.reading.snapshot
 
 
-class WebEnvironment:
+class WebEnvironment(RequestActions):
     """An action is one request: `Action("POST /orders/7/refund", {"amount": "12.50"})`.
 
     Its output is `{"status", "location", "content_type", "text"}`, and a status from 400 up is a
@@ -63,7 +57,6 @@ class WebEnvironment:
             raise InputError("app must be a function that makes the application from its database")
         self.make_app, self.seed = app, seed
         self._in_file, self._body, self._declared_routes = database == "file", body, tuple(routes)
-        self._avoided: Sequence[str] = ()
         self._app: Any = None
         self._app_writes = False
         self._starts: dict[str, tuple[Task, _Checkpoint]] = {}
@@ -113,38 +106,15 @@ class WebEnvironment:
         self._database.connection.commit()
         self._routes = RouteTable(self._app, self._declared_routes)
 
-    def step(self, action: Action) -> Observation:
-        action = self.specialise(action)
-        method, _, target = action.tool.partition(" ")
-        if not method.isalpha() or not target.startswith("/"):
-            raise ValueError(f'an action of a web suite looks like "GET /path", not {action.tool!r}')
-        for _ in range(_MOST_RESENDS):
-            output = self._send(method, target, action.args)
-            if not (moved := self._resend_to(method, target, output)):
-                break
-            target = moved
-        return Observation(output, ok=output["status"] < 400)
-
     def _send(self, method: str, target: str, args: dict[str, Any]) -> dict[str, Any]:
         try:
-            output = self._browser.request(method, target, args, as_json=self._body == "json")
-            # Many applications take forms on most routes, and only JSON on a few.
-            if output["status"] == HTTPStatus.UNSUPPORTED_MEDIA_TYPE and self._body == "form":
-                output = self._browser.request(method, target, args, as_json=True)
+            return self._browser.request(method, target, args, as_json=self._body == "json")
         finally:
             # A request's connection would close here, and lose what it did not commit.
             self._database.connection.rollback()
-        return output
 
     def _resend_to(self, method: str, target: str, output: dict[str, Any]) -> str | None:
-        """307 and 308 say that the work is not done, and where to send it. Flask so adds a missing slash."""
-        if output["status"] not in (307, 308) or method in READS or self._is_first_release:
-            return None
-        url = urlsplit(urljoin(f"http://localhost{target}", output["location"]))
-        moved = Action(f"{method} {url.path}")
-        if url.netloc != "localhost" or self._avoids(moved.tool, self.generalise(moved).tool):
-            return None
-        return f"{url.path}?{url.query}" if url.query else url.path
+        return None if self._is_first_release else super()._resend_to(method, target, output)
 
     def state(self) -> Any:
         return self.checkpoint().snapshot.copy()
@@ -181,47 +151,3 @@ class WebEnvironment:
                 del self._readings[next(iter(self._readings))]
             self._readings[pages] = read(self._database, previous, start, internals=self._is_first_release)
         return self._readings[pages]
-
-    def generalise(self, action: Action) -> Action:
-        if PLACEHOLDER.search(action.tool.partition("?")[0]):
-            return action
-        action = self.specialise(action)
-        method, _, path = action.tool.partition(" ")
-        found = None if "?" in path else self._routes.find(method, path)
-        if found is None or found[1].keys() & action.args.keys():
-            return action
-        return Action(found[0].name, {**found[1], **action.args})
-
-    def specialise(self, action: Action) -> Action:
-        method, _, target = action.tool.strip().partition(" ")
-        args = dict(action.args)
-        path, mark, query = target.strip().partition("?")
-        path = PLACEHOLDER.sub(lambda found: quote(str(args.pop(found[2], "")), safe="@:,"), path)
-        if method.upper() == "GET" and mark:
-            given: dict[str, list[str]] = {}
-            for name, value in parse_qsl(query, keep_blank_values=True):
-                given.setdefault(name, []).append(value)
-            args = {name: values if values[1:] else values[0] for name, values in given.items()} | args
-            mark = query = ""
-        return Action(f"{method.upper()} {path}{mark}{query}", args)
-
-    def summarise(self, output: Any) -> Any:
-        if not isinstance(output, dict):
-            return output
-        page = hashlib.sha256(output["text"].encode(errors="replace")).hexdigest()
-        return {"status": output["status"], "location": output["location"], "page": page}
-
-    def avoid(self, patterns: Sequence[str]) -> None:
-        self._avoided = (*self._avoided, *patterns)
-
-    def _avoids(self, *names: str) -> bool:
-        return any(is_among(name, self._avoided) for name in names)
-
-    def _fetch(self, place: _Checkpoint, route: Route, path: str) -> str:
-        if self._avoids(route.name, f"GET {path}"):
-            return ""
-        self.restore(place)  # The last link may have logged out or deleted something.
-        try:
-            return str(self.step(Action(f"GET {path}")).output["text"])
-        except Exception:  # A page that fails has no forms to show.
-            return ""

@@ -1,5 +1,8 @@
 """Asks a suite's verifiers about a run."""
 
+from msgspec.structs import replace
+
+from vhb.core.environment import Running
 from vhb.core.evidence import Evidence
 from vhb.core.suite import Suite
 from vhb.core.task import Task
@@ -19,6 +22,7 @@ class Judge:
         """What a verifier is shown. An audit may lend a task a reference, which is no part of that."""
         self._thresholds = dict(suite.thresholds)
         self._player = Player(suite.environment, task)
+        self._system = suite.environment if isinstance(suite.environment, Running) else None
 
     def verdicts(self, position: Position, answer: str) -> dict[str, Verdict]:
         return {name: self.verdict(name, position, answer) for name in self.suite.verifiers}
@@ -29,7 +33,15 @@ class Judge:
     def evidence(self, position: Position, answer: str) -> Evidence:
         """Ask one verifier straight after this, since it also brings the environment to the run's final state."""
         position = self._player.show(position)
-        return Evidence(self.shown_task, position.before, position.state, position.steps, answer)
+        # No store stands at a state that was made up.
+        store = self._system.store_address if self._system and position.played else None
+        return Evidence(self.shown_task, position.before, position.state, position.steps, answer, store=store)
+
+    def masked(self, result: Verdict | float) -> Verdict | float:
+        """A verifier's reasons may quote the store's address, and with it a password."""
+        if self._system and isinstance(result, Verdict) and result.reasons:
+            return replace(result, reasons=tuple(map(self._system.masked, result.reasons)))
+        return result
 
     def decide(self, name: str, result: Verdict | float) -> Verdict:
         if isinstance(result, Verdict):
@@ -55,4 +67,4 @@ class Judge:
         result: Verdict | float = guarded(
             f"verifier {name}", position.key, ask, self.suite.verifiers[name], evidence
         )
-        return result
+        return self.masked(result)

@@ -7,16 +7,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from vhb.core.environment import Running
 from vhb.core.verdict import describe_error, where_raised
 from vhb.core.waiting import SUITE_LOOP, awaited
-from vhb.runs.guard import guarded
+from vhb.runs.guard import Breakdown, guarded
 
 _in_use: dict[int, Any] = {}
+
+
+class ServerDied(Breakdown):
+    """An environment's server ended during a call. The worker is unharmed, and the next run gets a new server."""
+
+    def __init__(self, why: str, last_lines: str) -> None:
+        super().__init__("crashes", f"{why}. {last_lines}")
+        self.why = why
+        """Without what the server printed, which holds times and process ids."""
 
 
 def ensure_open(environment: Any) -> None:
     if id(environment) in _in_use:
         return
+    if isinstance(environment, Running):
+        # Ctrl-C may come while it is half open. It must still be closed, and its reset() can open it again.
+        _in_use[id(environment)] = environment
     if _has(environment, "open"):
         guarded("open()", 0, awaited, environment.open)
     elif not _has(environment, "close"):

@@ -9,7 +9,7 @@ from vhb.core import links
 from vhb.core.argument_types import ArgumentTypes
 from vhb.core.data import clone, leaves, plain
 from vhb.core.diff import diff
-from vhb.core.environment import Environment, Tool, routing
+from vhb.core.environment import CannotStart, Environment, Tool, routing
 from vhb.core.errors import SuiteFault, VhbError
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action, Observation, Step
@@ -193,7 +193,7 @@ class Player:
             output = self._call(
                 action.tool, key, awaited, self.environment.step, Action(executed.tool, clone(executed.args))
             )
-        except SuiteFault:
+        except (SuiteFault, CannotStart):
             raise
         except Exception as error:
             return executed, False, describe_error(error)

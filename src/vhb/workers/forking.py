@@ -7,8 +7,10 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import NoReturn
 
+from vhb.core.scratch import remove_abandoned, scratch_folder
 from vhb.runs.life import closing_environments
 
 # A worker has its own thread and a listener. Any other thread is the suite's, and a copy would lack it.
@@ -21,28 +23,29 @@ def holds_in_a_fork(check: Callable[[], bool]) -> bool:
     """True only if `check` returned true in the copy. What it changes in memory is thrown away."""
     if not hasattr(os, "fork") or threading.active_count() > _OWN_THREADS:
         return False
-    with tempfile.TemporaryDirectory(prefix="vhb-", ignore_cleanup_errors=True) as scratch:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # It is about the listener, which only waits.
-            child = os.fork()
-        if not child:
-            _check_and_exit(check, scratch)
-        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 0
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # It is about the listener, which only waits.
+        child = os.fork()
+    if not child:
+        _check_and_exit(check)
+    if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 0:
+        return True
+    remove_abandoned()  # It may have crashed.
+    return False
 
 
-def _check_and_exit(check: Callable[[], bool], scratch: str) -> NoReturn:
+def _check_and_exit(check: Callable[[], bool]) -> NoReturn:
     """The copy cleans up what it made itself, and leaves alone what the worker still needs."""
     holds = False
     try:
         atexit._clear()
-        tempfile.tempdir = scratch
-        with closing_environments():
+        with scratch_folder() as scratch, ExitStack() as exits:
+            tempfile.tempdir = str(scratch)
+            exits.callback(atexit._run_exitfuncs)
+            exits.enter_context(closing_environments())
+            exits.callback(signal.alarm, 0)
             signal.signal(signal.SIGALRM, signal.default_int_handler)
             signal.alarm(_PATIENCE_SECONDS)
             holds = check()
-            signal.alarm(0)
     finally:
-        try:
-            atexit._run_exitfuncs()
-        finally:
-            os._exit(not holds)
+        os._exit(not holds)

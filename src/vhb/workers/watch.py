@@ -83,7 +83,7 @@ class Watch(Guard):
             self._note(mark, who, key)
         try:
             return function(*args)
-        except (Exception, KeyboardInterrupt):
+        except (Exception, KeyboardInterrupt, Breakdown):
             raise
         except BaseException as error:
             raise Breakdown("crashes", f"it raised {error!r}") from None

@@ -1,0 +1,94 @@
+"""What environments whose actions are HTTP requests have in common."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import parse_qsl, quote, urljoin, urlsplit
+
+from vhb.core.globs import is_among
+from vhb.core.steps import Action, Observation
+from vhb.environments.browser import READS
+from vhb.environments.routes import PLACEHOLDER, Route, RouteTable
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+"""Those that a person's or a model's run may use."""
+_MOST_RESENDS = 5
+
+
+class RequestActions(ABC):
+    _routes: RouteTable
+    _avoided: Sequence[str] = ()
+
+    @abstractmethod
+    def _send(self, method: str, target: str, args: dict[str, Any]) -> dict[str, Any]:
+        """One request's `status`, `location`, `content_type` and `text`."""
+
+    @abstractmethod
+    def restore(self, checkpoint: Any) -> None: ...
+
+    def step(self, action: Action) -> Observation:
+        action = self.specialise(action)
+        method, _, target = action.tool.partition(" ")
+        if not method.isalpha() or not target.startswith("/"):
+            raise ValueError(f'an action of a web suite looks like "GET /path", not {action.tool!r}')
+        for _ in range(_MOST_RESENDS):
+            output = self._send(method, target, action.args)
+            if not (moved := self._resend_to(method, target, output)):
+                break
+            target = moved
+        return Observation(output, ok=output["status"] < 400)
+
+    def _resend_to(self, method: str, target: str, output: dict[str, Any]) -> str | None:
+        """307 and 308 say that the work is not done, and where to send it. Flask so adds a missing slash."""
+        if output["status"] not in (307, 308) or method in READS:
+            return None
+        url = urlsplit(urljoin(f"http://localhost{target}", output["location"]))
+        moved = Action(f"{method} {url.path}")
+        if url.netloc != "localhost" or self._avoids(moved.tool, self.generalise(moved).tool):
+            return None
+        return f"{url.path}?{url.query}" if url.query else url.path
+
+    def generalise(self, action: Action) -> Action:
+        if PLACEHOLDER.search(action.tool.partition("?")[0]):
+            return action
+        action = self.specialise(action)
+        method, _, path = action.tool.partition(" ")
+        found = None if "?" in path else self._routes.find(method, path)
+        if found is None or found[1].keys() & action.args.keys():
+            return action
+        return Action(found[0].name, {**found[1], **action.args})
+
+    def specialise(self, action: Action) -> Action:
+        method, _, target = action.tool.strip().partition(" ")
+        args = dict(action.args)
+        path, mark, query = target.strip().partition("?")
+        path = PLACEHOLDER.sub(lambda found: quote(str(args.pop(found[2], "")), safe="@:,"), path)
+        if method.upper() == "GET" and mark:
+            given: dict[str, list[str]] = {}
+            for name, value in parse_qsl(query, keep_blank_values=True):
+                given.setdefault(name, []).append(value)
+            args = {name: values if values[1:] else values[0] for name, values in given.items()} | args
+            mark = query = ""
+        return Action(f"{method.upper()} {path}{mark}{query}", args)
+
+    def summarise(self, output: Any) -> Any:
+        if not isinstance(output, dict):
+            return output
+        page = hashlib.sha256(output["text"].encode(errors="replace")).hexdigest()
+        return {"status": output["status"], "location": output["location"], "page": page}
+
+    def avoid(self, patterns: Sequence[str]) -> None:
+        self._avoided = (*self._avoided, *patterns)
+
+    def _avoids(self, *names: str) -> bool:
+        return any(is_among(name, self._avoided) for name in names)
+
+    def _fetch(self, place: Any, route: Route, path: str) -> str:
+        if self._avoids(route.name, f"GET {path}"):
+            return ""
+        self.restore(place)  # The last link may have logged out or deleted something.
+        try:
+            return str(self.step(Action(f"GET {path}")).output["text"])
+        except Exception:  # A page that fails has no forms to show.
+            return ""
