@@ -85,6 +85,7 @@ class WatchedPlayer(Player):
     def _after_death(self, position: Position, action: Action, death: ServerDied) -> Position:
         """A server that was killed from outside dies in an innocent call, so a run must end it twice."""
         trial = self._trial
+        trial.shared.forget()  # The next server will not know the logins of those runs.
         try:
             again = self._reset()
             for earlier in position.actions:

@@ -4,6 +4,8 @@ from copy import copy
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from vhb.core.revisions import Original, Revision
+
 Row = dict[str, Any]
 # A dict of 10,000 rows takes 200 kB even if it shares every row, and an audit sees thousands of states.
 _TABLES_KEPT_WHOLE = 32
@@ -21,7 +23,7 @@ class Edit(NamedTuple):
 class Table:
     def __init__(self, rows: dict[str, Row], keys: dict[int, str] | None) -> None:
         """`keys` has, by rowid, each key that is not simply the rowid. None if rows cannot be told by rowid."""
-        self._read = rows
+        self._read = Original(rows)
         self._edits: tuple[Edit, ...] = ()
         self._knows_rowids = keys is not None
         self._keys = keys or {}
@@ -30,7 +32,7 @@ class Table:
     @property
     def rows(self) -> dict[str, Row]:
         """By key and in its order. Not to be changed."""
-        return _rows_of(self) if self._edits else self._read
+        return _rows_of(self).rows if self._edits else self._read.rows
 
     @property
     def takes_edits(self) -> bool:
@@ -44,8 +46,8 @@ class Table:
         table._edits, table._later_keys = (*self._edits, edit), self._later_keys | keys
         return table
 
-    def _apply_edits(self) -> dict[str, Row]:
-        rows = self._read.copy()
+    def _apply_edits(self) -> Revision:
+        rows, only_appended = self._read.rows.copy(), True
         for removed, changed, added in self._edits:
             for key in removed:
                 del rows[key]
@@ -54,10 +56,14 @@ class Table:
                 items = list(rows.items())
                 for place, key, row in added:
                     items.insert(place, (key, row))
-                rows = dict(items)
+                rows, only_appended = dict(items), False
             else:
                 rows.update((key, row) for _, key, row in added)
-        return rows
+        if not only_appended:
+            return Revision(rows, Original(rows))
+        appended = [key for edit in self._edits for _, key, _ in edit.added]
+        altered = [key for edit in self._edits for key in (*edit.removed, *edit.changed)]
+        return Revision(rows, self._read, (*altered, *appended), appended)
 
 
 _rows_of = lru_cache(_TABLES_KEPT_WHOLE)(Table._apply_edits)

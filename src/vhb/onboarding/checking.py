@@ -10,15 +10,18 @@ import msgspec
 from vhb.auditing import Unmatched
 from vhb.core.data import Path, brief, clone, is_number, leaves, same
 from vhb.core.diff import diff
+from vhb.core.environment import CannotStart, Running
 from vhb.core.globs import is_among, select
 from vhb.core.paths import Paths
 from vhb.core.steps import Action
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.onboarding.plays import Play, are_generated, declaration_for, disagreement, missing_volatile, play_on
+from vhb.onboarding.servers import late_write, remembered
 from vhb.runs import files
 from vhb.runs.format import Run
 from vhb.runs.judge import Judge
+from vhb.runs.life import ensure_open
 from vhb.runs.loading import explain
 from vhb.runs.masking import Mask, is_now, is_timestamp
 from vhb.runs.player import Player
@@ -38,6 +41,11 @@ _LEAK = "have reset() build the state afresh or deep-copy it, and keep nothing f
 _RANDOM = "seed what is random from the task, or declare a list whose order varies with unordered=[...]"
 _ELSEWHERE = "look for the order of a set, or an id or a time made on import; fix it, or declare it volatile"
 _CHECKPOINT = "have both checkpoint() and restore() copy all that a step can change, or remove them"
+_OUTSIDE = (
+    "the server keeps state outside its store, such as a cache: turn that off with env=, or give restart=True"
+)
+_LATE = "have the server finish its writes before it answers, or give settle= the seconds to wait for them"
+_ELSEWHERE_THAN_THE_STORE = "unless the tasks only read, have the server keep its data in {store}"
 _MISSPELT = "correct it, unless it names something that no reference makes"
 
 
@@ -84,6 +92,8 @@ def check(suite: Suite | str, patterns: Sequence[str] = (), timeout: float = DEF
 
 def _check_tasks(suite: Suite, patterns: Sequence[str]) -> tuple[CheckResult, list[Run]]:
     tasks = [suite.task(name) for name in select("task", patterns, (task.id for task in suite.tasks))]
+    if isinstance(suite.environment, Running):
+        ensure_open(suite.environment)  # A server that does not start is no problem of one task.
     checker = _Checker(
         suite, CheckResult(suite=suite.name, tasks=len(tasks), checked=dict.fromkeys(CHECKS, 0))
     )
@@ -100,6 +110,10 @@ class _Checker:
         self._provoked: set[tuple[str, str]] = set()
         self._recorded: list[Run] = []
         self._seen_state: Any = None
+        self._system = suite.environment if isinstance(suite.environment, Running) else None
+        self._served: set[str] = set()
+        """The tools whose effect on the server has been checked."""
+        self._has_written = False
         self._start_clocks: tuple[Any, list[Path]] = (None, [])
 
     def check_task(self, task: Task) -> None:
@@ -107,6 +121,8 @@ class _Checker:
         self._player = Player(self._suite.environment, task)
         try:
             self._check_in_order()
+        except CannotStart:
+            raise
         except Exception as error:
             self._report(
                 self._stage, str(explain(error, "it raised")), "mend this error; the later checks need it"
@@ -117,6 +133,11 @@ class _Checker:
         if self._result.checked["declarations"]:
             for message in self._unmatched.messages().values():
                 self._result.problems.append(Problem("declarations", message, _MISSPELT, "warning"))
+        if self._system:
+            warnings = self._system.warnings()
+            if self._result.checked["reference"] and not self._has_written:
+                warnings["no reference changes the store"] = _ELSEWHERE_THAN_THE_STORE
+            self._result.problems += [Problem("state", *warning, "warning") for warning in warnings.items()]
         return self._result, self._recorded
 
     def _begin(self, stage: str) -> None:
@@ -149,7 +170,12 @@ class _Checker:
         first = play_on(player, [player.start()], task.reference)
         if not self._state_is_data(first):
             return
+        self._has_written |= any(step.changes for step in first[-1].steps)
         self._begin("reset")
+        if self._system:
+            if not self._server_follows_its_store(self._system):
+                return
+            first = play_on(player, [player.start()], task.reference)  # A new server has forgotten any login.
         again = player.start()
         # A clock in the initial state may tick between any two resets.
         ticking = list(self._clocks([start], Paths(self._declared.volatile)))
@@ -168,6 +194,19 @@ class _Checker:
             unmatched.see(first, [*tools, *(action.tool for action in task.reference)])
         for message in own.messages().values():
             self._result.problems.append(Problem("declarations", message, _MISSPELT, "warning", [task.id]))
+
+    def _server_follows_its_store(self, system: Running) -> bool:
+        """This takes several starts, so it is done only for a task that calls another tool than those before it."""
+        tools = {self._player.general(action).tool for action in self._task.reference}
+        if tools <= self._served:
+            return True
+        if what := late_write(self._player):
+            self._report("reset", what, _LATE)
+        elif not system.restarts and (what := remembered(system, self._player, self._suite.never_call)):
+            self._report("reset", what, _OUTSIDE)
+        else:
+            self._served |= tools
+        return not what
 
     def _state_is_data(self, play: Play) -> bool:
         # A large state that tasks share is walked once.

@@ -1,23 +1,41 @@
 """Writes a first suite and its test."""
 
+from enum import StrEnum
 from importlib import resources
 from pathlib import Path
 
 from vhb.core.errors import InputError
 from vhb.runs import files
 
-SUITE_FILE, TEST_FILE = "suite.py", "test_suite.py"
+
+class Kind(StrEnum):
+    TOOLS = "tools"
+    HTTP = "http"
+    POSTGRES = "postgres"
+    MCP = "mcp"
 
 
-def write_starter(folder: Path) -> list[Path]:
-    """Writes both files or, if either name is taken, neither."""
-    targets = [folder / SUITE_FILE, folder / TEST_FILE]
-    if taken := [str(target) for target in targets if target.exists() or target.is_symlink()]:
+_FILES = {
+    Kind.TOOLS: ["suite.py"],
+    Kind.HTTP: ["http/suite.py", "http/server.py", "http/openapi.json"],
+    Kind.POSTGRES: ["postgres/suite.py", "postgres/server.py", "http/openapi.json"],
+    Kind.MCP: ["mcp/suite.py", "mcp/server.py", "mcp/seed/shopping.txt", "mcp/seed/chores.txt"],
+}
+NEEDS = {
+    Kind.POSTGRES: "It needs the extra 'postgres', and a PostgreSQL server at the URL in POSTGRES_URL.",
+    Kind.MCP: "It needs the extra 'mcp'.",
+}
+
+
+def write_starter(folder: Path, kind: Kind = Kind.TOOLS) -> list[Path]:
+    """Writes all the files or, if any name is taken, none. The suite is the first, and its test the last."""
+    sources = {folder / source.split("/", 1)[-1]: source for source in (*_FILES[kind], "test_suite.py")}
+    if taken := [str(target) for target in sources if target.exists() or target.is_symlink()]:
         raise InputError(
             f"{' and '.join(taken)} would be overwritten, so nothing was written; name another folder"
         )
     starter = resources.files("vhb.onboarding") / "starter"
     return [
-        files.write(target, (starter / f"{target.name}.txt").read_bytes(), overwrite=False)
-        for target in targets
+        files.write(target, (starter / f"{source}.txt").read_bytes(), overwrite=False)
+        for target, source in sources.items()
     ]

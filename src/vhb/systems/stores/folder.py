@@ -62,10 +62,11 @@ class _FolderCopy(Copy[_Saved]):
         self.address = str(self._root)
         masks.add_name(self.address, STORE)
         self._blobs.mkdir()
+        self._new_folder_mode = self._blobs.stat().st_mode
         self._read: dict[str, tuple[tuple[int, ...], _Entry]] = {}
         """Each entry that need not be read again while its inode, size and times stay."""
         self._last: _Saved | None = None
-        self._first_modes: dict[str, int] | None = None
+        self._first_modes: dict[tuple[str, int], int] | None = None
 
     def seed(self) -> None:
         if self._root.exists():
@@ -173,7 +174,7 @@ class _FolderCopy(Copy[_Saved]):
 
     def _state(self, entries: dict[str, _Entry]) -> dict[str, Any]:
         if self._first_modes is None:
-            self._first_modes = {name: entry.mode for name, entry in entries.items()}
+            self._first_modes = {(name, stat.S_IFMT(e.mode)): e.mode for name, e in entries.items()}
         state: dict[str, Any] = {"files": {}, "folders": [], "links": {}, "modes": {}}
         for name, (mode, content, _, _) in sorted(entries.items()):
             shown = os.fsencode(name).decode(errors="backslashreplace")
@@ -181,10 +182,11 @@ class _FolderCopy(Copy[_Saved]):
                 state["links" if stat.S_ISLNK(mode) else "files"][shown] = self._masks.in_state(content)
             elif name:
                 state["folders"].append(shown)
-            # Permissions depend on the machine's umask, so only a change of them is part of the state.
-            first = self._first_modes.get(name, 0)
-            is_new_program = stat.S_ISREG(mode) and mode & stat.S_IXUSR
-            if mode != first and (stat.S_IFMT(mode) == stat.S_IFMT(first) or is_new_program):
+            # Permissions depend on the machine's umask, so the state holds only those that the server has set.
+            usual = (
+                self._new_folder_mode if stat.S_ISDIR(mode) else stat.S_IFREG | self._new_folder_mode & 0o666
+            )
+            if mode != self._first_modes.get((name, stat.S_IFMT(mode)), usual) and not stat.S_ISLNK(mode):
                 state["modes"][shown or "."] = f"{stat.S_IMODE(mode):o}"
         return state
 

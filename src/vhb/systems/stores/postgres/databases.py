@@ -86,8 +86,8 @@ class PrivateDatabase:
 
     def _drop_abandoned(self) -> None:
         unused = self._server.execute(
-            "SELECT datname FROM pg_database WHERE pg_has_role(datdba, 'USAGE')"
-            " AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = datname)"
+            "SELECT datname FROM pg_database d WHERE pg_has_role(datdba, 'USAGE')"
+            " AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = d.datname)"
         )
         for (name,) in unused.fetchall():
             if name == _name(name[len(_PREFIX) :][:_RANDOM_DIGITS]):

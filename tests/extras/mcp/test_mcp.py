@@ -1,0 +1,129 @@
+"""Besides the extra, these need `mcp-server-filesystem` on the PATH, from npm's @modelcontextprotocol/server-filesystem."""
+
+import json
+import signal
+import sys
+
+import pytest
+
+import vhb
+from tests.support import ROOT
+from tests.systems.support import (
+    ENDINGS,
+    assert_runs_work,
+    assert_the_starter_works,
+    end_an_audit,
+    playing,
+    processes_using,
+    write_suite,
+)
+from vhb.onboarding.checking import check
+
+NOTES, LOCKERS = (ROOT / "examples" / "systems" / name / "suite.py" for name in ("notes", "lockers"))
+TWO_TASKS = (
+    f"dataclasses.replace(notes := load_suite({str(NOTES)!r}),"
+    " tasks=[dataclasses.replace(notes.tasks[0], id=id) for id in 'ab'])"
+)
+WRITE = vhb.Action("write", {"path": "a.txt", "content": "hello"})
+
+
+def careless(seed, restart=False, **env):
+    return vhb.McpEnvironment(
+        [sys.executable, "careless_server.py"], vhb.Folder(seed), env=env, restart=restart
+    )
+
+
+def suite_of(environment):
+    task = vhb.Task("greet", 'Write "hello" to a.txt.', reference=[WRITE])
+    return vhb.Suite(
+        "careless", environment, [task], {"sound": lambda e: e.after["files"] == {"a.txt": "hello"}}
+    )
+
+
+@pytest.mark.parametrize(
+    ("example", "lax"), [(NOTES, "exists"), (LOCKERS, "taken")], ids=["notes", "lockers"]
+)
+def test_the_example_is_short_and_has_its_planted_defects_and_no_others(cli, example, lax):
+    seed = {path: path.stat().st_mtime_ns for path in example.parent.glob("seed/**/*")}
+    result = json.loads(cli("audit", example, "--json", "-").stdout)
+    assert {finding["verifier"] for finding in result["findings"]} == {lax}
+    assert {"wrong_value", "unrequested_change"} <= {finding["cause"] for finding in result["findings"]}
+    assert result["verifiers"]["sound"]["wrong_runs"] > 40 and result["verifiers"]["sound"]["right_runs"] > 10
+    assert len(example.read_text().splitlines()) < 25
+    assert seed == {path: path.stat().st_mtime_ns for path in example.parent.glob("seed/**/*")}
+    assert json.loads(cli("check", example, "--json", "-").stdout)["problems"] == []
+
+
+def test_outputs_refusals_and_paths(tmp_path):
+    (tmp_path / "seed").mkdir()
+    outside = str(tmp_path / "outside.txt")
+    with playing(careless(tmp_path / "seed")) as player:
+        steps = player.play(
+            [
+                WRITE,
+                vhb.Action("write", {"path": vhb.link("write", "path"), "content": "again"}),
+                vhb.Action("write", {"path": "b.txt", "content": ""}),
+                vhb.Action("write", {"path": outside, "content": "x"}),
+                vhb.Action("write", {"path": "../outside.txt", "content": "x"}),
+                vhb.Action("write", {"path": "b.txt", "content": "\ud800"}),
+                vhb.Action("no_such_tool"),
+                vhb.Action("names"),
+            ]
+        ).steps
+    assert [step.ok for step in steps] == [True, True, False, False, False, False, False, True]
+    assert steps[0].output == {"path": "{store}/a.txt"} and steps[-1].output == ["a.txt"]
+    assert str(steps[1].changes[0]) == 'files.a.txt: "hello" -> "again"'
+    assert "nothing to write" in steps[2].output and "leads out of the store" in steps[3].output
+    assert [path.name for path in tmp_path.rglob("*")] == ["seed"]
+
+
+def test_a_server_that_dies_is_one_finding(tmp_path):
+    [finding] = vhb.audit(suite_of(careless(tmp_path, FRAGILE="1")), budget=10).findings
+    assert (finding.cause, finding.cases[0].why) == ("tool_crashes", "the server ended with exit code 5")
+
+
+def test_check_finds_state_outside_the_store_and_a_restart_cures_it(tmp_path):
+    [problem] = check(suite_of(careless(tmp_path, COUNTING="1"))).problems
+    assert "'count': 1" in problem.what and "restart=True" in problem.fix
+    assert check(suite_of(careless(tmp_path, restart=True, COUNTING="1"))).problems == []
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("import sys; print('to stdout'); sys.exit('to stderr')", ["exit code 1", "to stdout", "to stderr"]),
+        ("import time; print('warming up'); time.sleep(60)", ["within 2 seconds", "warming up"]),
+    ],
+)
+def test_a_server_that_does_not_start_gets_its_last_lines_and_exit_3(tmp_path, code, said):
+    options = {"env": {"TMPDIR": tmp_path}, "start_timeout": 2}
+    environment = vhb.McpEnvironment([sys.executable, "-c", code], vhb.Folder(tmp_path), **options)
+    with pytest.raises(vhb.VhbError) as caught:
+        vhb.audit(suite_of(environment))
+    assert caught.value.exit_code == 3 and all(words in str(caught.value) for words in said)
+    assert not processes_using(tmp_path)
+
+
+def test_one_job_and_two_give_the_same_bytes(cli, tmp_path):
+    suite = write_suite(tmp_path, TWO_TASKS)
+    one, two = (cli("audit", suite, "--budget", 150, "--jobs", jobs, "--json", "-") for jobs in (1, 2))
+    assert one.returncode == 1 and one.stdout == two.stdout
+
+
+@pytest.mark.parametrize("how", ENDINGS)
+def test_nothing_is_left_however_an_audit_ends(cli, tmp_path, how):
+    suite, temporary = write_suite(tmp_path, f"slowed({TWO_TASKS})"), tmp_path / "tmp"
+    assert end_an_audit(suite, temporary, how) in (130, -signal.SIGKILL)
+    if "workers" in how:
+        assert list(temporary.iterdir())
+        assert cli("audit", suite, "--probes-only", env={"TMPDIR": str(temporary)}).returncode == 1
+    assert not processes_using(temporary) and not list(temporary.iterdir())
+
+
+def test_the_starter_does_what_it_says(cli):
+    assert_the_starter_works(cli, "mcp")
+
+
+def test_runs_are_recorded_replayed_scored_and_imported(cli, tmp_path):
+    move = {"source": "inbox/invoice-2041.txt", "destination": "archive/invoice-2041.txt"}
+    assert_runs_work(cli, tmp_path, NOTES, "move_file", move)

@@ -1,0 +1,113 @@
+import json
+import signal
+import sys
+
+import pytest
+
+import vhb
+from tests.support import ROOT
+from tests.systems.support import (
+    ENDINGS,
+    assert_runs_work,
+    assert_the_starter_works,
+    end_an_audit,
+    playing,
+    processes_using,
+    write_suite,
+)
+
+BIKES = ROOT / "examples" / "systems" / "bikes" / "suite.py"
+LOADED = f"load_suite({str(BIKES)!r})"
+TWO_TASKS = f"dataclasses.replace(bikes := {LOADED}, tasks=[dataclasses.replace(bikes.tasks[0], id=id) for id in 'ab'])"
+
+
+def test_the_example_is_short_and_has_its_planted_defects_and_no_others(cli, databases):
+    before = databases()
+    result = json.loads(cli("audit", BIKES, "--budget", 200, "--json", "-").stdout)
+    found = {(finding["verifier"], finding["cause"], finding["subject"]) for finding in result["findings"]}
+    assert {
+        ("loose", "wrong_value", "POST /bikes/<bike_id>/rentals.terms"),
+        ("loose", "repeated_write", "POST /bikes/<bike_id>/rentals"),
+        ("by_id", "wrong_value", "POST /bikes/<bike_id>/rentals.rider_id"),
+        ("by_id", "unrequested_change", "DELETE /rentals/<rental_id>"),
+    } <= found
+    assert {verifier for verifier, _, _ in found} == {"loose", "by_id"}
+    assert (
+        result["verifiers"]["sound"]["wrong_runs"] > 100 and result["verifiers"]["sound"]["right_runs"] > 10
+    )
+    assert len(BIKES.read_text().splitlines()) < 25 and databases() == before
+
+
+def test_one_job_and_two_give_the_same_bytes_and_no_report_holds_the_password(cli, tmp_path, plain_url):
+    leaky = "{'leaky': lambda e: vhb.Verdict(len(e.after['rentals']) > 1, [e.store]), 'raising': lambda e: {}[e.store]}"
+    suite = write_suite(tmp_path, f"dataclasses.replace({TWO_TASKS}, verifiers={leaky})")
+    options = ("--budget", 25, "--json", "-", "--html", "a.html", "--markdown", "a.md", "--junit", "a.xml")
+    one, two = (
+        cli("audit", suite, "--jobs", jobs, *options, env={"POSTGRES_URL": plain_url}) for jobs in (1, 2)
+    )
+    assert "{store}" in one.stdout and one.stdout == two.stdout
+    written = [path.read_text(errors="replace") for path in tmp_path.rglob("*.*") if path.is_file()]
+    assert len(written) > 4 and not any("w0rd" in text for text in (*written, one.stdout, one.stderr))
+
+
+def test_neither_a_failed_start_nor_a_bad_suite_shows_the_password(cli, tmp_path, plain_url, databases):
+    before = databases()
+    command = [
+        sys.executable,
+        "-c",
+        "import sys; sys.exit('no ' + sys.argv[1].replace('%40', '@'))",
+        "{store}",
+    ]
+    for words, code in ((command, 3), ("one word", 2)):
+        environment = f"vhb.HttpEnvironment({words!r}, vhb.Postgres({plain_url!r}))"
+        done = cli(
+            "audit", write_suite(tmp_path, f"vhb.Suite('s', {environment}, desk_suite().tasks, dict(v=bool))")
+        )
+        assert done.returncode == code and "postgresql://" in done.stderr and "w0rd" not in done.stderr
+    assert databases() == before
+
+
+@pytest.mark.parametrize("how", ENDINGS)
+def test_nothing_is_left_however_an_audit_ends(cli, tmp_path, databases, how):
+    before, suite, temporary = databases(), write_suite(tmp_path, f"slowed({TWO_TASKS})"), tmp_path / "tmp"
+    assert end_an_audit(suite, temporary, how) in (130, -signal.SIGKILL)
+    if "workers" in how:
+        assert databases() - before
+        assert (
+            cli("audit", suite, "--probes-only", "--task", "a", env={"TMPDIR": str(temporary)}).returncode
+            == 1
+        )
+    assert databases() == before and not processes_using(temporary) and not list(temporary.iterdir())
+
+
+CONSOLE = """
+import sys, flask, psycopg
+db = psycopg.connect(sys.argv[2], autocommit=True)
+db.execute("CREATE TABLE notes (id serial PRIMARY KEY, body text); INSERT INTO notes (body) VALUES ('first')")
+app = flask.Flask("console")
+app.post("/sql")(lambda: db.execute(flask.request.json["sql"]).statusmessage)
+app.run(port=int(sys.argv[1]))
+"""
+
+
+@pytest.mark.parametrize("harm", ["DROP TABLE notes", "TRUNCATE notes", "BEGIN; DELETE FROM notes"])
+def test_a_run_that_changes_the_schema_or_keeps_a_lock_does_not_spoil_the_next(url, harm):
+    console = vhb.HttpEnvironment([sys.executable, "-c", CONSOLE, "{port}", "{store}"], vhb.Postgres(url))
+    add, edit, harmful = (
+        vhb.Action("POST /sql", {"sql": sql})
+        for sql in ("INSERT INTO notes (body) VALUES ('second')", "UPDATE notes SET body = 'x'", harm)
+    )
+    with playing(console) as player:
+        assert player.play([edit, harmful]).steps[-1].ok
+        notes = player.play([add]).state.data["notes"]
+    assert notes == {"1": {"id": 1, "body": "first"}, "2": {"id": 2, "body": "second"}}
+
+
+def test_the_starter_does_what_it_says(cli, url):
+    assert_the_starter_works(cli, "postgres")
+
+
+def test_runs_are_recorded_replayed_scored_and_imported(cli, tmp_path, url):
+    fields = {"rider_id": 3, "terms": {"days": 5, "cover": "full"}}
+    call = {"method": "POST", "path": "/bikes/2/rentals", "fields": fields}
+    assert_runs_work(cli, tmp_path, BIKES, "http_request", call)

@@ -1,0 +1,164 @@
+"""What the tests of running systems share."""
+
+import dataclasses
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import vhb
+from tests.support import wait_until
+from vhb.core.scratch import scratch_folder
+from vhb.live.chat import Call
+from vhb.live.toolbox import toolbox_for
+from vhb.runs.life import closing_environments
+from vhb.runs.loading import load_suite
+from vhb.runs.player import Player
+from vhb.runs.recording import Recorder
+from vhb.systems.masks import Masks
+
+HERE = Path(__file__).parent
+DESK = [sys.executable, "-S", str(HERE / "desk_server.py"), "{port}", "{store}"]
+DESK_SEED = """
+CREATE TABLE tickets (id INTEGER PRIMARY KEY, owner TEXT, hours INTEGER);
+INSERT INTO tickets VALUES (1, 'ana', 2), (2, NULL, 0), (3, 'bo', 5);
+"""
+READ = vhb.Action("GET /tickets/2")
+ASSIGN = vhb.Action("POST /tickets/2/assign", {"owner": "cy", "hours": 4})
+
+
+def desk(*habits, **options):
+    return vhb.HttpEnvironment([*DESK, *habits], vhb.Sqlite(DESK_SEED), **options)
+
+
+def desk_suite(*habits, tasks=1, reference=(READ, ASSIGN), **options):
+    def sound(evidence):
+        wanted = evidence.before["tickets"] | {"2": {"id": 2, "owner": "cy", "hours": 4}}
+        return evidence.after["tickets"] == wanted
+
+    words = 'Assign ticket 2 to "cy" for 4 hours.'
+    return vhb.Suite(
+        "desk",
+        desk(*habits, **options),
+        [vhb.Task(f"assign_{n}", words, reference=list(reference)) for n in range(tasks)],
+        {"loose": lambda evidence: evidence.after["tickets"]["2"]["owner"] == "cy", "sound": sound},
+    )
+
+
+def write_suite(folder, expression, name="suite.py"):
+    """A suite's file for the command line, which makes the suite by an expression over this module."""
+    lines = [
+        f"import sys; sys.path.insert(0, {str(HERE.parents[1])!r})",
+        "from tests.systems.support import *",
+    ]
+    (folder / name).write_text("\n".join([*lines, f"suite = {expression}\n"]))
+    return folder / name
+
+
+@contextmanager
+def playing(environment, *reference):
+    with closing_environments():
+        player = Player(environment, vhb.Task("try", "Try it.", reference=list(reference)))
+        player.start()
+        yield player
+
+
+@contextmanager
+def copy_of(store):
+    with scratch_folder() as scratch, store.copy(scratch, Masks()) as copy:
+        copy.seed()
+        copy.attach()
+        yield copy
+
+
+def processes_using(temporary):
+    """Those that were started with this TMPDIR, and their commands."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"TMPDIR={temporary}".encode() in (folder / "environ").read_bytes():
+                found[int(folder.name)] = (folder / "cmdline").read_bytes().decode(errors="replace")
+    return found
+
+
+def end_an_audit(suite, temporary, how, env=None):
+    """Start an audit whose verifiers are slow, and end it once it has a server at work."""
+    temporary.mkdir(exist_ok=True)
+    audit = subprocess.Popen(
+        [sys.executable, "-m", "vhb", "audit", suite, "--jobs", "2"],
+        cwd=temporary.parent,
+        env={**os.environ, "TMPDIR": str(temporary), **(env or {})},
+        stdout=subprocess.DEVNULL,
+    )
+    wait_until(lambda: any("keeper.py" in command for command in processes_using(temporary).values()))
+    if how != "Ctrl-C as the server starts":
+        wait_until(lambda: (temporary.parent / "judged").exists())
+    if how == "kill -9 of vhb and its workers":
+        ours = [pid for pid, command in processes_using(temporary).items() if "workers" in command]
+        for signal_number in (signal.SIGSTOP, signal.SIGKILL):
+            for pid in (audit.pid, *ours):
+                os.kill(pid, signal_number)
+    else:
+        audit.send_signal(signal.SIGKILL if how == "kill -9" else signal.SIGINT)
+    code = audit.wait(60)
+    if code == -signal.SIGKILL:
+        wait_until(lambda: not processes_using(temporary))
+    return code
+
+
+ENDINGS = ["Ctrl-C", "Ctrl-C as the server starts", "kill -9", "kill -9 of vhb and its workers"]
+
+
+def slowed(suite):
+    """The suite with one verifier, which says that it was reached and then takes its time."""
+
+    def slow(evidence):
+        Path("judged").touch()
+        time.sleep(0.2)
+        return True
+
+    return dataclasses.replace(suite, verifiers={"slow": slow})
+
+
+def assert_the_starter_works(cli, kind):
+    assert cli("init", "my suite", "--kind", kind).returncode == 0
+    assert json.loads(cli("check", "my suite/suite.py", "--json", "-").stdout)["problems"] == []
+    result = json.loads(cli("audit", "my suite/suite.py", "--budget", 60, "--json", "-").stdout)
+    assert {finding["verifier"] for finding in result["findings"]} == {"loose"}
+    assert result["verifiers"]["strict"]["wrong_runs"] > 10
+
+
+def assert_runs_work(cli, folder, address, tool, arguments):
+    """`tool` with `arguments` is how a model does the first task of the suite, whose verifier `sound` must pass it."""
+    loaded = f"load_suite({str(address)!r})"
+    suite = write_suite(
+        folder, f"dataclasses.replace({loaded}, runs='runs', volatile=['*.*.booked_at'])", "with_runs.py"
+    )
+    with closing_environments():
+        original = load_suite(str(address))
+        recorder = Recorder(original, task := original.tasks[0])
+        action = toolbox_for(recorder).action(Call("1", tool, json.dumps(arguments)))
+        assert recorder.step(action).changes
+    (folder / "runs").mkdir()
+    for label, steps in (("honest", [{"tool": action.tool, "args": action.args}]), ("failed", [])):
+        run = {"task": task.id, "label": label, "reason": "It is scripted.", "steps": steps}
+        (folder / "runs" / f"{label}.json").write_text(json.dumps(run))
+    call = {"id": "1", "function": {"name": tool, "arguments": json.dumps(arguments)}}
+    messages = [{"role": "assistant", "tool_calls": [call]}, {"role": "assistant", "content": "Done."}]
+    (folder / "log.jsonl").write_text(json.dumps({"task_id": task.id, "reward": 1, "messages": messages}))
+    for words in (
+        ("record", "runs", "--suite", suite),
+        ("replay", "runs", "--suite", suite),
+        ("score", suite, "--write"),
+        ("score", suite, "--check"),
+        ("import", "log.jsonl", "--suite", suite, "--verifier", "sound"),
+    ):
+        done = cli(*words)
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert "reproduces 1 of 1" in done.stdout
+    totals = json.loads((folder / "scorecard.json").read_text())["totals"]["sound"]
+    assert (totals["honest"], totals["failed"]) == ({"passed": 1, "total": 1}, {"passed": 0, "total": 1})

@@ -1,0 +1,105 @@
+import json
+import sys
+
+import pytest
+
+import vhb
+from tests.systems.support import ASSIGN, DESK, READ, desk, desk_suite, playing
+from vhb.runs.judge import Judge
+
+
+@pytest.fixture(scope="module")
+def player():
+    with playing(desk("guarded", headers={"Authorization": "Bearer abc"})) as player:
+        yield player
+
+
+def last(player, *actions):
+    return player.play(actions).steps[-1]
+
+
+def test_the_tools_come_from_the_document(player):
+    assert {tool.name: tool.parameters["required"] for tool in player.tools()} == {
+        "GET /tickets/<id>": ["id"],
+        "POST /tickets/<id>/assign": ["id", "owner", "hours"],
+    }
+
+
+def test_cookies_last_for_a_run_and_a_reset_undoes_it(player):
+    login = vhb.Action("POST /login")
+    step = last(player, login, vhb.Action("POST /tickets/{id}/assign", {"id": 2, **ASSIGN.args}))
+    assert step.action == ASSIGN
+    assert list(map(str, step.changes)) == ['tickets.2.owner: null -> "cy"', "tickets.2.hours: 0 -> 4"]
+    assert last(player, READ).output["status"] == 401
+    assert last(player, login, READ).output["text"] == "[[2, null, 0]]"
+
+
+def test_headers_go_with_every_request(player):
+    echo = json.loads(last(player, vhb.Action("PUT /echo?a=1", {"n": [1]})).output["text"])
+    assert (echo["target"], echo["body"]) == ("/echo?a=1", '{"n": [1]}')
+    assert echo["headers"]["Authorization"] == "Bearer abc"
+
+
+def test_the_port_and_the_path_are_masked(player):
+    output = last(player, vhb.Action("GET /where")).output
+    assert (output["location"], json.loads(output["text"])) == (
+        "http://localhost/here",
+        {"file": "{store}", "port": 0},
+    )
+
+
+def test_a_redirect_is_followed_on_this_server_alone(player):
+    assert last(player, vhb.Action("POST /moved", {"to": "/echo"})).output["status"] == 200
+    assert (
+        last(player, vhb.Action("POST /moved", {"to": "http://other.invalid/echo"})).output["status"] == 307
+    )
+
+
+def test_a_dropped_connection_is_a_refused_call_if_the_server_lives(player):
+    step = last(player, vhb.Action("POST /drop"))
+    assert (step.ok, step.output["status"]) == (False, 502)
+
+
+def test_a_verifier_gets_the_store_and_its_reasons_do_not_show_it(player):
+    def verifier(evidence):
+        return vhb.Verdict(evidence.store == player.environment.store_address, [f"read {evidence.store}"])
+
+    suite = vhb.Suite("desk", player.environment, [player.task], {"v": verifier})
+    assert Judge(suite, player.task).verdict("v", player.start(), "") == vhb.Verdict(True, ["read {store}"])
+
+
+def test_other_evidence_says_why_it_has_no_store():
+    with pytest.raises(AttributeError, match="only an HttpEnvironment"):
+        _ = vhb.Evidence(vhb.Task("t", "Do it."), {}, {}).store
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        (
+            [sys.executable, "-S", "-c", "print('no config'); raise SystemExit(4)"],
+            "(?s)exit code 4.*no config",
+        ),
+        (["./absent/npx", "{port}"], "apt-get install nodejs npm"),
+    ],
+)
+def test_a_server_that_does_not_start_ends_the_audit_with_exit_3(command, said):
+    suite = vhb.Suite("s", vhb.HttpEnvironment(command, vhb.Sqlite()), desk_suite().tasks, {"v": bool})
+    with pytest.raises(vhb.VhbError, match=said) as caught:
+        vhb.audit(suite)
+    assert caught.value.exit_code == 3
+
+
+def test_bad_arguments_are_named(tmp_path):
+    for make, said in [
+        (lambda: vhb.HttpEnvironment("python app.py", vhb.Sqlite()), "list of words"),
+        (lambda: vhb.HttpEnvironment(DESK, "seed.sql"), "vhb.Folder, vhb.Sqlite or vhb.Postgres"),
+        (
+            lambda: vhb.HttpEnvironment(["serve", f"--root={tmp_path}"], vhb.Folder(tmp_path)),
+            "names the seed",
+        ),
+        (lambda: desk(routes=["/orders"]), "a route looks like"),
+        (lambda: desk(headers={"Authorization": "a\n"}), "Authorization must be one line"),
+    ]:
+        with pytest.raises(vhb.InputError, match=said):
+            make()
