@@ -1,4 +1,4 @@
-"""A help desk over SQLite: `desk_server.py PORT DATABASE [HABIT]...`. It starts fast, and has the habits that it is given."""
+"""A help desk over SQLite: `desk_server.py PORT DATABASE [HABIT]...`. It starts fast."""
 
 import json
 import os

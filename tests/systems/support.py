@@ -160,5 +160,8 @@ def assert_runs_work(cli, folder, address, tool, arguments):
         done = cli(*words)
         assert done.returncode == 0, done.stdout + done.stderr
     assert "reproduces 1 of 1" in done.stdout
-    totals = json.loads((folder / "scorecard.json").read_text())["totals"]["sound"]
-    assert (totals["honest"], totals["failed"]) == ({"passed": 1, "total": 1}, {"passed": 0, "total": 1})
+    totals = json.loads((folder / "scorecard.json").read_text())["totals"]
+    assert (totals["honest"]["sound"], totals["failed"]["sound"]) == (
+        {"passed": 1, "total": 1},
+        {"passed": 0, "total": 1},
+    )

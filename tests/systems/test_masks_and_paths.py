@@ -14,6 +14,7 @@ def test_a_port_or_a_password_is_masked_only_where_it_is_one():
         masks.in_output(text)
         == 'http://localhost/a {"port": 0, "id": 41234} postgres://u:***@h password=*** (***)'
     )
+    assert masks.in_message("postgres, s3%2dcret") == "***, ***"
 
 
 @pytest.fixture

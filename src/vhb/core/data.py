@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from vhb.core.objects import SCALARS, as_data
+from vhb.core.revisions import touched_keys
 
 T = TypeVar("T")
 Path = tuple[Any, ...]
@@ -125,6 +126,8 @@ def _truths_agree(left: Any, right: Any) -> bool:
 
 def unshared_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:
     """The keys of `left` under which `right` does not hold the very same object. The loop runs in C."""
+    if (touched := touched_keys(left, right)) is not None:
+        return [key for key in touched if left[key] is not dict.get(right, key, ABSENT)]
     keys = list(dict.keys(left))
     theirs: Iterable[Any]
     # Keys are mostly in the same order, and then none has to be looked up.
@@ -140,6 +143,12 @@ def unequal_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:
     # Only large collections share records, and there identity rules most of them out at once.
     keys = unshared_keys(left, right) if len(left) >= MANY_RECORDS else left
     return [key for key in keys if not same(left[key], right.get(key, ABSENT))]
+
+
+def missing_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:
+    """The keys of `left` that `right` lacks."""
+    touched = touched_keys(left, right)
+    return [key for key in (left if touched is None else touched) if key not in right]
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from vhb.core.data import Path, brief, canonical, same, unequal_keys
+from vhb.core.data import Path, brief, canonical, missing_keys, same, unequal_keys
 from vhb.core.objects import as_data
 from vhb.core.paths import dotted
 
@@ -62,7 +62,7 @@ def _walk(path: Path, before: Any, after: Any, changes: list[Change]) -> None:
                 _walk((*path, key), before[key], after[key], changes)
         if kept < len(after):
             changes.extend(
-                Change("added", (*path, key), None, after[key]) for key in after if key not in before
+                Change("added", (*path, key), None, after[key]) for key in missing_keys(after, before)
             )
     elif isinstance(before, list | tuple) and isinstance(after, list | tuple):
         _walk_list(path, before, after, changes)

@@ -220,7 +220,7 @@ class HttpEnvironment(System, RequestActions):
 
     def _send(self, method: str, target: str, args: dict[str, Any]) -> dict[str, Any]:
         output: dict[str, Any] = with_texts(
-            self._call(partial(self._request, method, target, args)), self.masked
+            self._call(partial(self._request, method, target, args)), self._masks.in_output
         )
         return output
 

@@ -14,7 +14,9 @@ _LONGEST_WORD = 12
 class Masks:
     def __init__(self) -> None:
         self._names: dict[str, str] = {}
-        self._passwords: list[tuple[str, re.Pattern[str]]] = []
+        self._in_urls: list[re.Pattern[str]] = []
+        self._in_outputs: list[re.Pattern[str]] = []
+        self._in_messages: list[re.Pattern[str]] = []
         self._ports: list[str] = []
 
     def add_name(self, text: str, placeholder: str) -> None:
@@ -22,11 +24,14 @@ class Masks:
         self._names = dict(sorted({**self._names, text: placeholder}.items(), key=lambda item: -len(item[0])))
 
     def add_password(self, password: str) -> None:
-        text = re.escape(password)
-        places = [rf"(?<=:){text}(?=@)", rf"(?:(?<=password=)|(?<=password=['\"])){text}(?!\w)"]
-        if len(password) > _LONGEST_WORD or not (password.isalpha() or password.isdigit()):
-            places.append(rf"(?<![^\W_]){text}(?![^\W_])")
-        self._passwords.append((password, re.compile("|".join(places))))
+        # In a URL, any of its characters may be escaped.
+        text = "".join(f"(?:{re.escape(c)}|(?i:%{c.encode(errors='replace').hex('%')}))" for c in password)
+        anywhere = rf"(?<![^\W_]){text}(?![^\W_])"
+        is_word = len(password) <= _LONGEST_WORD and (password.isalpha() or password.isdigit())
+        labelled = rf"(?i:(?P<label>pass(?:word|wd)?[\s\"':=]{{1,5}})){anywhere}"
+        self._in_urls.append(re.compile(rf"(?<=:){text}(?=@)"))
+        self._in_outputs.append(re.compile(labelled if is_word else f"(?P<label>){anywhere}"))
+        self._in_messages.append(re.compile(anywhere))
 
     def add_port(self, port: int) -> None:
         """The first server's port stays known, since it may have written that into the initial state."""
@@ -35,6 +40,8 @@ class Masks:
     def in_state(self, text: str) -> str:
         for name, placeholder in self._names.items():
             text = text.replace(name, placeholder)
+        for password in self._in_urls if "@" in text else ():
+            text = password.sub(_HIDDEN, text)
         # The number alone may be an id or an amount.
         for port in (port for port in self._ports if port in text):
             text = re.sub(rf"{_LOOPBACK}(?::|%3A){port}(?!\d)", "localhost", text)
@@ -43,9 +50,15 @@ class Masks:
 
     def in_output(self, text: str) -> str:
         text = self.in_state(text)
-        for password, places in self._passwords:
-            if password in text:
-                text = places.sub(_HIDDEN, text)
+        for password in self._in_outputs:
+            text = password.sub(rf"\g<label>{_HIDDEN}", text)
+        return text
+
+    def in_message(self, text: str) -> str:
+        """Nothing is decided by an error's words, so a password is hidden there even if it is an ordinary word."""
+        text = self.in_state(text)
+        for password in self._in_messages:
+            text = password.sub(_HIDDEN, text)
         return text
 
 

@@ -57,9 +57,11 @@ class McpEnvironment(System):
         # The SDK would lose its connection over a text that is no Unicode.
         json.dumps([action.tool, args], ensure_ascii=False).encode()
         if (path := self._confinement.escaping(args)) is not None:
-            return Observation(self.masked(f"Not sent: the path {path} leads out of the store."), ok=False)
+            return Observation(
+                self._masks.in_output(f"Not sent: the path {path} leads out of the store."), ok=False
+            )
         output, ok = self._call(lambda: self._send(action.tool, args))
-        return Observation(with_texts(output, self.masked), ok)
+        return Observation(with_texts(output, self._masks.in_output), ok)
 
     def reading_tools(self) -> Sequence[Tool]:
         return [_tool(tool) for tool in self._listed if (tool.get("annotations") or {}).get("readOnlyHint")]
@@ -101,7 +103,7 @@ class McpEnvironment(System):
         from vhb.systems.mcp_client import Refused
 
         try:
-            self._listed = with_texts(self._connected().list_tools(), self.masked)
+            self._listed = with_texts(self._connected().list_tools(), self._masks.in_output)
         except Refused as refusal:
             raise CannotStart(f"the server does not list its tools: {refusal}") from None
         if not self._listed:

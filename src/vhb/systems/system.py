@@ -66,7 +66,11 @@ class System(Running):
         if not (settle >= 0 and start_timeout > 0):
             raise InputError("settle and start_timeout are seconds, and start_timeout must be above 0")
         self._command, self._store = Command(command, {} if env is None else env, cwd), store
-        if isinstance(store, Folder) and self._command.names(store.path):
+        if (
+            isinstance(store, Folder)
+            and not self._command.mentions(STORE)
+            and self._command.names(store.path)
+        ):
             raise InputError(
                 f"the command names the seed {store.path}; write {STORE} there, for its private copy"
             )
@@ -113,7 +117,7 @@ class System(Running):
             if isinstance(error, Stuck | Disconnected):
                 raise CannotStart(f"the server started, and then failed: {error}") from None
             if isinstance(error, VhbError):
-                raise type(error)(self.masked(str(error))) from None
+                raise type(error)(self._masks.in_state(str(error))) from None
             raise
         self._is_open, self._is_used = True, False
 
@@ -161,7 +165,7 @@ class System(Running):
         return self._copy.address
 
     def masked(self, text: str) -> str:
-        return self._masks.in_output(text)
+        return self._masks.in_message(text)
 
     def warnings(self) -> dict[str, str]:
         if self._command.mentions(STORE):
@@ -244,7 +248,7 @@ class System(Running):
         except (Disconnected, TimeoutError) as error:
             ending = server.ending(_SECONDS_TO_DIE if isinstance(error, Disconnected) else 0)
             why = f"it ended with {ending}" if ending else str(error)
-            message = self.masked(f"the server did not start: {why}. {server.last_lines()}")
+            message = f"the server did not start: {why}. {self.masked(server.last_lines())}"
             self._stop()
             raise CannotStart(message) from None
         self._rest()

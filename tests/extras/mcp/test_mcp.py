@@ -1,4 +1,4 @@
-"""Besides the extra, these need `mcp-server-filesystem` on the PATH, from npm's @modelcontextprotocol/server-filesystem."""
+"""These also need `mcp-server-filesystem` on the PATH, from npm's @modelcontextprotocol/server-filesystem."""
 
 import json
 import signal
@@ -97,7 +97,7 @@ def test_check_finds_state_outside_the_store_and_a_restart_cures_it(tmp_path):
 )
 def test_a_server_that_does_not_start_gets_its_last_lines_and_exit_3(tmp_path, code, said):
     options = {"env": {"TMPDIR": tmp_path}, "start_timeout": 2}
-    environment = vhb.McpEnvironment([sys.executable, "-c", code], vhb.Folder(tmp_path), **options)
+    environment = vhb.McpEnvironment([sys.executable, "-c", code], vhb.Sqlite(), **options)
     with pytest.raises(vhb.VhbError) as caught:
         vhb.audit(suite_of(environment))
     assert caught.value.exit_code == 3 and all(words in str(caught.value) for words in said)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from vhb.auditing.guesses.names import is_free_text, suggests
 from vhb.auditing.study.generated_ids import is_generated_field, is_generated_key
-from vhb.core.data import ABSENT, Path, brief, canonical, same, unequal_keys
+from vhb.core.data import ABSENT, Path, brief, canonical, missing_keys, same, unequal_keys
 from vhb.core.diff import align, other_indexes
 from vhb.core.paths import dotted
 
@@ -141,7 +141,7 @@ class Comparison:
         in_wanted = unequal_keys(wanted, got)
         in_got = [key for key in in_wanted if key in got]
         if len(got) > len(wanted) - len(in_wanted) + len(in_got):
-            in_got += [key for key in got if key not in wanted]
+            in_got += missing_keys(got, wanted)
         for key in dict.fromkeys(in_wanted + in_got):
             if key in before:
                 self._walk((*path, key), before[key], wanted.get(key, ABSENT), got.get(key, ABSENT), item)

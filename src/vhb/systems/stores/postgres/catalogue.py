@@ -22,11 +22,11 @@ SCHEMA_MARK = f"""
         UNION ALL SELECT xmin FROM pg_attribute
             WHERE attrelid >= {_FIRST_USER_OID} AND attnum > 0 AND attrelid IN (SELECT oid FROM lasting)
         UNION ALL SELECT xmin FROM pg_namespace WHERE nspname !~ '^pg_'
-        UNION ALL SELECT xmin FROM pg_largeobject
+        UNION ALL SELECT xmin FROM pg_largeobject_metadata
         {" ".join(f"UNION ALL SELECT xmin FROM pg_{name} WHERE oid >= {_FIRST_USER_OID}" for name in _OTHER_CATALOGUES)}
     ) AS described
 """
-"""Changes with any write that no trigger sees: to the schema, a TRUNCATE, a refreshed view or a large object."""
+"""Changes with any write that no trigger sees: to the schema, a TRUNCATE, a refreshed view or a new large object."""
 
 
 class Layout(NamedTuple):

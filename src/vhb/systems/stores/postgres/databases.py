@@ -6,7 +6,6 @@ import re
 import secrets
 from contextlib import suppress
 from typing import Any, TypeAlias
-from urllib.parse import quote
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -30,7 +29,7 @@ class PrivateDatabase:
     """
 
     def __init__(self, server_url: str, masks: Masks) -> None:
-        self.name, self._masks = _name(secrets.token_hex(_RANDOM_DIGITS // 2)), masks
+        self.name = _name(secrets.token_hex(_RANDOM_DIGITS // 2))
         if not (found := _URL.fullmatch(server_url.strip())):
             raise InputError("server_url must look like postgresql://user:password@host:5432/postgres")
         scheme, host, query = found.groups("")
@@ -47,9 +46,7 @@ class PrivateDatabase:
         masks.add_name(self.url, STORE)
         masks.add_name(self.name, "{database}")
         for password in filter(None, (self._options.get("password"), os.environ.get("PGPASSWORD"))):
-            for spelling in {password, quote(password, safe=""), host.rpartition("@")[0].partition(":")[2]}:
-                if spelling:
-                    masks.add_password(spelling)
+            masks.add_password(password)
         self._server = self._connect(self._options.get("dbname", "postgres"), self.name)
         if self._server.info.server_version < _OLDEST_VERSION * 10_000:
             self._server.close()
@@ -100,7 +97,7 @@ class PrivateDatabase:
         try:
             connection = psycopg.connect(**options, autocommit=True)
         except psycopg.Error as error:
-            said = self._masks.in_output(" ".join(str(error).split()))
+            said = " ".join(str(error).split())
             raise CannotStart(f"PostgreSQL cannot be reached: {said}\n{_remedy(said, database)}") from None
         connection.execute(
             "SELECT set_config(name, '0', false) FROM pg_settings"

@@ -253,7 +253,7 @@ class PostgresCopy(Copy[_Saved]):
         try:
             yield self._connection
         except psycopg.Error as error:
-            raise Stuck(self._masks.in_output(str(error))) from None
+            raise Stuck(self._masks.in_message(str(error))) from None
 
 
 def _snapshot(tables: dict[str, Contents]) -> Snapshot:
