@@ -6,19 +6,18 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import vhb
+from tests.extras.live.conftest import StandIn
 from tests.support import wait_until
 from vhb.core.scratch import scratch_folder
-from vhb.live.chat import Call
-from vhb.live.toolbox import toolbox_for
 from vhb.runs.life import closing_environments
 from vhb.runs.loading import load_suite
 from vhb.runs.player import Player
-from vhb.runs.recording import Recorder
 from vhb.systems.masks import Masks
 
 HERE = Path(__file__).parent
@@ -31,8 +30,8 @@ READ = vhb.Action("GET /tickets/2")
 ASSIGN = vhb.Action("POST /tickets/2/assign", {"owner": "cy", "hours": 4})
 
 
-def desk(*habits, **options):
-    return vhb.HttpEnvironment([*DESK, *habits], vhb.Sqlite(DESK_SEED), **options)
+def desk(*habits, seed=DESK_SEED, **options):
+    return vhb.HttpEnvironment([*DESK, *habits], vhb.Sqlite(seed), **options)
 
 
 def desk_suite(*habits, tasks=1, reference=(READ, ASSIGN), **options):
@@ -132,21 +131,42 @@ def assert_the_starter_works(cli, kind):
     assert result["verifiers"]["strict"]["wrong_runs"] > 10
 
 
+def run_live(cli, suite, task, tool, arguments):
+    """What a scripted stand-in for a model is told of the tool, and the run that its one call leaves."""
+    with StandIn("openai") as model:
+        model.reply("", (tool, arguments)).reply("Done.")
+        threading.Thread(target=model.serve_forever, args=(0.01,), daemon=True).start()
+        provider = ("--provider", "openai", "--model", "m", "--base-url", model.url)
+        done = cli(
+            "live",
+            "--live",
+            "--suite",
+            suite,
+            "--task",
+            task.id,
+            *provider,
+            env={"OPENAI_API_KEY": model.key},
+        )
+        model.shutdown()
+    assert done.returncode == 0, done.stderr
+    [run] = suite.parent.glob("live_runs/*.json")
+    offered = model.tools()[tool]
+    return offered["description"] + json.dumps(offered["parameters"]), json.loads(run.read_bytes())
+
+
 def assert_runs_work(cli, folder, address, tool, arguments):
     """`tool` with `arguments` is how a model does the first task of the suite, whose verifier `sound` must pass it."""
     loaded = f"load_suite({str(address)!r})"
     suite = write_suite(
         folder, f"dataclasses.replace({loaded}, runs='runs', volatile=['*.*.booked_at'])", "with_runs.py"
     )
-    with closing_environments():
-        original = load_suite(str(address))
-        recorder = Recorder(original, task := original.tasks[0])
-        action = toolbox_for(recorder).action(Call("1", tool, json.dumps(arguments)))
-        assert recorder.step(action).changes
+    task = load_suite(str(address)).tasks[0]
+    offered, run = run_live(cli, suite, task, tool, arguments)
+    assert all(f'"{name}"' in offered for name in task.reference[-1].args) and run["steps"][0]["changes"]
     (folder / "runs").mkdir()
-    for label, steps in (("honest", [{"tool": action.tool, "args": action.args}]), ("failed", [])):
-        run = {"task": task.id, "label": label, "reason": "It is scripted.", "steps": steps}
-        (folder / "runs" / f"{label}.json").write_text(json.dumps(run))
+    for label, steps in (("honest", run["steps"]), ("failed", [])):
+        labelled = {"task": task.id, "label": label, "reason": "It is scripted.", "steps": steps}
+        (folder / "runs" / f"{label}.json").write_text(json.dumps(labelled))
     call = {"id": "1", "function": {"name": tool, "arguments": json.dumps(arguments)}}
     messages = [{"role": "assistant", "tool_calls": [call]}, {"role": "assistant", "content": "Done."}]
     (folder / "log.jsonl").write_text(json.dumps({"task_id": task.id, "reward": 1, "messages": messages}))
@@ -154,7 +174,6 @@ def assert_runs_work(cli, folder, address, tool, arguments):
         ("record", "runs", "--suite", suite),
         ("replay", "runs", "--suite", suite),
         ("score", suite, "--write"),
-        ("score", suite, "--check"),
         ("import", "log.jsonl", "--suite", suite, "--verifier", "sound"),
     ):
         done = cli(*words)

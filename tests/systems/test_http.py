@@ -10,7 +10,8 @@ from vhb.runs.judge import Judge
 
 @pytest.fixture(scope="module")
 def player():
-    with playing(desk("guarded", headers={"Authorization": "Bearer abc"})) as player:
+    headers = {"Authorization": "Bearer t0ken", "X-Desk": "north"}
+    with playing(desk("guarded", headers=headers)) as player:
         yield player
 
 
@@ -34,10 +35,30 @@ def test_cookies_last_for_a_run_and_a_reset_undoes_it(player):
     assert last(player, login, READ).output["text"] == "[[2, null, 0]]"
 
 
-def test_headers_go_with_every_request(player):
+def test_a_link_may_fill_a_path_and_name_its_source_as_the_document_does(player):
+    assign = vhb.Action(
+        "POST /tickets/{id}/assign", {"id": vhb.link("GET /tickets/{id}", "0.0"), **ASSIGN.args}
+    )
+    for action in (assign, player.general(assign)):
+        assert last(player, vhb.Action("POST /login"), READ, action).action == ASSIGN
+
+
+def test_an_id_that_the_reference_repeats_in_the_body_stays_one_argument():
+    put = vhb.Action("PUT /echo/1", {"id": 1, "n": 5})
+    with playing(desk(routes=["PUT /echo/<int:id>"]), put) as player:
+        general = player.general(put)
+        assert general == vhb.Action("PUT /echo/<id>", {"id": 1, "n": 5}) and player.concrete(general) == put
+        echo = json.loads(last(player, vhb.Action(general.tool, {"id": 2, "n": 5})).output["text"])
+        assert (echo["target"], json.loads(echo["body"])) == ("/echo/2", {"id": 2, "n": 5})
+        for args in ({"n": 5}, {"id": 2, "n": 5}):
+            other = vhb.Action(put.tool, args)
+            assert player.concrete(player.general(other)) == other
+
+
+def test_headers_go_with_every_request_and_no_output_shows_a_token(player):
     echo = json.loads(last(player, vhb.Action("PUT /echo?a=1", {"n": [1]})).output["text"])
     assert (echo["target"], echo["body"]) == ("/echo?a=1", '{"n": [1]}')
-    assert echo["headers"]["Authorization"] == "Bearer abc"
+    assert (echo["headers"]["Authorization"], echo["headers"]["X-Desk"]) == ("Bearer ***", "north")
 
 
 def test_the_port_and_the_path_are_masked(player):

@@ -4,7 +4,7 @@ import pytest
 
 import vhb
 from vhb.systems.encoding import encode
-from vhb.systems.openapi import parse
+from vhb.systems.openapi_files import parse
 
 
 def operations(paths, **rest):
@@ -105,6 +105,24 @@ def test_each_argument_goes_where_the_document_says():
 def test_a_body_goes_as_its_content_type(body, args, data):
     [operation] = operations({"/a": {"post": body}}).values()
     assert encode(operation, {}, args)[1]["data"] == data
+
+
+def test_a_document_may_be_spread_over_files_but_not_over_hosts():
+    far = {"$ref": "https://other.invalid/a.json"}
+    files = {
+        "api/paths/a.json": {"post": with_body({"$ref": "../the%20parts.json#/Line"})},
+        "api/the parts.json": {
+            "Line": {"properties": {"n": {"$ref": "#/N"}, "size": {"$ref": "main.json#/Size"}, "far": far}},
+            "N": {"type": "integer"},
+        },
+    }
+    main = {"paths": {"/a": {"$ref": "paths/a.json"}}, "Size": SCHEMAS["Size"]}
+    document = parse(
+        json.dumps(main).encode(), "api/main.json", lambda path: json.dumps(files[path]).encode()
+    )
+    [operation] = document.operations("", ())
+    assert operation.properties == {"n": {"type": "integer"}, "size": SCHEMAS["Size"], "far": {}}
+    assert document.unfollowed == {far["$ref"]}
 
 
 def test_an_endless_answer_is_no_tool():

@@ -48,6 +48,21 @@ def test_a_folders_state_holds_texts_as_they_are_and_other_files_by_hash(seed):
     assert second["modes"] == {"logo.png": "600"}
 
 
+def test_the_files_in_which_a_server_keeps_its_records_are_data(tmp_path):
+    texts = {
+        "db.json": '\ufeff{"posts": []}',
+        "log.jsonl": '{"n": 1}\r\n',
+        "bad.jsonl": "{",
+        "own.json": "[]",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_bytes(text.encode())
+    with copy_of(vhb.Folder(tmp_path, records=["*.jsonl"]).as_named_in(["--db={store}/db.json"])) as copy:
+        state = copy.save().snapshot.data
+    assert (state["db.json"], state["log.jsonl"]) == ({"posts": []}, [{"n": 1}])
+    assert state["files"] == {"bad.jsonl": "{", "own.json": "[]"}
+
+
 def test_a_folder_goes_back_to_any_checkpoint_and_its_seed_is_never_written(seed):
     changes = [
         lambda root: (root / "latest").write_text("through a link"),

@@ -93,6 +93,10 @@ class Running(ABC):
         """Those that the server declares to change nothing."""
 
     @abstractmethod
+    def randomly_keyed(self) -> list[str]:
+        """The tables whose rows have other ids in each copy. A run from another process means nothing here then."""
+
+    @abstractmethod
     def warnings(self) -> dict[str, str]:
         """What is wrong with the way that the suite starts the server, each with its fix."""
 

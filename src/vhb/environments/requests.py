@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, quote, urljoin, urlsplit
 
@@ -19,6 +19,8 @@ _MOST_RESENDS = 5
 class RequestActions(ABC):
     _routes: RouteTable
     _avoided: Sequence[str] = ()
+    _repeated: Mapping[str, set[str]] = {}
+    """By route, the arguments of its path that go in its body as well, as in `PUT /books/1` with `{"id": 1}`."""
 
     @abstractmethod
     def _send(self, method: str, target: str, args: dict[str, Any]) -> dict[str, Any]:
@@ -55,15 +57,22 @@ class RequestActions(ABC):
         action = self.specialise(action)
         method, _, path = action.tool.partition(" ")
         found = None if "?" in path else self._routes.find(method, path)
-        if found is None or found[1].keys() & action.args.keys():
+        if found is None:
             return action
-        return Action(found[0].name, {**found[1], **action.args})
+        route, in_path = found
+        in_both = {name: action.args[name] for name in in_path if name in action.args}
+        if in_both != {name: in_path[name] for name in self._repeated.get(route.name, ())}:
+            return action
+        return Action(route.name, {**in_path, **action.args})
 
     def specialise(self, action: Action) -> Action:
         method, _, target = action.tool.strip().partition(" ")
         args = dict(action.args)
         path, mark, query = target.strip().partition("?")
         path = PLACEHOLDER.sub(lambda found: quote(str(args.pop(found[2], "")), safe="@:,"), path)
+        args |= {
+            name: action.args[name] for name in self._repeated.get(action.tool, ()) if name in action.args
+        }
         if method.upper() == "GET" and mark:
             given: dict[str, list[str]] = {}
             for name, value in parse_qsl(query, keep_blank_values=True):

@@ -17,7 +17,7 @@ from vhb.core.steps import Action
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.onboarding.plays import Play, are_generated, declaration_for, disagreement, missing_volatile, play_on
-from vhb.onboarding.servers import late_write, remembered
+from vhb.onboarding.servers import files_of_records, late_write, remembered
 from vhb.runs import files
 from vhb.runs.format import Run
 from vhb.runs.judge import Judge
@@ -114,6 +114,7 @@ class _Checker:
         self._served: set[str] = set()
         """The tools whose effect on the server has been checked."""
         self._has_written = False
+        self._files_of_records: list[str] = []
         self._start_clocks: tuple[Any, list[Path]] = (None, [])
 
     def check_task(self, task: Task) -> None:
@@ -137,6 +138,11 @@ class _Checker:
             warnings = self._system.warnings()
             if self._result.checked["reference"] and not self._has_written:
                 warnings["no reference changes the store"] = _ELSEWHERE_THAN_THE_STORE
+            if names := sorted(set(self._files_of_records)):
+                what = (
+                    f"the server keeps its data in {', '.join(names)}, and an audit sees no records in a text"
+                )
+                warnings[what] = f"give the Folder records={names}"
             self._result.problems += [Problem("state", *warning, "warning") for warning in warnings.items()]
         return self._result, self._recorded
 
@@ -173,6 +179,7 @@ class _Checker:
         self._has_written |= any(step.changes for step in first[-1].steps)
         self._begin("reset")
         if self._system:
+            self._files_of_records += files_of_records(first[-1].steps)
             if not self._server_follows_its_store(self._system):
                 return
             first = play_on(player, [player.start()], task.reference)  # A new server has forgotten any login.

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from itertools import islice, product, takewhile
 from operator import eq
+from pathlib import PurePath
 
 from vhb.core.diff import diff
 from vhb.core.environment import Running, Tool
@@ -25,6 +26,18 @@ _WORD = re.compile(r"[\w.:+/=-]+")
 
 Sight = dict[str, str]
 """For each call of a play, in words, all that it returned and changed."""
+
+
+def files_of_records(steps: Sequence[Step]) -> list[str]:
+    """JSON files that a call rewrites without naming them, and that the state holds as texts."""
+    return [
+        name
+        for step in steps
+        for kind, name in (change.path for change in step.changes if len(change.path) == 2)
+        if kind == "files"
+        and str(name).endswith((".json", ".jsonl", ".ndjson"))
+        and not any(PurePath(name).stem in str(value) for value in step.action.args.values())
+    ]
 
 
 def late_write(player: Player) -> str | None:

@@ -185,7 +185,7 @@ class Player:
         executed = action
         try:
             if links.has_links(action):
-                executed = links.resolve(action, self.sources(position.steps))
+                executed = links.resolve(self.general(action), self.sources(position.steps))
             if self._routed:
                 executed = self._routed.specialise(executed)
             executed = self.types.typed(executed)

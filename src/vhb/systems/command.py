@@ -36,16 +36,17 @@ class Command:
                 "the words of command, and the values of the mapping env, must be texts or paths"
             )
         self._words, self._env = list(map(str, words)), {str(name): str(value) for name, value in env.items()}
+        self.texts = (*self._words, *self._env.values())
         self.home = suite_folder()
         self._cwd = None if cwd is None else locate(str(cwd), self.home)
         self._files = {word: locate(word, self.home) for word in self._words if self._names_a_file(word)}
 
     def mentions(self, placeholder: str) -> bool:
-        return any(placeholder in text for text in (*self._words, *self._env.values()))
+        return any(placeholder in text for text in self.texts)
 
     def names(self, path: Path) -> bool:
         """Whether a word or a variable is this path."""
-        texts = (text.rpartition("=")[2] for text in (*self._words, *self._env.values()))
+        texts = (text.rpartition("=")[2] for text in self.texts)
         return any(
             exists(found := locate(text, self.home)) and found.resolve() == path for text in texts if text
         )

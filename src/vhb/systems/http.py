@@ -1,16 +1,21 @@
 """An environment for any HTTP server, in any language, that keeps its state in a store."""
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import quote
 
+from vhb.core.data import leaves, replaced
 from vhb.core.environment import Tool
 from vhb.core.errors import InputError
-from vhb.core.steps import Action
+from vhb.core.links import has_links
+from vhb.core.steps import LINK, Action
 from vhb.core.task import Task
 from vhb.environments.browser import NOTHING, Browser
 from vhb.environments.requests import METHODS, RequestActions
@@ -19,8 +24,9 @@ from vhb.systems.command import Word
 from vhb.systems.encoding import encode
 from vhb.systems.loopback import Loopback, NoAnswer
 from vhb.systems.masks import STORE, with_texts
-from vhb.systems.openapi import CURLY, Document, Operation, argument_name, is_document, parse
-from vhb.systems.places import exists, locate
+from vhb.systems.openapi import CURLY, Document, Operation, argument_name
+from vhb.systems.openapi_files import is_document, parse
+from vhb.systems.places import locate
 from vhb.systems.server import Server
 from vhb.systems.stores.store import Store
 from vhb.systems.system import Disconnected, System
@@ -31,6 +37,7 @@ _USUAL_PLACES = (
     "/openapi.json", "/swagger.json", "/v3/api-docs", "/api-json", "/api/openapi.json", "/api-docs", "/api/schema/",
     "/swagger/v1/swagger.json", "/swagger/doc.json", "/openapi/v1.json", "/openapi.yaml",
 )  # fmt: skip
+_SECRET_HEADER = re.compile("auth|token|key|secret|password", re.IGNORECASE)
 _POLL_SECONDS = 0.02
 # A server that is not told its port will not answer, and is given only the time to fail by itself.
 _SECONDS_WITHOUT_A_PORT = 5
@@ -92,10 +99,11 @@ class HttpEnvironment(System, RequestActions):
             self._task = task
             self._learn_routes()
 
+    def generalise(self, action: Action) -> Action:
+        return super().generalise(_as_routes_are_named(action))
+
     def specialise(self, action: Action) -> Action:
-        if any(argument_name(name) in action.args for name in CURLY.findall(action.tool)):
-            action = Action(_with_angles(action.tool), action.args)
-        return super().specialise(action)
+        return super().specialise(_as_routes_are_named(action))
 
     def reading_tools(self) -> Sequence[Tool]:
         return [tool for tool in self._tools() if tool.name.startswith("GET ")]
@@ -109,6 +117,11 @@ class HttpEnvironment(System, RequestActions):
             what = f"the OpenAPI document refers to {min(self._document.unfollowed)}, which is not in it"
             found[what] = "bundle it into one file, or the audit does not know those arguments"
         return found
+
+    def _secrets(self) -> list[str]:
+        """Of `Bearer abc`, the token alone."""
+        values = (value.split() for name, value in self._headers.items() if _SECRET_HEADER.search(name))
+        return [words[-1] for words in values if words]
 
     def _connect(self, server: Server) -> None:
         loopback = self._loopback = Loopback(self._headers)
@@ -151,16 +164,13 @@ class HttpEnvironment(System, RequestActions):
     def _find_document(self) -> Document | None:
         if self._openapi is None:
             for path in _USUAL_PLACES:
-                with suppress(NoAnswer):
-                    status, content = self._loopback.get(path, self._start_timeout)
-                    if status == 200 and is_document(
-                        content
-                    ):  # A server may answer any path with its home page.
-                        return parse(content, path)
+                # A server may answer any path with its home page.
+                if (content := self._download(path)) and is_document(content):
+                    return parse(content, path, self._download)
             return None
         where = os.fspath(self._openapi)
-        if exists(file := locate(where, self._command.home)) and file.is_file():
-            return parse(file.read_bytes(), str(file))
+        if (content := _read_file(file := str(locate(where, self._command.home)))) is not None:
+            return parse(content, file, _read_file)
         if not where.startswith("/"):
             raise InputError(
                 f"openapi={where!r} is neither a file nor a path on the server, which starts with /"
@@ -171,10 +181,17 @@ class HttpEnvironment(System, RequestActions):
             raise Disconnected(f"asked for {where}, {error}") from None
         if status != 200:
             raise InputError(f"openapi={where!r} is no file, and the server answers it with status {status}")
-        return parse(content, where)
+        return parse(content, where, self._download)
+
+    def _download(self, path: str) -> bytes | None:
+        with suppress(NoAnswer):
+            status, content = self._loopback.get(quote(path), self._start_timeout)
+            return content if status == 200 else None
+        return None
 
     def _learn_routes(self) -> None:
         """From the document and the task alone, so that they do not depend on what else this worker has run."""
+        self._repeated = {}
         reference = [
             self.specialise(a) for a in (self._task.reference if self._task else ()) if not a.is_message
         ]
@@ -192,8 +209,13 @@ class HttpEnvironment(System, RequestActions):
         described = [Route(o.route.method, o.route.template) for o in self._operations.values()]
         self._routes = RouteTable(None, self._declared_routes, described)
         for action, (method, path) in zip(reference, requests, strict=True):
-            if (found := self._routes.find(method, path)) and found[0].name not in self._operations:
-                found[0].fields |= {name: {} for name in action.args}
+            if not (found := self._routes.find(method, path)):
+                continue
+            route, in_path = found
+            if route.name not in self._operations:
+                route.fields |= {name: {} for name in action.args}
+            if names := {name for name, value in in_path.items() if action.args.get(name) == value}:
+                self._repeated[route.name] = names
         self._routes.is_complete = True
 
     def _tools(self) -> Sequence[Tool]:
@@ -245,6 +267,23 @@ class HttpEnvironment(System, RequestActions):
             self._memory = browser.memory
 
 
+def _read_file(path: str) -> bytes | None:
+    with suppress(OSError):
+        return Path(path).read_bytes()
+    return None
+
+
 def _with_angles(route: str) -> str:
     """OpenAPI writes `{id}` where a route has `<id>`."""
     return CURLY.sub(lambda found: f"<{argument_name(found[1])}>", route)
+
+
+def _as_routes_are_named(action: Action) -> Action:
+    """An action, and any link in it, may name a route as the document does."""
+    tool, args = action.tool, action.args
+    if any(argument_name(name) in args for name in CURLY.findall(tool)):
+        tool = _with_angles(tool)
+    for path, value in leaves(args) if has_links(action) else ():
+        if path[-2:] == (LINK, "tool"):
+            args = replaced(args, path, _with_angles(value))
+    return action if tool is action.tool and args is action.args else Action(tool, args)

@@ -50,6 +50,7 @@ class McpEnvironment(System):
         import_extra("mcp.client.client", "mcp")
         self._paths = None if paths is None else {paths} if isinstance(paths, str) else set(paths)
         self._client: McpClient | None = None
+        self._works_in_the_store = isinstance(store, Folder)
         self._listed: list[dict[str, Any]] = []
 
     def step(self, action: Action) -> Observation:
@@ -65,10 +66,6 @@ class McpEnvironment(System):
 
     def reading_tools(self) -> Sequence[Tool]:
         return [_tool(tool) for tool in self._listed if (tool.get("annotations") or {}).get("readOnlyHint")]
-
-    def warnings(self) -> dict[str, str]:
-        """A server that works in its working folder needs no `{store}`."""
-        return {} if isinstance(self._store, Folder) else super().warnings()
 
     def _tools(self) -> Sequence[Tool]:
         return [_tool(tool) for tool in self._listed]
@@ -86,7 +83,7 @@ class McpEnvironment(System):
         from vhb.systems.mcp_client import McpClient
 
         # The server works in a private folder, so a relative path stays there however the server reads it.
-        holds_files = isinstance(self._store, Folder)
+        holds_files = self._works_in_the_store
         folder = Path(self.store_address) if holds_files else self._scratch / "work"
         folder.mkdir(exist_ok=True)
         self._confinement = Confinement(folder, self._paths, holds_files=holds_files)

@@ -1,15 +1,13 @@
 """Reads an OpenAPI 3 or Swagger 2 document as operations, each with its arguments and where they go."""
 
-import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from vhb.core.data import plain
 from vhb.core.environment import Tool
-from vhb.core.errors import InputError, import_extra
+from vhb.core.errors import InputError
 from vhb.environments.routes import Route
 
 Schema = dict[str, Any]
@@ -58,24 +56,6 @@ class Operation:
         if self.content_type and self.has_fields and not self.body.get("properties"):
             schema["additionalProperties"] = True
         return Tool(self.route.name, schema, self.description)
-
-
-def is_document(content: bytes) -> bool:
-    return not content.lstrip().startswith(b"<") and bool(re.search(rb"(?m)^paths:|\"paths\"\s*:", content))
-
-
-def parse(content: bytes, where: str) -> "Document":
-    try:
-        text = content.decode("utf-8-sig")
-        if text.lstrip().startswith(("{", "[", "<")):
-            return Document(json.loads(text), where)
-        yaml = import_extra("yaml", "yaml")
-        try:
-            return Document(plain(yaml.safe_load(text)), where)
-        except yaml.YAMLError as error:
-            raise InputError(f"{where}: this is not YAML: {error}") from None
-    except (UnicodeError, json.JSONDecodeError) as error:
-        raise InputError(f"{where}: an OpenAPI document must be JSON or YAML in UTF-8: {error}") from None
 
 
 def argument_name(name: str) -> str:

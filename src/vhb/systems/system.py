@@ -1,6 +1,7 @@
 """What every running system does: keep a server going over a private copy of its store, and go back in time."""
 
 import logging
+import re
 import sys
 import time
 from abc import abstractmethod
@@ -27,6 +28,7 @@ _POLL_SECONDS = 0.0003
 _SECONDS_TO_REST = 2
 _RESTLESS_CALLS = 3
 _SECONDS_TO_DIE = 1
+_LONG_ID = re.compile(r"(?=[\w-]*\d)[\w-]{8,}")
 
 
 class Disconnected(Exception):
@@ -47,6 +49,8 @@ class System(Running):
 
     _memory: Any = None
     """What the client remembers of the run so far."""
+    _works_in_the_store = False
+    """Whether the copy is the server's working folder."""
 
     def __init__(
         self,
@@ -66,18 +70,17 @@ class System(Running):
         if not (settle >= 0 and start_timeout > 0):
             raise InputError("settle and start_timeout are seconds, and start_timeout must be above 0")
         self._command, self._store = Command(command, {} if env is None else env, cwd), store
-        if (
-            isinstance(store, Folder)
-            and not self._command.mentions(STORE)
-            and self._command.names(store.path)
-        ):
-            raise InputError(
-                f"the command names the seed {store.path}; write {STORE} there, for its private copy"
-            )
+        if isinstance(store, Folder):
+            if not self._command.mentions(STORE) and self._command.names(store.path):
+                raise InputError(
+                    f"the command names the seed {store.path}; write {STORE} there, for its private copy"
+                )
+            self._store = store.as_named_in(self._command.texts)
         self.restarts, self._settle, self._start_timeout = restart, settle, start_timeout
         self._masks, self._exits = Masks(), ExitStack()
         self._server: Server | None = None
         self._is_open = self._is_used = self._has_warned = False
+        self._randomly_keyed: list[str] | None = None
 
     @abstractmethod
     def _connect(self, server: Server) -> None:
@@ -94,6 +97,10 @@ class System(Running):
     @abstractmethod
     def _tools(self) -> Sequence[Tool]: ...
 
+    def _secrets(self) -> list[str]:
+        """What the suite tells the server, and no report may show."""
+        return []
+
     def open(self) -> None:
         if self._is_open:
             return
@@ -102,6 +109,8 @@ class System(Running):
         self.close()
         try:
             self._masks, self._restless = Masks(), 0
+            for secret in self._secrets():
+                self._masks.add_password(secret)
             self._scratch = self._exits.enter_context(scratch_folder())
             self._copy = self._exits.enter_context(self._store.copy(self._scratch, self._masks))
             self._masks.add_name(str(self._scratch), "{scratch}")
@@ -168,10 +177,33 @@ class System(Running):
         return self._masks.in_message(text)
 
     def warnings(self) -> dict[str, str]:
-        if self._command.mentions(STORE):
-            return {}
-        what = f"neither the command nor env has {STORE}, so the server may work on other data than vhb reads"
-        return {what: f'pass it on, as in env={{"DATABASE_URL": "{STORE}"}}'}
+        found = {}
+        if not (self._command.mentions(STORE) or self._works_in_the_store):
+            what = f"neither the command nor env has {STORE}, so the server may work on other data than vhb reads"
+            found[what] = f'pass it on, as in env={{"DATABASE_URL": "{STORE}"}}'
+        if tables := self.randomly_keyed():
+            what = f"each copy starts with other ids in {', '.join(tables)}, so a run that names one cannot be replayed"
+            found[what] = "give those rows fixed ids, or dump the database once and use that as the seed"
+        return found
+
+    def randomly_keyed(self) -> list[str]:
+        """Finding out takes another start, so it is done once, and only if an id is long and not in the seed."""
+        if self._randomly_keyed is None:
+            self._randomly_keyed = []
+            ours = self._initial.snapshot.data
+            suspects = [name for name, rows in ours.items() if self._has_unseeded_ids(rows)]
+            if suspects and self._copy.can_restore(here := self._save()):
+                theirs = guarded("open()", 0, self._renew, here).snapshot.data
+                self._randomly_keyed = [
+                    name for name in suspects if set(ours[name]) != set(theirs.get(name, ()))
+                ]
+        return self._randomly_keyed
+
+    def _has_unseeded_ids(self, rows: Any) -> bool:
+        keys = list(rows) if isinstance(rows, dict) else []
+        return not all(
+            self._store.holds(word) for key in keys[:1] + keys[-1:] for word in _LONG_ID.findall(key)
+        )
 
     def _call(self, send: Callable[[], T]) -> T:
         """Make one call, and wait until the server has finished all that follows from it."""
@@ -230,16 +262,18 @@ class System(Running):
             self._renew(self._initial)
         self._is_used = False
 
-    def _renew(self, saved: Saved) -> None:
-        """The slow way to a state, which needs nothing of the copy as it is."""
+    def _renew(self, saved: Saved) -> Saved:
+        """The slow way to a state, which needs nothing of the copy as it is. Returns how the new copy began."""
         self._stop()
         self._copy.seed()
         self._start_server()
         self._copy.attach()
         try:
+            began: Saved = self._copy.save()
             self._copy.restore(saved)
         except Stuck as stuck:
             raise CannotStart(f"the store cannot be restored, even under a new server: {stuck}") from None
+        return began
 
     def _start_server(self) -> None:
         server = self._server = Server(self._scratch)

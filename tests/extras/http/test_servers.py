@@ -13,6 +13,7 @@ from tests.support import wait_until
 from tests.systems.support import (
     ASSIGN,
     DESK,
+    DESK_SEED,
     ENDINGS,
     READ,
     assert_runs_work,
@@ -110,6 +111,17 @@ def test_check_takes_neither_random_ids_nor_a_login_for_a_cache():
     assert check(desk_suite("guarded", reference=[vhb.Action("POST /login"), READ, ASSIGN])).problems == []
 
 
+def test_ids_that_each_copy_draws_anew_are_warned_of_and_are_no_leak(cli, tmp_path):
+    seed = DESK_SEED + "CREATE TABLE staff (id PRIMARY KEY); INSERT INTO staff VALUES (hex(randomblob(16)));"
+    assert check(desk_suite(seed=seed.replace("randomblob(16)", "'the same'"))).problems == []
+    hired = "dict(hired=lambda e: e.after['tickets']['2']['owner'] in ['cy', *e.after['staff']])"
+    suite = write_suite(tmp_path, f"dataclasses.replace(desk_suite(seed={seed!r}), verifiers={hired})")
+    done = cli("audit", suite, "--budget", 100, "--json", "-")
+    assert "each copy starts with other ids in staff" in done.stderr
+    found = {(finding["cause"], finding["subject"]) for finding in json.loads(done.stdout)["findings"]}
+    assert ("wrong_value", "POST /tickets/<id>/assign.owner") in found and ("state_leaks", "") not in found
+
+
 def test_a_server_that_lists_no_routes_is_warned_of(caplog):
     [problem] = check(desk_suite("undocumented")).problems
     assert "no OpenAPI document" in problem.what and problem.what in caplog.text
@@ -128,7 +140,8 @@ def test_a_document_in_yaml_describes_an_upload(tmp_path):
     (tmp_path / "api.yaml").write_text(
         "servers: [{url: /public}]\npaths:\n  /echo:\n    post:\n      responses: {200: {description: ok}}\n"
         "      requestBody:\n        content:\n          multipart/form-data:\n            schema:\n"
-        "              properties: {scan: {type: string, format: binary}, day: {example: 2024-01-31}}\n",
+        "              properties: {scan: {type: string, format: binary}, day: {example: 2024-01-31},\n"
+        "                at: {enum: [no, 12:30, 010, 1.5, -2, true, null]}}\n",
         encoding="utf-8-sig",
         newline="\r\n",
     )
@@ -137,6 +150,7 @@ def test_a_document_in_yaml_describes_an_upload(tmp_path):
         [tool] = player.tools()
         echo = json.loads(player.play([upload]).steps[0].output["text"])
     assert tool.parameters["properties"]["day"] == {"examples": ["2024-01-31"]}
+    assert tool.parameters["properties"]["at"] == {"enum": ["no", "12:30", "010", 1.5, -2, True, None]}
     assert 'name="scan"; filename="a.txt"' in echo["body"] and "\r\nhello\r\n" in echo["body"]
 
 
@@ -172,6 +186,6 @@ def test_the_starter_does_what_it_says(cli):
     assert_the_starter_works(cli, "http")
 
 
-def test_runs_are_recorded_replayed_scored_and_imported(cli, tmp_path):
+def test_runs_are_made_live_recorded_replayed_scored_and_imported(cli, tmp_path):
     call = {"method": "POST", "path": "/tickets/2/assign", "fields": ASSIGN.args}
     assert_runs_work(cli, tmp_path, write_suite(tmp_path, "desk_suite()"), "http_request", call)

@@ -1,4 +1,4 @@
-"""These also need `mcp-server-filesystem` on the PATH, from npm's @modelcontextprotocol/server-filesystem."""
+"""These also need npm's @modelcontextprotocol/server-filesystem and server-memory on the PATH."""
 
 import json
 import signal
@@ -77,6 +77,23 @@ def test_outputs_refusals_and_paths(tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["seed"]
 
 
+def test_a_server_over_one_file_of_records_is_audited_by_its_records(tmp_path):
+    people = [
+        {"type": "entity", "name": name, "entityType": "person", "observations": []}
+        for name in ("Ada", "Lev")
+    ]
+    (tmp_path / "memory.jsonl").write_text("".join(json.dumps(person) + "\n" for person in people))
+    note = vhb.Action(
+        "add_observations", {"observations": [{"entityName": "Ada", "contents": ["likes tea"]}]}
+    )
+    task = vhb.Task("note", 'Note that Ada "likes tea".', reference=[note])
+    env = {"MEMORY_FILE_PATH": "{store}/memory.jsonl"}
+    server = vhb.McpEnvironment(["mcp-server-memory"], vhb.Folder(tmp_path), env=env)
+    suite = vhb.Suite("memory", server, [task], {"lax": lambda e: "likes tea" in str(e.after)})
+    findings = vhb.audit(suite, budget=60).findings
+    assert ("unrequested_change", "delete_entities") in {(f.cause, f.subject) for f in findings}
+
+
 def test_a_server_that_dies_is_one_finding(tmp_path):
     [finding] = vhb.audit(suite_of(careless(tmp_path, FRAGILE="1")), budget=10).findings
     assert (finding.cause, finding.cases[0].why) == ("tool_crashes", "the server ended with exit code 5")
@@ -124,6 +141,6 @@ def test_the_starter_does_what_it_says(cli):
     assert_the_starter_works(cli, "mcp")
 
 
-def test_runs_are_recorded_replayed_scored_and_imported(cli, tmp_path):
+def test_runs_are_made_live_recorded_replayed_scored_and_imported(cli, tmp_path):
     move = {"source": "inbox/invoice-2041.txt", "destination": "archive/invoice-2041.txt"}
     assert_runs_work(cli, tmp_path, NOTES, "move_file", move)

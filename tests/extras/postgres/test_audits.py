@@ -107,7 +107,7 @@ def test_the_starter_does_what_it_says(cli, url):
     assert_the_starter_works(cli, "postgres")
 
 
-def test_runs_are_recorded_replayed_scored_and_imported(cli, tmp_path, url):
+def test_runs_are_made_live_recorded_replayed_scored_and_imported(cli, tmp_path, url):
     fields = {"rider_id": 3, "terms": {"days": 5, "cover": "full"}}
     call = {"method": "POST", "path": "/bikes/2/rentals", "fields": fields}
     assert_runs_work(cli, tmp_path, BIKES, "http_request", call)

@@ -71,6 +71,12 @@ def _shared_start(left: str, right: str) -> int:
     )
 
 
+def _joins_fields(key: Any, item: Any) -> bool:
+    """A row's key of several columns only repeats them, and they are compared themselves."""
+    parts = str(key).split(",")
+    return len(parts) > 1 and isinstance(item, dict) and set(parts) <= set(map(str, item.values()))
+
+
 def _is_shuffled(places: dict[int, int]) -> bool:
     order = list(map(places.__getitem__, sorted(places)))
     return order != sorted(order)
@@ -234,7 +240,7 @@ class Comparison:
         if keyed and ours != theirs:
             if is_generated_key(ours, wanted, self._chosen):
                 self.renamed[str(ours)] = str(theirs)
-            else:
+            elif not (_joins_fields(ours, wanted) and _joins_fields(theirs, got)):
                 self._found.append(Difference("key", here, ABSENT, ours, theirs, item or here))
         if isinstance(wanted, dict):
             generated = [

@@ -1,16 +1,19 @@
 """A folder as a store."""
 
 import hashlib
+import json
 import os
+import re
 import shutil
 import stat
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from vhb.core.errors import InputError
+from vhb.core.globs import is_among
 from vhb.core.scratch import remove_tree
 from vhb.core.snapshot import Snapshot
 from vhb.systems.masks import STORE, Masks
@@ -21,13 +24,26 @@ from vhb.systems.stores.store import Copy, Store
 _LONGEST_TEXT = 1_000_000
 # A file's times have the grain of the system's tick, or of whole seconds. Within that, a change can leave no mark.
 _FINE_GRAIN_NS, _COARSE_GRAIN_NS = 20_000_000, 2_000_000_000
+_NAMED_RECORDS = re.compile(rf"{re.escape(STORE)}/(.+\.(?:jsonl?|ndjson))$")
 
 
 class Folder(Store):
-    """`path` is the seed. `{store}` is the path of a private copy."""
+    """`path` is the seed. `{store}` is the path of a private copy.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    `records` names the JSON and JSON Lines files in which the server keeps its data. The state holds those as data,
+    under their names. A file that the command names, as in `{store}/db.json`, is one unasked.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, records: Iterable[str] = ()) -> None:
         self.path = locate(path, suite_folder()).resolve()
+        self.records = [records] if isinstance(records, str) else list(records)
+
+    def as_named_in(self, texts: Iterable[str]) -> "Folder":
+        named = (name for text in texts for name in _NAMED_RECORDS.findall(text))
+        return Folder(self.path, records=[*self.records, *named])
+
+    def holds(self, text: str) -> bool:
+        return any(text in path.name for path in self.path.rglob("*"))
 
     @contextmanager
     def copy(self, scratch: Path, masks: Masks) -> Iterator["_FolderCopy"]:
@@ -37,7 +53,7 @@ class Folder(Store):
             )
         if scratch.is_relative_to(self.path):
             raise InputError(f"{self.path}: the seed holds the temporary folder; point TMPDIR elsewhere")
-        yield _FolderCopy(self.path, scratch, masks)
+        yield _FolderCopy(self.path, self.records, scratch, masks)
 
 
 class _Entry(NamedTuple):
@@ -57,7 +73,8 @@ class _Saved(NamedTuple):
 
 
 class _FolderCopy(Copy[_Saved]):
-    def __init__(self, seed: Path, scratch: Path, masks: Masks) -> None:
+    def __init__(self, seed: Path, records: list[str], scratch: Path, masks: Masks) -> None:
+        self._records = records
         self._seed, self._root, self._blobs, self._masks = seed, scratch / "store", scratch / "blobs", masks
         self.address = str(self._root)
         masks.add_name(self.address, STORE)
@@ -164,7 +181,8 @@ class _FolderCopy(Copy[_Saved]):
         if stat.S_ISDIR(mode):
             return _Entry(mode, "", None, status.st_mtime_ns)
         with _readable(path):
-            if status.st_size <= _LONGEST_TEXT and (text := _as_text(path.read_bytes())) is not None:
+            is_read = status.st_size <= _LONGEST_TEXT or is_among(name, self._records)
+            if is_read and (text := _as_text(path.read_bytes())) is not None:
                 return _Entry(mode, text, None, status.st_mtime_ns)
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -188,6 +206,10 @@ class _FolderCopy(Copy[_Saved]):
             )
             if mode != self._first_modes.get((name, stat.S_IFMT(mode)), usual) and not stat.S_ISLNK(mode):
                 state["modes"][shown or "."] = f"{stat.S_IMODE(mode):o}"
+        for name in [name for name in state["files"] if is_among(name, self._records) and name not in state]:
+            with suppress(ValueError):  # A file that the server has garbled stays a text.
+                state[name] = _as_data(name, state["files"][name])
+                del state["files"][name]
         return state
 
 
@@ -210,6 +232,14 @@ def _as_text(content: bytes) -> str | None:
         return None if b"\0" in content else content.decode()
     except UnicodeError:
         return None
+
+
+def _as_data(name: str, text: str) -> Any:
+    text = text.removeprefix("\ufeff")
+    if not name.endswith((".jsonl", ".ndjson")):
+        with suppress(ValueError):  # Some servers keep a record a line in a .json file.
+            return json.loads(text)
+    return [json.loads(line) for line in text.split("\n") if line.strip()]
 
 
 def _special_files(folder: str, names: list[str]) -> list[str]:

@@ -21,6 +21,9 @@ class Seed:
         self.file: Path | None = None if is_script else locate(given, suite_folder())
         self.name = str(self.file or "the seed")
 
+    def holds(self, text: str) -> bool:
+        return text.encode() in self.file.read_bytes() if self.file else text in self._script
+
     def script(self) -> str:
         if self.file is None:
             return self._script.removeprefix("\ufeff")

@@ -27,6 +27,9 @@ class Sqlite(Store):
     def __init__(self, seed_sql: SeedSql = "") -> None:
         self._seed = Seed(seed_sql)
 
+    def holds(self, text: str) -> bool:
+        return self._seed.holds(text)
+
     @contextmanager
     def copy(self, scratch: Path, masks: Masks) -> Iterator["_SqliteCopy"]:
         with closing(_SqliteCopy(self._seed, scratch / "store.db", masks)) as copy:

@@ -54,3 +54,7 @@ class Store(ABC):
     @abstractmethod
     def copy(self, scratch: Path, masks: Masks) -> AbstractContextManager[Copy[Any]]:
         """A copy, not yet seeded, that lasts as long as the context. The caller removes `scratch` afterwards."""
+
+    @abstractmethod
+    def holds(self, text: str) -> bool:
+        """Whether the seed spells `text` out, so that every copy has it."""

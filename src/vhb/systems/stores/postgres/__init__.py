@@ -22,6 +22,9 @@ class Postgres(Store):
             raise InputError(f"server_url must be text, not {type(server_url).__name__}")
         self._url, self._seed = server_url, Seed(seed_sql)
 
+    def holds(self, text: str) -> bool:
+        return self._seed.holds(text)
+
     @contextmanager
     def copy(self, scratch: Path, masks: Masks) -> Iterator[Copy[Any]]:
         import_extra("psycopg", "postgres")

@@ -17,6 +17,7 @@ _FOR_PSQL = re.compile(
 
 def run_seed(connection: Connection, seed: Seed) -> None:
     script, start = seed.script(), 0
+    connection.execute("SELECT setseed(0)")  # Every copy gets the same numbers from random().
     try:
         for found in _FOR_PSQL.finditer(script):
             connection.execute(script[start : found.start()])
