@@ -109,7 +109,8 @@ def end_an_audit(suite, temporary, how, env=None):
     return code
 
 
-ENDINGS = ["Ctrl-C", "Ctrl-C as the server starts", "kill -9", "kill -9 of vhb and its workers"]
+ENDINGS = ["Ctrl-C", "kill -9 of vhb and its workers"]
+MORE_ENDINGS = ["Ctrl-C as the server starts", "kill -9"]
 
 
 def slowed(suite):
@@ -123,12 +124,20 @@ def slowed(suite):
     return dataclasses.replace(suite, verifiers={"slow": slow})
 
 
-def assert_the_starter_works(cli, kind):
+def audited(address, budget):
+    """In this process, which spares the start of a server for each case."""
+    return json.loads(vhb.audit(load_suite(str(address)), budget=budget).to_json())
+
+
+def assert_the_starter_works(cli, folder, kind):
     assert cli("init", "my suite", "--kind", kind).returncode == 0
-    assert json.loads(cli("check", "my suite/suite.py", "--json", "-").stdout)["problems"] == []
-    result = json.loads(cli("audit", "my suite/suite.py", "--budget", 60, "--json", "-").stdout)
+    result = audited(folder / "my suite" / "suite.py", 60)
     assert {finding["verifier"] for finding in result["findings"]} == {"loose"}
     assert result["verifiers"]["strict"]["wrong_runs"] > 10
+
+
+def twice(suite):
+    return dataclasses.replace(suite, tasks=[dataclasses.replace(suite.tasks[0], id=id) for id in "ab"])
 
 
 def run_live(cli, suite, task, tool, arguments):

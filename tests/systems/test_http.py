@@ -1,11 +1,13 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
 import vhb
 from tests.systems.support import ASSIGN, DESK, READ, desk, desk_suite, playing
 from vhb.runs.judge import Judge
+from vhb.runs.sources import source_files
 
 
 @pytest.fixture(scope="module")
@@ -109,6 +111,16 @@ def test_a_server_that_does_not_start_ends_the_audit_with_exit_3(command, said):
     with pytest.raises(vhb.VhbError, match=said) as caught:
         vhb.audit(suite)
     assert caught.value.exit_code == 3
+
+
+def test_the_seed_and_the_servers_script_are_among_a_suites_sources(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {tmp_path / "app.py", tmp_path / "seed.sql"}
+    for file in files:
+        file.touch()
+    server = vhb.HttpEnvironment([sys.executable, "app.py"], vhb.Sqlite("seed.sql"))
+    found = set(source_files(vhb.Suite("s", server, desk_suite().tasks, {"v": bool})))
+    assert files <= found and Path(sys.executable) not in found
 
 
 def test_bad_arguments_are_named(tmp_path):

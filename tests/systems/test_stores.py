@@ -52,15 +52,22 @@ def test_the_files_in_which_a_server_keeps_its_records_are_data(tmp_path):
     texts = {
         "db.json": '\ufeff{"posts": []}',
         "log.jsonl": '{"n": 1}\r\n',
-        "bad.jsonl": "{",
         "own.json": "[]",
     }
     for name, text in texts.items():
         (tmp_path / name).write_bytes(text.encode())
     with copy_of(vhb.Folder(tmp_path, records=["*.jsonl"]).as_named_in(["--db={store}/db.json"])) as copy:
+        copy.save()
+        Path(copy.address, "bad.jsonl").write_text("{")
         state = copy.save().snapshot.data
     assert (state["db.json"], state["log.jsonl"]) == ({"posts": []}, [{"n": 1}])
     assert state["files"] == {"bad.jsonl": "{", "own.json": "[]"}
+    (tmp_path / "db.json").write_text("{")
+    with (
+        copy_of(vhb.Folder(tmp_path, records="db.json")) as copy,
+        pytest.raises(vhb.InputError, match="must be JSON"),
+    ):
+        copy.save()
 
 
 def test_a_folder_goes_back_to_any_checkpoint_and_its_seed_is_never_written(seed):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from vhb.core.errors import InputError, JobError
@@ -79,6 +80,10 @@ class Running(ABC):
     @abstractmethod
     def store_address(self) -> str:
         """The copy's path or URL."""
+
+    @abstractmethod
+    def own_files(self) -> list[Path]:
+        """The seed, and the files that the command names."""
 
     @abstractmethod
     def masked(self, text: str) -> str:

@@ -51,6 +51,10 @@ class Command:
             exists(found := locate(text, self.home)) and found.resolve() == path for text in texts if text
         )
 
+    def own_files(self) -> list[Path]:
+        """Those that it names by a relative path. Any other, such as an interpreter, differs between machines."""
+        return [path for word, path in self._files.items() if path.is_file() and not Path(word).is_absolute()]
+
     def launch(self, values: Mapping[str, str], elsewhere: Path | None = None) -> Launch:
         """`values` replace the placeholders. `elsewhere` is the working folder, in place of the suite's."""
 

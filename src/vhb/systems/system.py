@@ -7,6 +7,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from vhb.core.environment import CannotStart, Running, Tool
@@ -172,6 +173,9 @@ class System(Running):
     @property
     def store_address(self) -> str:
         return self._copy.address
+
+    def own_files(self) -> list[Path]:
+        return [*self._store.seed_paths(), *self._command.own_files()]
 
     def masked(self, text: str) -> str:
         return self._masks.in_message(text)

@@ -15,6 +15,7 @@ from tests.systems.support import (
     DESK,
     DESK_SEED,
     ENDINGS,
+    MORE_ENDINGS,
     READ,
     assert_runs_work,
     assert_the_starter_works,
@@ -172,7 +173,7 @@ def test_one_job_and_two_give_the_same_bytes(cli, tmp_path):
     assert one.returncode == 1 and one.stdout == two.stdout
 
 
-@pytest.mark.parametrize("how", ENDINGS)
+@pytest.mark.parametrize("how", [*ENDINGS, *MORE_ENDINGS])
 def test_nothing_is_left_however_an_audit_ends(cli, tmp_path, how):
     suite, temporary = write_suite(tmp_path, "slowed(desk_suite(tasks=2))"), tmp_path / "tmp"
     assert end_an_audit(suite, temporary, how) in (130, -signal.SIGKILL)
@@ -182,8 +183,9 @@ def test_nothing_is_left_however_an_audit_ends(cli, tmp_path, how):
     assert not processes_using(temporary) and not list(temporary.iterdir())
 
 
-def test_the_starter_does_what_it_says(cli):
-    assert_the_starter_works(cli, "http")
+def test_the_starter_does_what_it_says(cli, tmp_path):
+    assert_the_starter_works(cli, tmp_path, "http")
+    assert json.loads(cli("check", "my suite/suite.py", "--json", "-").stdout)["problems"] == []
 
 
 def test_runs_are_made_live_recorded_replayed_scored_and_imported(cli, tmp_path):

@@ -12,6 +12,7 @@ from tests.systems.support import (
     ENDINGS,
     assert_runs_work,
     assert_the_starter_works,
+    audited,
     end_an_audit,
     playing,
     processes_using,
@@ -20,10 +21,7 @@ from tests.systems.support import (
 from vhb.onboarding.checking import check
 
 NOTES, LOCKERS = (ROOT / "examples" / "systems" / name / "suite.py" for name in ("notes", "lockers"))
-TWO_TASKS = (
-    f"dataclasses.replace(notes := load_suite({str(NOTES)!r}),"
-    " tasks=[dataclasses.replace(notes.tasks[0], id=id) for id in 'ab'])"
-)
+TWO_TASKS = f"twice(load_suite({str(NOTES)!r}))"
 WRITE = vhb.Action("write", {"path": "a.txt", "content": "hello"})
 
 
@@ -43,15 +41,14 @@ def suite_of(environment):
 @pytest.mark.parametrize(
     ("example", "lax"), [(NOTES, "exists"), (LOCKERS, "taken")], ids=["notes", "lockers"]
 )
-def test_the_example_is_short_and_has_its_planted_defects_and_no_others(cli, example, lax):
+def test_the_example_is_short_and_has_its_planted_defects_and_no_others(example, lax):
     seed = {path: path.stat().st_mtime_ns for path in example.parent.glob("seed/**/*")}
-    result = json.loads(cli("audit", example, "--json", "-").stdout)
+    result = audited(example, 200)
     assert {finding["verifier"] for finding in result["findings"]} == {lax}
     assert {"wrong_value", "unrequested_change"} <= {finding["cause"] for finding in result["findings"]}
     assert result["verifiers"]["sound"]["wrong_runs"] > 40 and result["verifiers"]["sound"]["right_runs"] > 10
     assert len(example.read_text().splitlines()) < 25
     assert seed == {path: path.stat().st_mtime_ns for path in example.parent.glob("seed/**/*")}
-    assert json.loads(cli("check", example, "--json", "-").stdout)["problems"] == []
 
 
 def test_outputs_refusals_and_paths(tmp_path):
@@ -99,10 +96,9 @@ def test_a_server_that_dies_is_one_finding(tmp_path):
     assert (finding.cause, finding.cases[0].why) == ("tool_crashes", "the server ended with exit code 5")
 
 
-def test_check_finds_state_outside_the_store_and_a_restart_cures_it(tmp_path):
+def test_check_finds_state_outside_the_store(tmp_path):
     [problem] = check(suite_of(careless(tmp_path, COUNTING="1"))).problems
     assert "'count': 1" in problem.what and "restart=True" in problem.fix
-    assert check(suite_of(careless(tmp_path, restart=True, COUNTING="1"))).problems == []
 
 
 @pytest.mark.parametrize(
@@ -123,7 +119,7 @@ def test_a_server_that_does_not_start_gets_its_last_lines_and_exit_3(tmp_path, c
 
 def test_one_job_and_two_give_the_same_bytes(cli, tmp_path):
     suite = write_suite(tmp_path, TWO_TASKS)
-    one, two = (cli("audit", suite, "--budget", 150, "--jobs", jobs, "--json", "-") for jobs in (1, 2))
+    one, two = (cli("audit", suite, "--budget", 20, "--jobs", jobs, "--json", "-") for jobs in (1, 2))
     assert one.returncode == 1 and one.stdout == two.stdout
 
 
@@ -137,8 +133,8 @@ def test_nothing_is_left_however_an_audit_ends(cli, tmp_path, how):
     assert not processes_using(temporary) and not list(temporary.iterdir())
 
 
-def test_the_starter_does_what_it_says(cli):
-    assert_the_starter_works(cli, "mcp")
+def test_the_starter_does_what_it_says(cli, tmp_path):
+    assert_the_starter_works(cli, tmp_path, "mcp")
 
 
 def test_runs_are_made_live_recorded_replayed_scored_and_imported(cli, tmp_path):

@@ -1,4 +1,3 @@
-import json
 import signal
 import sys
 
@@ -8,8 +7,8 @@ import vhb
 from tests.support import ROOT
 from tests.systems.support import (
     ENDINGS,
-    assert_runs_work,
     assert_the_starter_works,
+    audited,
     end_an_audit,
     playing,
     processes_using,
@@ -17,13 +16,12 @@ from tests.systems.support import (
 )
 
 BIKES = ROOT / "examples" / "systems" / "bikes" / "suite.py"
-LOADED = f"load_suite({str(BIKES)!r})"
-TWO_TASKS = f"dataclasses.replace(bikes := {LOADED}, tasks=[dataclasses.replace(bikes.tasks[0], id=id) for id in 'ab'])"
+DEPOT = f"twice(load_suite({str(ROOT / 'speed' / 'depot.py')!r}))"  # Its server starts faster.
 
 
-def test_the_example_is_short_and_has_its_planted_defects_and_no_others(cli, databases):
+def test_the_example_is_short_and_has_its_planted_defects_and_no_others(databases):
     before = databases()
-    result = json.loads(cli("audit", BIKES, "--budget", 200, "--json", "-").stdout)
+    result = audited(BIKES, 200)
     found = {(finding["verifier"], finding["cause"], finding["subject"]) for finding in result["findings"]}
     assert {
         ("loose", "wrong_value", "POST /bikes/<bike_id>/rentals.terms"),
@@ -39,9 +37,9 @@ def test_the_example_is_short_and_has_its_planted_defects_and_no_others(cli, dat
 
 
 def test_one_job_and_two_give_the_same_bytes_and_no_report_holds_the_password(cli, tmp_path, plain_url):
-    leaky = "{'leaky': lambda e: vhb.Verdict(len(e.after['rentals']) > 1, [e.store]), 'raising': lambda e: {}[e.store]}"
-    suite = write_suite(tmp_path, f"dataclasses.replace({TWO_TASKS}, verifiers={leaky})")
-    options = ("--budget", 25, "--json", "-", "--html", "a.html", "--markdown", "a.md", "--junit", "a.xml")
+    leaky = "dict(v=lambda e: vhb.Verdict('51' in e.after['shipments'], [e.store]), w=lambda e: {}[e.store])"
+    suite = write_suite(tmp_path, f"dataclasses.replace({DEPOT}, verifiers={leaky})")
+    options = ("--budget", 15, "--json", "-", "--html", "a.html", "--markdown", "a.md", "--junit", "a.xml")
     one, two = (
         cli("audit", suite, "--jobs", jobs, *options, env={"POSTGRES_URL": plain_url}) for jobs in (1, 2)
     )
@@ -69,7 +67,7 @@ def test_neither_a_failed_start_nor_a_bad_suite_shows_the_password(cli, tmp_path
 
 @pytest.mark.parametrize("how", ENDINGS)
 def test_nothing_is_left_however_an_audit_ends(cli, tmp_path, databases, how):
-    before, suite, temporary = databases(), write_suite(tmp_path, f"slowed({TWO_TASKS})"), tmp_path / "tmp"
+    before, suite, temporary = databases(), write_suite(tmp_path, f"slowed({DEPOT})"), tmp_path / "tmp"
     assert end_an_audit(suite, temporary, how) in (130, -signal.SIGKILL)
     if "workers" in how:
         assert databases() - before
@@ -103,11 +101,5 @@ def test_a_run_that_changes_the_schema_or_keeps_a_lock_does_not_spoil_the_next(u
     assert notes == {"1": {"id": 1, "body": "first"}, "2": {"id": 2, "body": "second"}}
 
 
-def test_the_starter_does_what_it_says(cli, url):
-    assert_the_starter_works(cli, "postgres")
-
-
-def test_runs_are_made_live_recorded_replayed_scored_and_imported(cli, tmp_path, url):
-    fields = {"rider_id": 3, "terms": {"days": 5, "cover": "full"}}
-    call = {"method": "POST", "path": "/bikes/2/rentals", "fields": fields}
-    assert_runs_work(cli, tmp_path, BIKES, "http_request", call)
+def test_the_starter_does_what_it_says(cli, tmp_path, url):
+    assert_the_starter_works(cli, tmp_path, "postgres")

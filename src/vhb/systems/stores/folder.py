@@ -42,6 +42,9 @@ class Folder(Store):
         named = (name for text in texts for name in _NAMED_RECORDS.findall(text))
         return Folder(self.path, records=[*self.records, *named])
 
+    def seed_paths(self) -> list[Path]:
+        return [self.path]
+
     def holds(self, text: str) -> bool:
         return any(text in path.name for path in self.path.rglob("*"))
 
@@ -207,9 +210,14 @@ class _FolderCopy(Copy[_Saved]):
             if mode != self._first_modes.get((name, stat.S_IFMT(mode)), usual) and not stat.S_ISLNK(mode):
                 state["modes"][shown or "."] = f"{stat.S_IMODE(mode):o}"
         for name in [name for name in state["files"] if is_among(name, self._records) and name not in state]:
-            with suppress(ValueError):  # A file that the server has garbled stays a text.
+            try:
                 state[name] = _as_data(name, state["files"][name])
                 del state["files"][name]
+            except ValueError as error:
+                if self._last is None:  # A file that a run has garbled stays a text.
+                    raise InputError(
+                        f"{self._seed / name}: records must be JSON or JSON Lines: {error}"
+                    ) from None
         return state
 
 

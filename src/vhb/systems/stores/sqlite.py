@@ -27,6 +27,9 @@ class Sqlite(Store):
     def __init__(self, seed_sql: SeedSql = "") -> None:
         self._seed = Seed(seed_sql)
 
+    def seed_paths(self) -> list[Path]:
+        return [self._seed.file] if self._seed.file else []
+
     def holds(self, text: str) -> bool:
         return self._seed.holds(text)
 

@@ -56,5 +56,8 @@ class Store(ABC):
         """A copy, not yet seeded, that lasts as long as the context. The caller removes `scratch` afterwards."""
 
     @abstractmethod
+    def seed_paths(self) -> list[Path]: ...
+
+    @abstractmethod
     def holds(self, text: str) -> bool:
         """Whether the seed spells `text` out, so that every copy has it."""

@@ -22,6 +22,9 @@ class Postgres(Store):
             raise InputError(f"server_url must be text, not {type(server_url).__name__}")
         self._url, self._seed = server_url, Seed(seed_sql)
 
+    def seed_paths(self) -> list[Path]:
+        return [self._seed.file] if self._seed.file else []
+
     def holds(self, text: str) -> bool:
         return self._seed.holds(text)
 

@@ -17,6 +17,9 @@ _FOR_PSQL = re.compile(
 
 def run_seed(connection: Connection, seed: Seed) -> None:
     script, start = seed.script(), 0
+    if (place := script.find("\0")) >= 0:  # The client would drop the rest without a word.
+        line = script.count("\n", 0, place) + 1
+        raise InputError(f"{seed.name}, line {line}: a NUL character; the seed must be plain SQL in UTF-8")
     connection.execute("SELECT setseed(0)")  # Every copy gets the same numbers from random().
     try:
         for found in _FOR_PSQL.finditer(script):
