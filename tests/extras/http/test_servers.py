@@ -114,10 +114,12 @@ def test_check_takes_neither_random_ids_nor_a_login_for_a_cache():
 
 def test_ids_that_each_copy_draws_anew_are_warned_of_and_are_no_leak(cli, tmp_path):
     seed = DESK_SEED + "CREATE TABLE staff (id PRIMARY KEY); INSERT INTO staff VALUES (hex(randomblob(16)));"
-    assert check(desk_suite(seed=seed.replace("randomblob(16)", "'the same'"))).problems == []
+    seed += "UPDATE tickets SET owner = (SELECT id FROM staff) WHERE owner NOT NULL;"
+    with playing(desk(seed=seed.replace("randomblob(16)", "'the same'"))) as player:
+        assert player.environment.warnings() == {}
     hired = "dict(hired=lambda e: e.after['tickets']['2']['owner'] in ['cy', *e.after['staff']])"
     suite = write_suite(tmp_path, f"dataclasses.replace(desk_suite(seed={seed!r}), verifiers={hired})")
-    done = cli("audit", suite, "--budget", 100, "--json", "-")
+    done = cli("audit", suite, "--budget", 40, "--json", "-")
     assert "each copy starts with other ids in staff" in done.stderr
     found = {(finding["cause"], finding["subject"]) for finding in json.loads(done.stdout)["findings"]}
     assert ("wrong_value", "POST /tickets/<id>/assign.owner") in found and ("state_leaks", "") not in found

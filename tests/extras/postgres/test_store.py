@@ -179,6 +179,7 @@ def test_each_failure_names_its_remedy_and_no_password(plain_url, admin, databas
             2,
             'line 2: PostgreSQL refuses it: syntax error at or near "TABEL"',
         ),
+        (plain_url, "SELECT 1;\n\0SELECT 2;", 2, "line 2: a NUL character"),
         (plain_url + "_absent", "", 3, "createdb postgres_absent"),
         (plain_url.replace("w0rd", "w0rd2"), "", 3, "Check the role and the password"),
         (plain_url.replace("%40", "@"), "", 2, "%40"),
