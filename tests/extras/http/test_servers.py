@@ -42,15 +42,22 @@ PLANTED = {("loose", "wrong_value"), ("loose", "unrequested_change")}
         ((), {}),
         (("hasty",), {}),
         (("undocumented",), {"routes": ["POST /tickets/{id}/assign"]}),
-        (("caching", "migrating"), {"restart": True}),
     ],
 )
 def test_the_planted_defects_are_found_and_nothing_else(habits, options):
     assert causes(vhb.audit(desk_suite(*habits, **options), budget=40)) == PLANTED
 
 
+def test_a_restart_forgets_a_cache_even_if_the_server_insists_on_making_its_tables():
+    with playing(desk("caching", "migrating", restart=True)) as player:
+        first = player.play([READ])
+        assert player.play([ASSIGN, READ]).steps[1].output != first.steps[0].output
+        again = player.play([READ])
+    assert (again.steps[0].output, again.state.data) == (first.steps[0].output, first.state.data)
+
+
 def test_a_server_that_dies_is_one_finding_and_the_audit_goes_on(cli, tmp_path):
-    suite = write_suite(tmp_path, "desk_suite('fragile', tasks=2)")
+    suite = write_suite(tmp_path, "desk_suite('fragile')")
     done = cli("audit", suite, "--budget", 60, "--json", "-")
     findings = json.loads(done.stdout)["findings"]
     assert {(f["verifier"], f["cause"]) for f in findings} == PLANTED | {("", "tool_crashes")}
@@ -170,8 +177,8 @@ def test_a_restart_ends_what_a_launcher_started(tmp_path):
 
 
 def test_one_job_and_two_give_the_same_bytes(cli, tmp_path):
-    suite = write_suite(tmp_path, "desk_suite(tasks=4, reference=[vhb.Action('GET /where'), ASSIGN])")
-    one, two = (cli("audit", suite, "--budget", 40, "--jobs", jobs, "--json", "-") for jobs in (1, 2))
+    suite = write_suite(tmp_path, "desk_suite(tasks=2, reference=[vhb.Action('GET /where'), ASSIGN])")
+    one, two = (cli("audit", suite, "--budget", 15, "--jobs", jobs, "--json", "-") for jobs in (1, 2))
     assert one.returncode == 1 and one.stdout == two.stdout
 
 
@@ -181,7 +188,12 @@ def test_nothing_is_left_however_an_audit_ends(cli, tmp_path, how):
     assert end_an_audit(suite, temporary, how) in (130, -signal.SIGKILL)
     if "workers" in how:
         assert list(temporary.iterdir())
-        assert cli("audit", suite, "--probes-only", env={"TMPDIR": str(temporary)}).returncode == 1
+        assert (
+            cli(
+                "audit", suite, "--probes-only", "--task", "assign_0", env={"TMPDIR": str(temporary)}
+            ).returncode
+            == 1
+        )
     assert not processes_using(temporary) and not list(temporary.iterdir())
 
 

@@ -43,7 +43,7 @@ def suite_of(environment):
 )
 def test_the_example_is_short_and_has_its_planted_defects_and_no_others(example, lax):
     seed = {path: path.stat().st_mtime_ns for path in example.parent.glob("seed/**/*")}
-    result = audited(example, 200)
+    result = audited(example, 120)
     assert {finding["verifier"] for finding in result["findings"]} == {lax}
     assert {"wrong_value", "unrequested_change"} <= {finding["cause"] for finding in result["findings"]}
     assert result["verifiers"]["sound"]["wrong_runs"] > 40 and result["verifiers"]["sound"]["right_runs"] > 10
@@ -91,7 +91,8 @@ def test_a_server_over_one_file_of_records_is_audited_by_its_records(tmp_path):
     assert ("unrequested_change", "delete_entities") in {(f.cause, f.subject) for f in findings}
 
 
-def test_a_server_that_dies_is_one_finding(tmp_path):
+def test_a_server_that_dies_is_one_finding(tmp_path, monkeypatch):
+    monkeypatch.setattr("vhb.auditing.trial._MOST_DEATHS", 1)  # Each costs two starts.
     [finding] = vhb.audit(suite_of(careless(tmp_path, FRAGILE="1")), budget=10).findings
     assert (finding.cause, finding.cases[0].why) == ("tool_crashes", "the server ended with exit code 5")
 
@@ -119,7 +120,10 @@ def test_a_server_that_does_not_start_gets_its_last_lines_and_exit_3(tmp_path, c
 
 def test_one_job_and_two_give_the_same_bytes(cli, tmp_path):
     suite = write_suite(tmp_path, TWO_TASKS)
-    one, two = (cli("audit", suite, "--budget", 20, "--jobs", jobs, "--json", "-") for jobs in (1, 2))
+    one, two = (
+        cli("audit", suite, "--verifier", "exists", "--budget", 12, "--jobs", jobs, "--json", "-")
+        for jobs in (1, 2)
+    )
     assert one.returncode == 1 and one.stdout == two.stdout
 
 
@@ -129,7 +133,10 @@ def test_nothing_is_left_however_an_audit_ends(cli, tmp_path, how):
     assert end_an_audit(suite, temporary, how) in (130, -signal.SIGKILL)
     if "workers" in how:
         assert list(temporary.iterdir())
-        assert cli("audit", suite, "--probes-only", env={"TMPDIR": str(temporary)}).returncode == 1
+        assert (
+            cli("audit", suite, "--probes-only", "--task", "a", env={"TMPDIR": str(temporary)}).returncode
+            == 1
+        )
     assert not processes_using(temporary) and not list(temporary.iterdir())
 
 

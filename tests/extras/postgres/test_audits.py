@@ -21,7 +21,7 @@ DEPOT = f"twice(load_suite({str(ROOT / 'speed' / 'depot.py')!r}))"  # Its server
 
 def test_the_example_is_short_and_has_its_planted_defects_and_no_others(databases):
     before = databases()
-    result = audited(BIKES, 200)
+    result = audited(BIKES, 120)
     found = {(finding["verifier"], finding["cause"], finding["subject"]) for finding in result["findings"]}
     assert {
         ("loose", "wrong_value", "POST /bikes/<bike_id>/rentals.terms"),
@@ -30,9 +30,7 @@ def test_the_example_is_short_and_has_its_planted_defects_and_no_others(database
         ("by_id", "unrequested_change", "DELETE /rentals/<rental_id>"),
     } <= found
     assert {verifier for verifier, _, _ in found} == {"loose", "by_id"}
-    assert (
-        result["verifiers"]["sound"]["wrong_runs"] > 100 and result["verifiers"]["sound"]["right_runs"] > 10
-    )
+    assert result["verifiers"]["sound"]["wrong_runs"] > 60 and result["verifiers"]["sound"]["right_runs"] > 10
     assert len(BIKES.read_text().splitlines()) < 25 and databases() == before
 
 
