@@ -12,6 +12,8 @@ import pytest
 import vhb
 from tests.systems.support import copy_of
 from vhb.core.scratch import scratch_folder
+from vhb.onboarding.starting import Kind, write_starter
+from vhb.runs.loading import load_suite
 
 
 def on_disk(root):
@@ -173,3 +175,10 @@ def test_only_the_folder_of_a_process_that_died_is_swept(tmp_path, monkeypatch):
         with scratch_folder():
             assert not left.exists() and in_use.is_dir()
     assert [path.name for path in tmp_path.iterdir()] == ["vhb-mine"]
+
+
+def test_a_starter_whose_extra_is_missing_names_the_command_that_installs_it(tmp_path, monkeypatch):
+    for kind, module in ((Kind.POSTGRES, "psycopg"), (Kind.MCP, "mcp.client.client")):
+        monkeypatch.setitem(sys.modules, module, None)
+        with pytest.raises(vhb.InputError, match=rf"pip install .*\[{kind}\]"):
+            load_suite(str(write_starter(tmp_path / kind, kind)[0]))

@@ -20,6 +20,7 @@ class Postgres(Store):
     def __init__(self, server_url: str, seed_sql: SeedSql = "") -> None:
         if not isinstance(server_url, str):
             raise InputError(f"server_url must be text, not {type(server_url).__name__}")
+        import_extra("psycopg", "postgres")
         self._url, self._seed = server_url, Seed(seed_sql)
 
     def seed_paths(self) -> list[Path]:
@@ -30,7 +31,6 @@ class Postgres(Store):
 
     @contextmanager
     def copy(self, scratch: Path, masks: Masks) -> Iterator[Copy[Any]]:
-        import_extra("psycopg", "postgres")
         from vhb.systems.stores.postgres.databases import PrivateDatabase
         from vhb.systems.stores.postgres.tracking import PostgresCopy
 
