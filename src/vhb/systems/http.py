@@ -239,6 +239,9 @@ class HttpEnvironment(System, RequestActions):
             self._routes.crawl(partial(self._fetch, here))
             self._routes.is_complete = True
             self.restore(here)
+            if not self._avoids("GET /") and self.step(Action("GET /")).output["status"] == 404:
+                self._routes.routes = [route for route in self._routes.routes if route.name != "GET /"]
+            self.restore(here)
 
     def _send(self, method: str, target: str, args: dict[str, Any]) -> dict[str, Any]:
         output: dict[str, Any] = with_texts(

@@ -132,6 +132,11 @@ def test_ids_that_each_copy_draws_anew_are_warned_of_and_are_no_leak(cli, tmp_pa
     assert ("wrong_value", "POST /tickets/<id>/assign.owner") in found and ("state_leaks", "") not in found
 
 
+def test_a_home_page_that_is_not_there_is_no_tool():
+    with playing(desk("undocumented", routes=["GET /tickets/{id}"])) as player:
+        assert [tool.name for tool in player.tools()] == ["GET /tickets/<id>"]
+
+
 def test_a_server_that_lists_no_routes_is_warned_of(caplog):
     [problem] = check(desk_suite("undocumented")).problems
     assert "no OpenAPI document" in problem.what and problem.what in caplog.text
