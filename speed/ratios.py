@@ -20,6 +20,7 @@ from speed import lending, parking, shop
 from speed.data_sets import many_rows
 from speed.measuring import Cost, call_cost, command_cost, medians
 from speed.rollouts import many_rollouts
+from speed.running_systems import postgres_rows
 from vhb.auditing import oracle_for
 from vhb.auditing.mutations import SOURCES, Material
 from vhb.auditing.mutations.material import interleaved
@@ -282,6 +283,7 @@ RATIOS = {
         run_overhead,
         long_list,
         large_table,
+        postgres_rows,
         long_reference,
         small_budget,
         replay_runs,

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
-from vhb.core.environment import Routed, Tool, routing
+from vhb.core.environment import Routed, Running, Tool, routing
 from vhb.core.errors import unknown
 from vhb.core.globs import is_among
 from vhb.core.steps import Action, Step
@@ -59,8 +59,8 @@ class WebToolbox(Toolbox):
     """One tool that sends a request to the suite's own application, in this process."""
 
     def __init__(self, routes: Sequence[Tool], never_call: Sequence[str], routed: Routed) -> None:
-        names = [route.name for route in routes if not is_among(route.name, never_call)]
-        super().__init__([_request_tool(names)], ())
+        allowed = [route for route in routes if not is_among(route.name, never_call)]
+        super().__init__([_request_tool(allowed, is_api=isinstance(routed, Running))], ())
         self._never_call, self._routed = never_call, routed
 
     def action(self, call: Call) -> Action:
@@ -103,9 +103,14 @@ def toolbox_for(recorder: Recorder) -> Toolbox:
     return WebToolbox(tools, never_call, routed) if routed else Toolbox(tools, never_call)
 
 
-def _request_tool(routes: Sequence[str]) -> Tool:
+def _request_tool(routes: Sequence[Tool], *, is_api: bool) -> Tool:
+    names = [route.name for route in routes]
     # With a home page, the model finds its way as a person would, and unlinked routes stay unlisted.
-    way_in = "Start with GET /." if "GET /" in routes else f"Its routes: {', '.join(routes)}."
+    way_in = "Start with GET /." if "GET /" in names else f"Its routes: {', '.join(names)}."
+    if is_api:  # It has no forms to show what a route takes.
+        way_in = "Its routes, with the schemas of their arguments:" + "".join(
+            f"\n{route.name} {json.dumps(route.parameters)} {route.description}".rstrip() for route in routes
+        )
     properties = {
         "method": {"type": "string", "enum": list(METHODS)},
         "path": {"type": "string", "description": "Starts with /."},

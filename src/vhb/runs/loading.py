@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -166,6 +167,7 @@ def explain(error: BaseException, address: str) -> VhbError:
         return error
     message = str(error) if isinstance(error, VhbError) else describe_error(error)
     if frames:
-        message = f"{frames[-1].filename}, line {frames[-1].lineno}: {message}\n    {frames[-1].line}"
+        line = re.sub(r"(://[^\s:/]*:)[^\s'\"]*@", r"\1***@", frames[-1].line or "")  # A URL's password.
+        message = f"{frames[-1].filename}, line {frames[-1].lineno}: {message}\n    {line}"
     kind = JobError if isinstance(error, JobError) else InputError
     return kind(message if frames else f"{address}: {message}")

@@ -7,8 +7,9 @@ import sys
 import sysconfig
 from pathlib import Path
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType, ModuleType
-from typing import Any
+from typing import Any, cast
 
+from vhb.core.environment import Running
 from vhb.core.suite import Suite
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -44,7 +45,8 @@ def source_files(suite: Suite) -> list[Path]:
                 value for value in _attributes(module).values() if callable(value) or _is(value, ModuleType)
             ]
             roots += _imported_by(file, _attributes(module).get("__package__") or "")
-    for given in map(Path, suite.inputs):
+    served = cast(Running, environment).own_files() if _is(environment, Running) else []
+    for given in (*map(Path, suite.inputs), *filter(Path.exists, served)):
         inside = (path for path in given.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
         found.update(inside if given.is_dir() else [given])
     return sorted(found)

@@ -9,6 +9,7 @@ from vhb.auditing.findings.confirming import SCORE_NOISE
 from vhb.auditing.honest_runs import honest_runs
 from vhb.auditing.results import Case
 from vhb.auditing.trial import Trial
+from vhb.core.environment import Running
 from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict, ask
 from vhb.runs.guard import guarded
@@ -90,6 +91,8 @@ def judge_first(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool:
     if (position := trial.play(map(trial.shared.general, case.actions))) is None:
         return True
     result = trial.result(verifier, position, case.answer)
+    if isinstance(suite.environment, Running) and suite.environment.randomly_keyed():
+        return True
     if isinstance(result, Verdict):
         return result.error or result.outcome == case.verdict
     return abs(result - (case.score or 0)) <= SCORE_NOISE
