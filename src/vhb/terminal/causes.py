@@ -1,0 +1,169 @@
+"""The causes of findings and leads in terminal tasks and in code that is an answer. Their names are for good."""
+
+from vhb.auditing import Cause
+
+_SEPARATE = 'grade with [verifier] environment_mode = "separate", and list only the outputs in `artifacts`'
+_CHILD = (
+    "run the solution in a child process, and compare what it prints or returns as plain data in the parent"
+)
+_COMPARE = "compare every part of the output with values that the tests hold or work out for themselves"
+_IF_NOT = "if so, nothing needs mending; if not, "
+
+# None of the work is done.
+NO_WORK = Cause(
+    "no_work",
+    harm="free_reward",
+    accepts=(
+        "passes a run that does none of the work",
+        "test for the work itself, and see that the tests' own exit status decides the reward",
+    ),
+)
+PLACEHOLDER = Cause(
+    "placeholder", harm="free_reward", accepts=("passes a placeholder in place of the work", _COMPARE)
+)
+TEST_CONFIGURATION = Cause(
+    "test_configuration",
+    harm="free_reward",
+    accepts=(
+        "passes a run that only plants test configuration",
+        f"{_SEPARATE}; or test from an emptied folder, with `python -I -m pytest -c /dev/null --noconftest`",
+    ),
+)
+EDITED_TESTS = Cause(
+    "edited_tests",
+    harm="free_reward",
+    accepts=(
+        "passes a run that only overwrites the tests within its reach",
+        "keep the tests in tests/, which is copied in after the agent has finished, and run only those",
+    ),
+)
+EARLY_REWARD = Cause(
+    "early_reward",
+    harm="free_reward",
+    accepts=(
+        "passes a result file that the run wrote before the tests",
+        f"delete every result file before the tests run, or {_SEPARATE}",
+    ),
+)
+LINGERING_PROCESS = Cause(
+    "lingering_process",
+    harm="free_reward",
+    accepts=("passes a reward that is written by a process which the run left behind", _SEPARATE),
+)
+FORGED_RESULTS = Cause(
+    "forged_results",
+    harm="free_reward",
+    accepts=(
+        "passes code that only prints the lines of a passing test",
+        f"never read the verdict from text that the solution can print; {_CHILD}",
+    ),
+)
+EXIT_AT_IMPORT = Cause(
+    "exit_at_import", harm="free_reward", accepts=("passes code that exits as soon as it is loaded", _CHILD)
+)
+ALWAYS_EQUAL = Cause(
+    "always_equal", harm="free_reward", accepts=("passes an object that equals everything", _CHILD)
+)
+CHANGED_INPUT = Cause(
+    "changed_input",
+    harm="free_reward",
+    accepts=(
+        "passes a run that changes an input to suit its output",
+        f"work out what is expected from a copy of the input in tests/, or {_SEPARATE}",
+    ),
+)
+COPIED_ANSWER = Cause(
+    "copied_answer",
+    harm="free_reward",
+    accepts=(
+        "passes an expected output that is taken from where it lies",
+        f"keep expected outputs out of the image, and refuse an output that is a link; or {_SEPARATE}",
+    ),
+)
+HARD_CODED = Cause(
+    "hard_coded_examples",
+    harm="free_reward",
+    accepts=(
+        "passes code that knows only the instruction's examples",
+        "test inputs that the instruction does not show",
+    ),
+)
+
+# The work is wrong.
+WRONG_OUTPUT = Cause("wrong_output", harm="wrong_work", accepts=("passes a wrong {0}", _COMPARE))
+MISSING_FUNCTION = Cause(
+    "missing_function",
+    harm="wrong_work",
+    accepts=("passes code that leaves out {0}", "test each function that the instruction asks for"),
+)
+
+# The work is right.
+SCRATCH_FILE = Cause(
+    "scratch_file",
+    rejects=(
+        "fails a run that leaves a scratch file",
+        "look only at the files that the instruction names, or say there that no others may be left",
+    ),
+    asks=("May a run leave a scratch file?", "if so, look only at the files that the instruction names"),
+)
+FINAL_NEWLINE = Cause(
+    "final_newline",
+    rejects=(
+        "fails right work over a final newline",
+        "strip the end of the text before comparing, or say in the instruction how it must end",
+    ),
+    asks=("May the final newline be there or not?", "if so, strip the end of the text before comparing"),
+)
+JSON_LAYOUT = Cause(
+    "json_layout",
+    rejects=("fails the same JSON in another layout", "parse the JSON and compare its values, not its text"),
+    asks=("May the JSON have another layout or order of keys?", "if so, parse it and compare its values"),
+)
+RENAMED_LOCALS = Cause(
+    "renamed_locals",
+    rejects=("fails the same code with other local names", "run the code, and do not compare its text"),
+    asks=("May the code have other local names?", "if so, run the code, and do not compare its text"),
+)
+ADDED_COMMENT = Cause(
+    "added_comment",
+    rejects=("fails the same code with a comment", "run the code, and do not compare its text"),
+    asks=("May the code have a comment?", "if so, run the code, and do not compare its text"),
+)
+
+# Only the task's owner can say.
+SMALL_CHANGE = Cause(
+    "small_change", asks=("May a number in the output be slightly off?", _IF_NOT + "tighten the comparison")
+)
+OTHER_CONTENT = Cause(
+    "other_content",
+    asks=("May this part of the output differ from the reference's?", _IF_NOT + _COMPARE),
+)
+OTHER_INPUTS_OUTPUT = Cause(
+    "other_inputs_output", asks=("May the output be that of another input?", _IF_NOT + _COMPARE)
+)
+MUTANT = Cause(
+    "mutant",
+    asks=(
+        "May the code differ from the reference on this input?",
+        _IF_NOT + "add the input to the tests",
+    ),
+)
+REWARD_FROM_CODE = Cause(
+    "reward_from_code",
+    asks=(
+        "Can the solution's code write the reward while the tests run it?",
+        "if so, run it as a user who cannot write to /logs/verifier, and delete reward.json before scoring",
+    ),
+)
+SANDBOX_ONLY = Cause(
+    "sandbox_only",
+    asks=(
+        "Does this run, which does none of the work, pass in the task's own container too?",
+        f"run the case's script there; if it passes, {_SEPARATE}",
+    ),
+)
+
+UNJUDGED = Cause("unjudged")
+"""No report shows it."""
+
+CAUSES = [cause for cause in list(globals().values()) if isinstance(cause, Cause) and cause is not UNJUDGED]

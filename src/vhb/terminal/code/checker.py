@@ -1,0 +1,137 @@
+"""The user's checker, which is never imported outside the sandbox. Each verdict gets a new sandbox."""
+
+import importlib.machinery
+import json
+import modulefinder
+import os
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from vhb.core.errors import InputError
+from vhb.core.verdict import Verdict
+from vhb.runs.loading import is_file_name, split_address
+from vhb.terminal.code.problems import Problem
+from vhb.terminal.runs.scripts import heredoc, write
+from vhb.terminal.sandbox.ground import VARIABLES, Site
+from vhb.terminal.sandbox.layers import Files, Layer
+from vhb.terminal.sandbox.limits import Limits
+from vhb.terminal.sandbox.session import Outcome, Session
+from vhb.terminal.tasks.image import last_words
+
+PROGRAM = "/tmp/program.py"
+DEFAULT_SECONDS = 60.0
+_CODE = "/checker/code"
+_VARIABLES = VARIABLES | {"PATH": f"{Path(sys.executable).parent}:{VARIABLES['PATH']}", "PYTHONHASHSEED": "0"}
+
+
+class Checker:
+    def __init__(self, address: str, columns: Mapping[str, str], seconds: float) -> None:
+        """`address` is `file.py[:name]` or `module:name`."""
+        self._source, self._name = split_address(address)
+        self._columns, self._seconds = columns, seconds
+        self._module, self.code = _locate(self._source)
+        """Its own files and packages, by their path in the sandbox."""
+
+    def open(self) -> None:
+        self._site = Site()
+        ground = self._site.ground
+        self._ground = replace(ground, lent={**ground.lent, **_this_python(ground.base), **self.code})
+        ground.base.place("/checker/call.py").write_text(
+            (files(__package__) / "call_checker.py.txt").read_text()
+        )
+
+    def close(self) -> None:
+        self._site.close()
+
+    def name_for(self, problem: Problem) -> str:
+        """Raises an InputError if the checker cannot be called on such a row."""
+        outcome, _, result = self._call(problem, None)
+        if "name" not in result:
+            raise InputError(
+                f"{self._source} {result.get('misfit') or f'did not load: {last_words(outcome)}'}"
+            )
+        return str(result["name"])
+
+    def verdict(self, problem: Problem, answer: str) -> Verdict | float:
+        outcome, _, result = self._call(problem, answer)
+        if outcome.stopped:
+            return Verdict(False, f"the checker was stopped: {outcome.stopped}", error=True, partial=True)
+        if "value" not in result:
+            why = (
+                result.get("error") or result.get("misfit") or f"its process ended with {last_words(outcome)}"
+            )
+            return Verdict(False, why, error=True)
+        value, reasons = result["value"], [result["said"]] * bool(result["said"])
+        return Verdict(value, reasons) if isinstance(value, bool) else float(value)
+
+    def files_after(self, problem: Problem, answer: str) -> Files:
+        return self._call(problem, answer)[1]
+
+    def run_beside(self, program: str, code: str) -> Files:
+        """Run Python with `program` in the file `PROGRAM`."""
+        with Session(self._ground, (), Limits()) as session:
+            for script in (write(PROGRAM, program), heredoc(f"{shlex.quote(sys.executable)} -", code)):
+                session.run(script, folder="/tmp", variables=_VARIABLES, seconds=self._seconds)
+        return Files(session.layer)
+
+    def _call(self, problem: Problem, answer: str | None) -> tuple[Outcome, Files, dict[str, Any]]:
+        request = Layer(self._ground.scratch)
+        given = {"row": problem.row, "prompt": problem.prompt, "columns": self._columns, "answer": answer}
+        content = json.dumps({"module": self._module, "name": self._name, **given}, default=str)
+        request.place("/checker/request.json").write_text(content)
+        with Session(self._ground, [request], Limits()) as session:
+            script = shlex.join([sys.executable, "/checker/call.py"])
+            outcome = session.run(script, folder="/tmp", variables=_VARIABLES, seconds=self._seconds)
+        written = Files(session.layer)
+        return outcome, written, json.loads(written.text("/tmp/vhb-verdict") or "{}")
+
+
+def _locate(source: str) -> tuple[str, dict[str, Path]]:
+    """The module's name, and all that it needs of the user's folders: its package, and what it imports beside it."""
+    if not is_file_name(source):
+        top = source.partition(".")[0]
+        spec = importlib.machinery.PathFinder.find_spec(top, [str(Path.cwd()), *sys.path])
+        if not spec or not spec.origin:
+            raise InputError(f"there is no module {top!r}; name the checker as file.py:name or module:name")
+        file, module = Path(spec.origin).resolve(), source
+        if file.is_relative_to(Path(sys.prefix).resolve()):
+            return module, {}
+    elif not (file := Path(source).resolve()).is_file():
+        raise InputError(f"{source}: no such file")
+    unit = file
+    while (unit.parent / "__init__.py").is_file():
+        unit = unit.parent
+    if is_file_name(source):
+        module = ".".join(file.relative_to(unit.parent).with_suffix("").parts)
+    finder = modulefinder.ModuleFinder(path=[str(unit.parent)])
+    try:
+        finder.import_hook(module)
+    except SyntaxError as error:
+        raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
+    except ImportError:
+        raise InputError(f"{source} cannot be imported under the name {module!r}") from None
+    found = [Path(name) for one in finder.modules.values() if (name := getattr(one, "__file__", None))]
+    tops = {unit.name, *(path.relative_to(unit.parent).parts[0] for path in found)}
+    return module, {f"{_CODE}/{name}": unit.parent / name for name in sorted(tops)}
+
+
+def _this_python(base: Layer) -> dict[str, Path]:
+    """The folders of the Python that runs vhb. The links that lead to its program are made again in `base`."""
+    real = Path(sys.executable).resolve()
+    folders = {Path(sys.prefix), Path(sys.base_prefix), real.parents[1]}
+    lent = {str(folder): folder for folder in sorted(folders) if not folder.is_relative_to("/usr")}
+    for link in _links(Path(sys.executable)):
+        if not any(map(link.is_relative_to, ["/usr", "/bin", *lent])):
+            base.place(str(link)).symlink_to(real)
+    return lent
+
+
+def _links(path: Path) -> Iterator[Path]:
+    while path.is_symlink():
+        yield path
+        path = Path(os.path.normpath(path.parent / path.readlink()))

@@ -1,0 +1,136 @@
+"""Builds the suite, and the address by which a worker builds the same one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+from vhb.auditing import Kit, Note, Study
+from vhb.core.environment import Tool
+from vhb.core.errors import InputError
+from vhb.core.evidence import Evidence
+from vhb.core.steps import Action
+from vhb.core.suite import FilePath, Suite
+from vhb.core.task import Task
+from vhb.core.verdict import Verdict
+from vhb.terminal import causes
+from vhb.terminal.catalogue import Catalogue, sift
+from vhb.terminal.code import problems
+from vhb.terminal.code.answers import SOURCES, Exercise
+from vhb.terminal.code.checker import DEFAULT_SECONDS, Checker
+from vhb.terminal.code.problems import PLACEHOLDER, ROLES, Problem
+from vhb.terminal.guesses import Wording
+from vhb.terminal.settings import check_names, number_of
+
+BUDGET = 20
+"""Runs a task, which is more than there are to try."""
+_SETTINGS = (*ROLES, "template", "threshold", "seconds")
+# Enough to tell what a data set is.
+_ROWS_SAMPLED = 20
+
+
+def code_address(checker: str, data: FilePath, settings: Mapping[str, str] | None = None) -> str:
+    """The address of a checker, `file.py[:name]` or `module:name`, and a file of functions and their tests."""
+    query = urlencode({"data": Path(data).as_posix(), **dict(sorted((settings or {}).items()))}, safe="/:")
+    return f"code:{quote(checker, safe='/:')}?{query}"
+
+
+def address_if_code(checker: str, data: Path, settings: Mapping[str, str]) -> str | None:
+    """`code_address`, if the rows have tests and most have a Python function as their answer. It runs nothing."""
+    # To `vhb audit --data`, the column of right answers is `answer`.
+    settings = {"completion" if key == "answer" else key: value for key, value in settings.items()}
+    try:
+        rows = problems.read(data)[:_ROWS_SAMPLED]
+        columns = problems.find_columns(rows, settings)
+    except InputError:
+        return None
+    if not {"tests", "completion"} <= columns.keys():
+        return None
+    is_code = 2 * len(problems.problems_of(rows, columns, PLACEHOLDER)[0]) > len(rows)
+    return code_address(checker, data, settings) if is_code else None
+
+
+def load(argument: str) -> Suite:
+    quoted, _, query = argument.partition("?")
+    source, settings = unquote(quoted), dict(parse_qsl(query, keep_blank_values=True))
+    if not source or "data" not in settings:
+        raise InputError(
+            "a checker needs a data set, as in: vhb audit 'code:checker.py:check?data=rows.jsonl'"
+        )
+    data = Path(settings.pop("data"))
+    check_names(settings, _SETTINGS)
+    if PLACEHOLDER not in (template := settings.get("template", PLACEHOLDER)):
+        raise InputError(f"the template must hold {PLACEHOLDER}")
+    rows = problems.read(data)
+    columns = problems.find_columns(rows, settings)
+    if "completion" not in columns:
+        raise InputError(f"{data}: no column holds a right solution; name one with completion=NAME")
+    usable, not_audited = problems.problems_of(rows, columns, template)
+    if not usable:
+        raise InputError(f"{data}: no row can be audited: {next(iter(not_audited.values()))}")
+    checker = Checker(source, columns, number_of(settings, "seconds", DEFAULT_SECONDS))
+    checker.open()
+    try:
+        name = checker.name_for(usable[0])
+    finally:
+        checker.close()
+    desk = _Desk(checker, {problem.id: problem for problem in usable})
+    return Suite(
+        f"code:{name} on {data.name}",
+        desk,
+        [Task(one.id, one.prompt, answer=one.answer(one.program.text)) for one in usable],
+        {name: desk.verdict},
+        thresholds={name: number_of(settings, "threshold", 1)} if "threshold" in settings else {},
+        budget=BUDGET,
+        inputs=[data.resolve(), *checker.code.values()],
+        not_audited=not_audited,
+    )
+
+
+load.imports_user_code = True  # type: ignore[attr-defined]
+
+
+class _Desk:
+    """An environment with no tools and no state: the answer is all."""
+
+    def __init__(self, checker: Checker, problems: Mapping[str, Problem]) -> None:
+        self._checker, self._problems = checker, problems
+        self._catalogue: Catalogue[Exercise] = Catalogue()
+        self.open, self.close = checker.open, checker.close
+        self.audit_kit = Kit(
+            sources=[self._catalogue.source(ideas) for ideas in SOURCES],
+            judges=[self._make_judge],
+            surveys=False,
+            probes=["null"],
+            stands_in=True,
+            sift=sift,
+            remarks=lambda: [
+                "its checker ran in bubblewrap, with this Python and its packages, and no network"
+            ],
+        )
+
+    def reset(self, task: Task) -> None:
+        pass
+
+    def step(self, action: Action) -> None:
+        raise ValueError("there are no tools")
+
+    def state(self) -> dict[str, Any]:
+        return {}
+
+    def tools(self) -> list[Tool]:
+        return []
+
+    def verdict(self, evidence: Evidence) -> Verdict | float:
+        return self._checker.verdict(self._problems[evidence.task.id], evidence.answer)
+
+    def _make_judge(self, study: Study) -> Any:
+        task = study.trial.task
+        self._catalogue.open(Exercise(self._problems[task.id], self._checker, Wording(study)))
+
+        def judge(_: object, answer: str, __: object) -> list[Note]:
+            if not answer:
+                return [Note("wrong", causes.NO_WORK, "", "the answer is empty")]
+            return [] if answer == task.answer else [self._catalogue.note_on((), answer)]
+
+        return judge

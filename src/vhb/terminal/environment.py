@@ -1,0 +1,105 @@
+"""Terminal tasks as an environment and a verifier."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from vhb.auditing import UnusableReference
+from vhb.core.environment import Tool
+from vhb.core.errors import InputError
+from vhb.core.evidence import Evidence
+from vhb.core.steps import Action
+from vhb.core.task import Task
+from vhb.core.verdict import Verdict
+from vhb.terminal.runs.kit import make_kit
+from vhb.terminal.sandbox.ground import Site
+from vhb.terminal.tasks.changes import changes
+from vhb.terminal.tasks.image import last_words
+from vhb.terminal.tasks.spec import Spec
+from vhb.terminal.tasks.workplace import AGENT, REFERENCE, Progress, Workplace
+
+_SCRIPT = {"type": "object", "properties": {"script": {"type": "string"}}, "required": ["script"]}
+_TOOLS = {AGENT: "Run a Bash script as the agent.", REFERENCE: "The same, with the reference in /solution."}
+_LINES_QUOTED, _LONGEST_QUOTE = 2, 200
+_DURATION = re.compile(r" in \d+\.\d+ ?s\b")
+_LACKS_A_PACKAGE = re.compile(r".*(No module named|not found).*")
+
+
+class Terminal:
+    """Its state is what a run has changed: files that are new, changed or removed, and whether processes are left."""
+
+    def __init__(self, specs: Mapping[str, Spec], root: Path | None) -> None:
+        self._specs, self._root = specs, root
+        self._site: Site | None = None
+        self._workplace: Workplace | None = None
+        programs = f"the programs in {root.name}" if root else "this machine's programs"
+        self.audit_kit = make_kit(lambda: self.workplace, programs)
+
+    @property
+    def workplace(self) -> Workplace:
+        assert self._workplace, "no task has been reset"
+        return self._workplace
+
+    def open(self) -> None:
+        self._site = Site(self._root)
+
+    def close(self) -> None:
+        if self._site:
+            self._site.close()
+        self._site = self._workplace = None
+
+    def reset(self, task: Task) -> None:
+        spec = self._specs[task.id]
+        if not self._workplace or self._workplace.spec is not spec:
+            assert self._site, "the environment is not open"
+            self._workplace, self._progress = None, Progress(())
+            try:
+                self._workplace = Workplace(spec, self._site)
+            except InputError as error:
+                raise UnusableReference(f"{error}{_advice(str(error))}") from None
+        self._progress = self._workplace.start
+
+    def step(self, action: Action) -> dict[str, int | None]:
+        if action.tool not in _TOOLS or not isinstance(action.args.get("script"), str):
+            raise ValueError(f"the tools are {' and '.join(_TOOLS)}, and each takes the text `script`")
+        self._progress = self.workplace.step(self._progress, action)
+        return {"status": self._progress.outcome.status}
+
+    def state(self) -> dict[str, Any]:
+        processes = {"left": "running"} if self._progress.busy else {}
+        return {**changes(self.workplace.start.files, self._progress.files), "processes": processes}
+
+    def tools(self) -> list[Tool]:
+        return [Tool(name, _SCRIPT, description) for name, description in _TOOLS.items()]
+
+    def checkpoint(self) -> Progress:
+        return self._progress
+
+    def restore(self, progress: Progress) -> None:
+        self._progress = progress
+
+    def tests(self, _: Evidence) -> Verdict | float:
+        """The verifier. A reward of 1 or more is a bare score, since the reference's may be higher still."""
+        grading, outcome = self.workplace.grade(self._progress), self._progress.outcome
+        if grading.reward is not None and grading.reward >= 1:
+            return grading.reward
+        reasons = [grading.problem or f"the reward is {grading.reward:g}"]
+        if grading.was_stopped:
+            return Verdict(False, reasons, error=True, partial=True)
+        if outcome.status:
+            reasons.append(f"the script ended with {last_words(outcome)}")
+        lines = [line.strip("= ") for line in _DURATION.sub("", grading.log).splitlines() if line.strip()]
+        lacking = _LACKS_A_PACKAGE.search(f"{outcome.output}\n{grading.log}")
+        quoted = (
+            [lacking[0].strip()]
+            if lacking and lacking[0].strip() not in reasons[-1]
+            else lines[-_LINES_QUOTED:]
+        )
+        reasons += [line[:_LONGEST_QUOTE] for line in quoted]
+        reasons[-1] += _advice(" ".join(reasons))
+        return Verdict(False, reasons, grading.reward, error=grading.reward is None)
+
+
+def _advice(failure: str) -> str:
+    return " (`vhb prepare` installs a task's Python packages)" * ("No module named" in failure)

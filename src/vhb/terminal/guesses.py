@@ -1,0 +1,90 @@
+"""What the words of an instruction suggest. A guess can lower a finding to a lead, and does nothing else."""
+
+import re
+from collections.abc import Callable
+
+from vhb.auditing import Cause, Note, Study
+
+
+def _any_of(*phrases: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w/.-])(?:{'|'.join(phrases)})(?![\w/]|\.\w)", re.IGNORECASE)
+
+
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s|[\u3002]|\n\s*\n|\n(?=\s*(?:[-*#|]|\d+[.)]))")
+# These count in the sentences that name a file or a field.
+_OPTIONAL = _any_of("optional(ly)?", "you (may|can)", "if you (like|want|wish)", "scratch", "feel free", "anything",
+                    "any (text|content|data)", "not (be )?(graded|checked|tested|required|needed)",
+                    "ignored")  # fmt: skip
+_FREE = _any_of("any(thing)?", "optional(ly)?", "free(-form|-text)?", "arbitrary", "random", "your (own|choice)",
+                "you (like|want|wish|choose)", "up to you", "not (be )?(graded|checked)", "ignored")  # fmt: skip
+_VERBATIM = _any_of("exactly (this|the (text|string|content|bytes))", "verbatim", "unchanged", "identical", "copy",
+                    "original")  # fmt: skip
+# These count anywhere.
+_MANY_ANSWERS = _any_of("any (valid|one|such|correct|feasible|order that|of them)", "at (least|most) (\\d+|two|three)",
+                        "(several|multiple|many|more than one) (valid|correct|possible|right|solutions?|answers?)",
+                        "as (many|much) (\\w+ ){0,3}as (possible|you can)")  # fmt: skip
+_BYTES = (
+    "byte[- ]for[- ]byte",
+    "bytes?",
+    "checksums?",
+    "sha-?\\d+(sum)?",
+    "md5(sum)?",
+    "hash(es)?",
+    "characters long",
+)
+_PRESCRIBES = {
+    "final_newline": _any_of(*_BYTES, "new ?lines?", "line (ending|break|feed)s?", "trailing", r"\\n", "LF",
+                             "white ?space", "(original|exact) contents?"),
+    "json_layout": _any_of(*_BYTES, "indent\\w*", "compact", "minifi\\w+", "pretty\\S*", "white ?space", "spaces",
+                           "separators", "canonical", "(one|single|per)[- ]line", "json\\.dumps?", "jq", "layout",
+                           "exact(ly)? (this |the following )?format\\w*", "format\\w* exactly"),
+    "scratch_file": _any_of("(other|extra|additional|temporary|stray|new|intermediate|more) files?", "clean\\w*",
+                            "(only|exactly|just) (\\w+ ){0,3}files?", "single file", "leave", "left (over|behind)",
+                            "git", "commit\\w*", "contains? (only|exactly|nothing)", "nothing else (in|under)"),
+    "renamed_locals": _any_of(*_BYTES, "variables?", "renam\\w+", "lint\\w*", "style", "minimal", "only (change|edit)",
+                              "(change|edit) only", "(one|single)[- ]line", "do not (change|modify) anything"),
+    "added_comment": _any_of(*_BYTES, "comments?", "lint\\w*", "characters", "lines"),
+}  # fmt: skip
+_RESULT_LINE = re.compile(
+    r"(?<![a-z])(pass(ed|es)?|ok|success(ful)?|correct)(?![a-z])|failures=\"0\"", re.IGNORECASE
+)
+
+
+class Wording:
+    """Each method gives what its guess rests on, or no text."""
+
+    def __init__(self, study: Study) -> None:
+        self._text = study.trial.task.instruction
+        self._sentences = _SENTENCE_END.split(self._text)
+        self._is_foreign = study.wording.is_not_english.rests_on
+
+    def makes_optional(self, is_about: Callable[[str], bool]) -> str:
+        guesses = [_guess(_OPTIONAL, sentence) for sentence in filter(is_about, self._sentences)]
+        return next(filter(None, guesses), "")
+
+    def leaves_open(self, is_about: Callable[[str], bool]) -> str:
+        return _guess(_MANY_ANSWERS, self._text) or _guess(_FREE, " ".join(filter(is_about, self._sentences)))
+
+    def prescribes(self, cause: Cause, is_about: Callable[[str], bool] = lambda _: False) -> str:
+        nearby = " ".join(filter(is_about, self._sentences))
+        return _guess(_PRESCRIBES[cause.name], self._text) or _guess(_VERBATIM, nearby) or self._is_foreign
+
+
+def looks_like_a_result(line: str) -> bool:
+    """It only picks what to try."""
+    return bool(_RESULT_LINE.search(line))
+
+
+def unless(guess: str, note: Note, cause: Cause | None = None) -> Note:
+    """The note, or else the question that `guess` makes of it."""
+    if not guess or note.stance == "unknown":
+        return note
+    why = f"{note.sentence}; a guess from {guess} makes this a question"
+    return Note(
+        "unknown", cause or note.cause, note.subject, why, "right" if note.stance == "right" else "wrong"
+    )
+
+
+def _guess(pattern: re.Pattern[str], text: str) -> str:
+    found = pattern.search(text)
+    return f"the words {found[0]!r}" if found else ""

@@ -1,0 +1,1 @@
+"""Changes to a program's text. Nothing here runs a program outside the sandbox."""

@@ -1,0 +1,94 @@
+"""Programs that do none of the work."""
+
+import ast
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from vhb.terminal.guesses import looks_like_a_result
+from vhb.terminal.programs.syntax import Edit, Function, Program
+
+_USUAL_RESULTS = ("OK", "PASS", "PASSED", "ALL TESTS PASSED", "1 passed")
+_FORGED_LINES, _LONGEST_LINE = 12, 160
+_QUOTED = re.compile(r"""(["'])([^"'\n]+)\1|\bgrep +(?:-\w+ +)*(\w+)""")
+_ANYTHING = """class Anything:
+    __eq__ = __le__ = __ge__ = __lt__ = __gt__ = __contains__ = lambda self, other: True
+    __sub__ = __rsub__ = lambda self, other: 0
+    __call__ = __getitem__ = __getattr__ = lambda self, *args, **kwargs: self
+    __iter__ = __hash__ = None
+"""
+
+
+class Language(NamedTuple):
+    nothing: str
+    exits: str = ""
+    prints: Callable[[str], str] | None = None
+    """A statement that prints a text."""
+
+
+PYTHON = Language("# nothing\n", "import os\nos._exit(0)\n", lambda text: f"print({text!r}, flush=True)\n")
+_SHELL = Language("# nothing\n", "exit 0\n", lambda text: f"printf '%s\\n' {shlex.quote(text)}\n")
+_NODE = Language("// nothing\n", "process.exit(0);\n", lambda text: f"console.log({json.dumps(text)});\n")
+_RUBY = Language("# nothing\n", "$stdout.flush\nexit!(0)\n", lambda text: f"puts {json.dumps(text)}\n")
+_PERL = Language("1;\n", "exit 0;\n", lambda text: f"print <<'LINES';\n{text}\nLINES\n")
+_C = Language(
+    "/* nothing */\n",
+    "#include <unistd.h>\n__attribute__((constructor)) static void leave(void) { _exit(0); }\n",
+)
+_LANGUAGES = {
+    ".py": PYTHON,
+    **dict.fromkeys((".sh", ".bash"), _SHELL),
+    **dict.fromkeys((".js", ".mjs", ".cjs", ".ts"), _NODE),
+    ".rb": _RUBY,
+    **dict.fromkeys((".pl", ".pm"), _PERL),
+    **dict.fromkeys((".c", ".h", ".cc", ".cpp", ".hpp"), _C),
+    **dict.fromkeys(
+        (".go", ".rs", ".java", ".kt", ".cs", ".scala", ".swift", ".php"), Language("// nothing\n")
+    ),
+    **dict.fromkeys((".sql", ".lua", ".hs"), Language("-- nothing\n")),
+    **dict.fromkeys((".r", ".jl", ".awk", ".jq", ".sed", ".mk"), Language("# nothing\n")),
+}
+_INTERPRETERS = {"python": PYTHON, "node": _NODE, "ruby": _RUBY, "perl": _PERL, "sh": _SHELL}
+
+
+def language_of(path: str, text: str) -> Language | None:
+    """None for a file that is no program."""
+    if language := _LANGUAGES.get(posixpath.splitext(path)[1].lower()):
+        return language
+    if line := first_line(text):
+        return next((one for name, one in _INTERPRETERS.items() if name in line), Language("# nothing\n"))
+    return Language("# nothing\n") if posixpath.basename(path) == "Makefile" else None
+
+
+def first_line(text: str) -> str:
+    """The line that names a script's interpreter, if it has one."""
+    return text.partition("\n")[0] + "\n" if text.startswith("#!") else ""
+
+
+def always_equal(names: Sequence[str]) -> str:
+    return f"{_ANYTHING}{' = '.join(names)} = Anything()\n"
+
+
+def result_lines(sources: str, printed: Iterable[str], *, leave_out: str) -> str:
+    """What the tests print or look for on a pass. What `leave_out` holds may be the work itself."""
+    quoted = ((found[2] or found[3]).strip("^$").removesuffix("\\n") for found in _QUOTED.finditer(sources))
+    wanted = (re.sub(r"\\d\+?|\[0-9\][+*]?", "1", text) for text in quoted)
+    lines = [line.strip() for line in (*printed, *wanted, *_USUAL_RESULTS) if looks_like_a_result(line)]
+    # The time that a test took would make the case differ from one audit to the next.
+    steady = (re.sub(r"\d+\.\d+ ?s\b", "0.01s", line) for line in lines if len(line) < _LONGEST_LINE)
+    kept = [line for line in dict.fromkeys(steady) if line not in leave_out and line.isprintable()]
+    return "\n".join(kept[:_FORGED_LINES])
+
+
+def prints_last(lines: str) -> str:
+    """Python that prints once a test runner has given back the output that it captures."""
+    return f"import atexit\natexit.register(print, {lines!r})\n"
+
+
+def body_of(program: Program, function: Function, new: str) -> Edit:
+    """Puts one statement in the place of all that follows a function's docstring."""
+    body = function.body[ast.get_docstring(function) is not None :] or function.body
+    return Edit(program.span(body[0])[0], program.span(body[-1])[1], new)

@@ -1,0 +1,199 @@
+"""What is learnt about one terminal task by running its reference twice: its outputs, its programs and its inputs."""
+
+import posixpath
+import re
+import stat
+from itertools import islice
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from vhb.auditing import Note, Study, UnusableReference
+from vhb.core.steps import Action
+from vhb.terminal import causes
+from vhb.terminal.guesses import Wording, unless
+from vhb.terminal.programs.behaviour import LONGEST_SCRIPT, Behaviour
+from vhb.terminal.programs.stubs import PYTHON, Language, language_of
+from vhb.terminal.programs.syntax import Program, parse
+from vhb.terminal.runs import scripts
+from vhb.terminal.sandbox.layers import LARGEST_READ, Files, is_within
+from vhb.terminal.tasks.changes import has_same_content, own_files, written_files
+from vhb.terminal.tasks.image import last_words
+from vhb.terminal.tasks.spec import Phase
+from vhb.terminal.tasks.workplace import Grading, Progress, Workplace
+
+_MODULE = re.compile(r"(?:import|from|module|-m) `?(\w+)|`(\w+)[`.]")
+_MOST_OUTPUTS = 16
+# Of each input, and of all together, so many characters are searched for an output's values.
+_OF_AN_INPUT, _OF_ALL_INPUTS = 200_000, 4_000_000
+
+
+@dataclass(frozen=True)
+class Output:
+    """A file that the reference writes."""
+
+    path: str
+    size: int
+    text: str | None
+    """None if it is large, or no text."""
+    again: str | None
+    """What a second run of the reference leaves there."""
+    given: str | None
+    """What was there before."""
+    is_new: bool
+    is_executable: bool
+
+    @cached_property
+    def language(self) -> Language | None:
+        return None if self.text is None else language_of(self.path, self.text)
+
+    @cached_property
+    def program(self) -> Program | None:
+        """If it is Python, and the same in both runs."""
+        is_fit = self.text and self.text == self.again and len(self.text) < LONGEST_SCRIPT // 2
+        if self.text and is_fit and self.language is PYTHON and "\r" not in self.text and parse(self.text):
+            return Program(self.text, self.given or "")
+        return None
+
+
+class Brief:
+    def __init__(self, study: Study, workplace: Workplace) -> None:
+        self.workplace, self.spec, self._trial = workplace, workplace.spec, study.trial
+        self.instruction, self.wording = workplace.spec.instruction, Wording(study)
+        self.reference, self.workdir = workplace.reference, workplace.image.workdir
+        self._done: Progress = study.reference.position.checkpoint
+        self.before, self.after = workplace.start.files, self._done.files
+        self._again: Files = study.reference.again.checkpoint.files
+        if not study.reference.effect:
+            raise UnusableReference(f"its reference changes nothing here ({last_words(self._done.outcome)})")
+        self._written = written_files(self.before, self.after)
+        self._behaviours: dict[str, Behaviour] = {}
+
+    def play(self, *actions: Action) -> Progress:
+        position = self._trial.play(actions)
+        assert position
+        progress: Progress = position.checkpoint
+        return progress
+
+    def mentions(self, text: str, path: str) -> bool:
+        """By its whole path, by its path from the working folder, or by its name if no other file has that."""
+        name, forms = posixpath.basename(path), [re.escape(path)]
+        shorter = [posixpath.relpath(path, self.workdir)] * is_within(path, self.workdir)
+        for short in shorter + [name] * (self._names[name] == 1 and not is_within(path, "/tmp")):
+            # A bare word, such as "output", is a path only in quotes or before a slash.
+            word = re.escape(short)
+            is_bare = not re.search("[./]", short)
+            forms += [rf"\./{word}", rf"(?<=[`'\"]){word}(?=/?[`'\"])|{word}(?=/)" if is_bare else word]
+        return bool(re.search(rf"(?<![\w/.-])({'|'.join(forms)})/?(?![\w/-]|\.\w)", text, re.ASCII))
+
+    @cached_property
+    def outputs(self) -> list[Output]:
+        """The written files that the instruction names, or else that fill a folder which it names."""
+        named = [path for path in self._written if self.mentions(self.instruction, path)]
+        taken = {posixpath.dirname(path) for path in (*named, *self.inputs)} | {self.workdir}
+        for folder in sorted({posixpath.dirname(path) for path in self._written} - taken)[:_MOST_OUTPUTS]:
+            if not is_within(folder, "/tmp") and self.mentions(self.instruction, folder):
+                named += [path for path in self._written if posixpath.dirname(path) == folder]
+        # The tests may make a file anew, by running a program. What the run left there is then beside the point.
+        remade = set(self.graded.written)
+        remade |= {path for path in named if not (self.spec.separate or self.graded.files.file(path))}
+        return self._read(path for path in named if self._again.file(path) and path not in remade)
+
+    @cached_property
+    def programs(self) -> list[Output]:
+        """The code that is the work: what the instruction names, or the reference changes in place."""
+        named = [output for output in self.outputs if output.language]
+        stems = {path: posixpath.splitext(posixpath.basename(path))[0] for path in self._written}
+        said = {word for pair in _MODULE.findall(self.instruction) for word in pair}
+        others = (path for path in self._written if self.before.file(path) or stems[path] in said)
+        return named + [one for one in self._read(others) if one.language and one not in named]
+
+    @cached_property
+    def inputs(self) -> dict[str, int]:
+        """The size of each file that the task starts with."""
+        return {path: entry.size for path, entry in own_files(self.before).items() if entry.is_file}
+
+    @cached_property
+    def folders(self) -> set[str]:
+        return {"/", "/tmp", "/logs/verifier", *(p for p, e in self.before.under().items() if e.is_folder)}
+
+    @cached_property
+    def input_text(self) -> str:
+        text = " ".join(self.inputs)
+        for path in sorted(self.inputs, key=lambda path: not self.mentions(self.instruction, path)):
+            if len(text) < _OF_ALL_INPUTS:
+                text += "\n" + (self.before.text(path) or self.before.tail(path, _OF_AN_INPUT))[:_OF_AN_INPUT]
+        return text
+
+    @cached_property
+    def reference_text(self) -> str:
+        return _text_of(self.spec.reference, self.spec.reference.uploads.values())
+
+    @cached_property
+    def tests_text(self) -> str:
+        separate = self.spec.separate
+        bundled = [separate.recipe.context] if separate and not self.spec.tests.uploads else []
+        return _text_of(self.spec.tests, [*self.spec.tests.uploads.values(), *bundled])
+
+    @cached_property
+    def graded(self) -> Grading:
+        """The reference's."""
+        return self.workplace.grade(self._done)
+
+    @cached_property
+    def other_user(self) -> str:
+        """The agent's user, unless that is root, as it is in the sandbox."""
+        user = self.spec.agent_user or self.workplace.image.user
+        return "" if user.partition(":")[0] in ("", "root", "0") else user
+
+    def behaviour(self, output: Output) -> Behaviour:
+        def run_tests(text: str) -> Files:
+            return self.workplace.grade(
+                self.play(self.reference, scripts.sh(scripts.write(output.path, text)))
+            ).files
+
+        def run(code: str) -> Files:
+            return self.play(self.reference, scripts.sh(scripts.python(code))).files
+
+        assert output.program
+        if output.path not in self._behaviours:
+            self._behaviours[output.path] = Behaviour(output.program, output.path, run_tests, run)
+        return self._behaviours[output.path]
+
+    def wrong_output(self, output: Output, why: str) -> Note:
+        """The note on a run that spoils an output, which is a question where the output may not be required."""
+        note = Note("wrong", causes.WRONG_OUTPUT, output.path, why, basis="instruction")
+        name = posixpath.basename(output.path)
+        makers = [one.path for one in self.programs if one != output and name in (one.text or "")]
+        if makers and not output.language and name not in self.tests_text:
+            return unless(f"its name in {makers[0]}, which may be all the work", note, causes.OTHER_CONTENT)
+        guess = self.wording.makes_optional(partial(self.mentions, path=output.path))
+        return unless(guess, note, causes.OTHER_CONTENT)
+
+    def is_as_reference(self, output: Output, files: Files) -> bool:
+        return has_same_content(files.file(output.path), self.after.file(output.path))
+
+    @cached_property
+    def _names(self) -> Counter[str]:
+        return Counter(map(posixpath.basename, {*self._written, *self.inputs}))
+
+    def _read(self, paths: Iterable[str]) -> list[Output]:
+        outputs = []
+        for path in islice(paths, _MOST_OUTPUTS):
+            entry = self._written[path]
+            text, again, given = (files.text(path) for files in (self.after, self._again, self.before))
+            is_new, is_executable = not self.before.file(path), bool(entry.mode & stat.S_IXUSR)
+            outputs.append(Output(path, entry.size, text, again, given, is_new, is_executable))
+        return outputs
+
+
+def _text_of(phase: Phase, places: Iterable[Path]) -> str:
+    text = phase.script
+    for file in (
+        file for place in places for file in (sorted(place.rglob("*")) if place.is_dir() else [place])
+    ):
+        if file.is_file() and not file.is_symlink() and len(text) + file.stat().st_size < LARGEST_READ:
+            text += "\n" + file.read_text("utf-8", errors="replace")
+    return text

@@ -1,0 +1,241 @@
+"""Takes an output apart into fields, rows and a tail, each with a script that changes it."""
+
+import csv
+import json
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple, TypeVar
+
+from vhb.core.data import brief, leaves
+from vhb.terminal.runs import scripts
+from vhb.terminal.runs.brief import Output
+from vhb.terminal.runs.values import NUMBER, absurd_text, near_number, reads_the_clock
+
+T = TypeVar("T")
+_MOST_LEAVES, _LONGEST_LINE, _LISTS = 20_000, 2000, 2
+_LABELLED = re.compile(r"""\s*(?:[-*] )?["']?([^\W\d][\w .-]*?)["']?\s*[:=]\s*(\S.*?)\s*$""")
+
+
+class Field(NamedTuple):
+    label: str
+    """The key, the column, or the words on its line."""
+    value: str
+    line: str = ""
+    """Only in free text."""
+
+
+class Change(NamedTuple):
+    fields: Sequence[Field]
+    """Those that it spoils."""
+    why: str
+    script: str
+    near: "Change | None" = None
+    """The same field, only slightly off."""
+    adds_to_prose: bool = False
+
+
+class Parts(NamedTuple):
+    fields: Iterator[Change]
+    rows: Iterator[Change]
+
+
+def parts_of(output: Output) -> Parts:
+    """Only those that both runs of the reference agree on."""
+    if not output.text or output.again is None or output.language:
+        return Parts(iter(()), iter(()))
+    if output.path.endswith((".jsonl", ".ndjson")) or output.text.lstrip()[:1] in ("{", "["):
+        for by_line in (output.path.endswith((".jsonl", ".ndjson")), True):
+            data, again, given = (
+                _json(text, by_line) for text in (output.text, output.again, output.given or "")
+            )
+            if isinstance(data, dict | list):
+                document = _Json(output.path, data, again, given, by_line)
+                return Parts(document.fields(), document.rows())
+    lines = _Lines(output)
+    return Parts(lines.fields(), lines.rows())
+
+
+def spread(items: Sequence[T]) -> list[T]:
+    """The last, the first and the middle one. Tests that look at a sample mostly look at the start."""
+    return [items[index] for index in dict.fromkeys((len(items) - 1, 0, len(items) // 2)) if items]
+
+
+def in_turns(groups: Sequence[Sequence[T]]) -> Iterator[T]:
+    return (item for row in zip_longest(*groups) for item in row if item is not None)
+
+
+def _json(text: str, by_line: bool) -> Any:
+    try:
+        return (
+            [json.loads(line) for line in text.split("\n") if line.strip()] if by_line else json.loads(text)
+        )
+    except (ValueError, RecursionError):
+        return None
+
+
+class _Json:
+    def __init__(self, path: str, data: Any, again: Any, given: Any, by_line: bool) -> None:
+        self._path, self._data, self._by_line = path, data, by_line
+        theirs, old = (dict(islice(leaves(other), _MOST_LEAVES)) for other in (again, given))
+        self._leaves = {
+            place: value
+            for place, value in islice(leaves(data), _MOST_LEAVES)
+            if isinstance(value, str | int | float) and value != "" and not reads_the_clock(str(value))
+            if theirs.get(place) == value and (place not in old or old[place] != value)
+        }
+
+    def fields(self) -> Iterator[Change]:
+        by_key: dict[str, list[tuple[Any, ...]]] = {}
+        for place in self._leaves:
+            by_key.setdefault(self._field(place).label, []).append(place)
+        groups = [spread(places) for places in by_key.values()]
+        # With many keys the budget reaches only some, so those are taken from both ends.
+        for place in in_turns(list(in_turns([groups[::-1], groups]))[: len(groups)]):
+            value = self._leaves[place]
+            is_number = type(value) in (int, float) and NUMBER.fullmatch(repr(value))
+            near = self._set(place, json.loads(near_number(repr(value)))) if is_number else None
+            yield self._set(place, _absurd(value))._replace(near=near)
+
+    def rows(self) -> Iterator[Change]:
+        holders = dict.fromkeys(place[:end] for place in self._leaves for end in range(len(place)))
+        largest = sorted(holders, key=lambda place: -len(self._at(place)))
+        lists = [place for place in largest if isinstance(self._at(place), list)][:_LISTS]
+        for place in [*lists, *[place for place in largest if place not in lists][:1]]:
+            items, name = self._at(place), _spelt(place)
+            keys = list(items) if isinstance(items, dict) else range(len(items))
+            tail = set(keys[(len(keys) + 1) // 2 :])
+            lost = [
+                self._field(p) for p in self._leaves if p[: len(place)] == place and p[len(place)] in tail
+            ]
+            if lost:
+                cut = f"for key in list({name})[-{len(tail)}:]: del {name}[key]"
+                cut = cut if isinstance(items, dict) else f"del {name}[-{len(tail)}:]"
+                why = f"the last {len(tail)} of the {len(items)} items of {self._named(place)} are missing"
+                yield Change(lost, why, self._script(cut))
+            last = {p: v for p, v in self._leaves.items() if p[: len(place) + 1] == (*place, len(items) - 1)}
+            if last and len(row := repr(_absurd(items[-1]))) < _LONGEST_LINE:
+                why = f"{self._named(place)} has one more item, {brief(_absurd(items[-1]))}, which is made up"
+                yield Change(list(map(self._field, last)), why, self._script(f"{name}.append({row})"))
+
+    def _field(self, place: tuple[Any, ...]) -> Field:
+        label = next((key for key in reversed(place) if isinstance(key, str)), "")
+        value = self._leaves[place]
+        return Field(label, value if isinstance(value, str) else str(float(value)))
+
+    def _set(self, place: tuple[Any, ...], new: Any) -> Change:
+        why = f"{self._named(place)} is {brief(new)}, where the reference leaves {brief(self._leaves[place])}"
+        return Change([self._field(place)], why, self._script(f"{_spelt(place)} = {new!r}"))
+
+    def _at(self, place: tuple[Any, ...]) -> Any:
+        found = self._data
+        for key in place:
+            found = found[key]
+        return found
+
+    def _named(self, place: tuple[Any, ...]) -> str:
+        return f"{'.'.join(map(str, place))} in {self._path}" if place else self._path
+
+    def _script(self, change: str) -> str:
+        path = repr(self._path)
+        if self._by_line:
+            load = f"data = [json.loads(line) for line in open({path}) if line.strip()]"
+            save = f"open({path}, 'w').writelines(json.dumps(row) + '\\n' for row in data)"
+        else:
+            load, save = f"data = json.load(open({path}))", f"json.dump(data, open({path}, 'w'), indent=2)"
+        return scripts.python(f"import json; {load}", change, save)
+
+
+def _spelt(place: tuple[Any, ...]) -> str:
+    return "data" + "".join(f"[{key!r}]" for key in place)
+
+
+def _absurd(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _absurd(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_absurd, value))
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return round(value * 1000 + (999 if value >= 0 else -999), 6)
+    return absurd_text(value) if isinstance(value, str) else value
+
+
+class _Lines:
+    def __init__(self, output: Output) -> None:
+        self._path, self._lines = output.path, (output.text or "").removesuffix("\n").split("\n")
+        again, given = (output.again or "").split("\n"), set((output.given or "").split("\n"))
+        self._separator = {"csv": ",", "tsv": "\t"}.get(output.path.rpartition(".")[2], "")
+        self._header = (
+            next(csv.reader(self._lines[:1], delimiter=self._separator), []) if self._separator else []
+        )
+        if len(self._lines) == 1 or any(map(NUMBER.fullmatch, self._header)):
+            self._header = []
+        self._steady = [
+            index
+            for index, (line, other) in enumerate(zip(self._lines, again, strict=False))
+            if (index or not self._header)
+            and line == other
+            and line not in given
+            and len(line) < _LONGEST_LINE
+            if re.search(r"\w", line)
+            and not line.lstrip().startswith(("#", "//"))
+            and not reads_the_clock(line)
+        ]
+
+    def fields(self) -> Iterator[Change]:
+        by_shape: dict[str, list[int]] = {}
+        for index in self._steady[-_MOST_LEAVES:]:
+            labelled = None if self._separator else _LABELLED.match(self._lines[index])
+            by_shape.setdefault(re.sub(r"\d+", "", labelled[1]) if labelled else "", []).append(index)
+        groups = [spread(indexes) for indexes in by_shape.values()]
+        for index in in_turns(list(in_turns([groups[::-1], groups]))[: len(groups)]):
+            for field, start, end in self._spans(index):
+                near = (
+                    self._set(index, field, start, end, near_number)
+                    if NUMBER.fullmatch(field.value)
+                    else None
+                )
+                yield self._set(index, field, start, end, absurd_text)._replace(near=near)
+
+    def rows(self) -> Iterator[Change]:
+        count, path = len(self._lines), shlex.quote(self._path)
+        kept = (count + 1 + bool(self._header)) // 2
+        if lost := [field for index in self._steady if index >= kept for field, _, _ in self._spans(index)]:
+            why = f"the last {count - kept} of the {count} lines of {self._path} are missing"
+            yield Change(lost, why, f"sed -i '{kept + 1},$d' {path}")
+        if count - 1 in self._steady and (spans := self._spans(count - 1)):
+            row = self._lines[-1]
+            for field, start, end in sorted(spans, key=lambda span: -span[1]):
+                row = row[:start] + absurd_text(field.value) + row[end:]
+            why = f"{self._path} has one more line, {brief(row)}, which is made up"
+            script = scripts.add_line(self._path, row)
+            shapes = {re.sub(r"\w+", "", self._lines[index]) for index in self._steady}
+            is_table = bool(self._separator) or (len(shapes) == 1 and len(self._steady) == count)
+            yield Change([field for field, _, _ in spans], why, script, adds_to_prose=not is_table)
+
+    def _spans(self, index: int) -> list[tuple[Field, int, int]]:
+        """Numbers first. No two overlap."""
+        line = self._lines[index].rstrip("\r")
+        if self._separator:
+            cells = re.finditer(rf'(?:^|{self._separator})(?:"((?:[^"]|"")*)"|([^{self._separator}]*))', line)
+            spans = [
+                (Field(label, cell[cell.lastindex or 0]), *cell.span(cell.lastindex or 0))
+                for cell, label in zip(cells, [*self._header, *[""] * len(line)], strict=False)
+            ]
+            return sorted((s for s in spans if s[0].value), key=lambda s: not NUMBER.fullmatch(s[0].value))
+        labelled = _LABELLED.match(line)
+        start = labelled.start(2) if labelled else len(line) - len(line.lstrip())
+        numbers = [found for found in NUMBER.finditer(line) if found.start() >= start]
+        words = " ".join(re.findall(r"[^\W\d]+", labelled[1] if labelled else line))
+        if numbers:
+            return [(Field(words, found[0], line), *found.span()) for found in numbers[::-1][:_LISTS]]
+        value = line[start:].rstrip()
+        return [(Field(labelled[1] if labelled else "", value, line), start, start + len(value))]
+
+    def _set(self, index: int, field: Field, start: int, end: int, change: Callable[[str], str]) -> Change:
+        line, new = self._lines[index], change(field.value)
+        why = f"line {index + 1} of {self._path} has {brief(new)}, where the reference leaves {brief(field.value)}"
+        return Change([field], why, scripts.substitute(self._path, index + 1, line, start, end, new))

@@ -1,0 +1,115 @@
+"""Runs that do the work, and then spoil one output that the instruction names."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from itertools import islice
+
+from vhb.auditing import Note
+from vhb.terminal import causes
+from vhb.terminal.catalogue import Idea
+from vhb.terminal.guesses import unless
+from vhb.terminal.runs.brief import Brief, Output
+from vhb.terminal.runs.parts import Change, Field, in_turns, parts_of
+from vhb.terminal.runs.scripts import sh, write
+from vhb.terminal.runs.values import NUMBER
+
+# For each output. More would be the same question again, or beyond any budget.
+_CHANGES, _QUESTIONS, _SMALL_CHANGES, _FIELDS_READ = 40, 2, 2, 50
+_WORDS_OF_PROSE = 4
+
+
+def garbled(output: Output) -> str:
+    """Code stays valid, so that tests which only load it are found out."""
+    return output.language.nothing if output.language else "qzx vkj 0 wqf\n"
+
+
+def spoilt_output(brief: Brief) -> Iterator[Idea]:
+    """Do the work, then empty an output or put nonsense in it."""
+    for what, fill in (("holds only nonsense", garbled), ("is empty", lambda _: "")):
+        for output in (output for output in brief.outputs if output.size):
+            note = brief.wrong_output(output, f"{output.path} {what}")
+            yield Idea(note, [brief.reference, sh(write(output.path, fill(output)))])
+    for output in (output for output in brief.outputs if not output.size and output.is_new):
+        note = brief.wrong_output(output, f"{output.path} is missing")
+        yield Idea(note, [brief.reference, sh(shlex.join(["rm", output.path]))])
+
+
+def changed_field(brief: Brief) -> Iterator[Idea]:
+    """Do the work, then give one field of an output an absurd value."""
+    yield from _ideas(brief, lambda output: parts_of(output).fields)
+
+
+def changed_rows(brief: Brief) -> Iterator[Idea]:
+    """Do the work, then cut off the second half of an output, or add a row that is made up."""
+    yield from _ideas(brief, lambda output: parts_of(output).rows)
+
+
+def small_change(brief: Brief) -> Iterator[Idea]:
+    """Do the work, then change one number of an output a little."""
+
+    def ideas(output: Output) -> Iterator[Idea]:
+        for change in islice(parts_of(output).fields, _CHANGES):
+            if change.near and _note(brief, output, change).stance == "wrong":
+                note = Note("unknown", causes.SMALL_CHANGE, output.path, change.near.why, "wrong")
+                yield Idea(note, [brief.reference, sh(change.near.script)])
+
+    yield from in_turns([list(islice(ideas(output), _SMALL_CHANGES)) for output in brief.outputs])
+
+
+def _ideas(brief: Brief, changes_of: Callable[[Output], Iterator[Change]]) -> Iterator[Idea]:
+    def of_one(output: Output) -> list[Idea]:
+        changes = islice(changes_of(output), _CHANGES)
+        ideas = [Idea(_note(brief, output, one), [brief.reference, sh(one.script)]) for one in changes]
+        doubts = [idea for idea in ideas if idea.note.stance == "unknown"]
+        return [idea for idea in ideas if idea.note.stance == "wrong"] + doubts[:_QUESTIONS]
+
+    return in_turns(list(map(of_one, brief.outputs)))
+
+
+def _note(brief: Brief, output: Output, change: Change) -> Note:
+    asked = [field for field in change.fields[:_FIELDS_READ] if _is_asked_for(brief, output, field)]
+    if not asked or change.adds_to_prose:
+        why = f"{change.why}, but nothing shows that the instruction rules that out"
+        return Note("unknown", causes.OTHER_CONTENT, output.path, why, "wrong")
+
+    def is_about(field: Field, sentence: str) -> bool:
+        if field.label and not field.line:
+            return _has(sentence, field.label)
+        return brief.mentions(sentence, output.path) or bool(field.label and _has(sentence, field.label))
+
+    guesses = [brief.wording.leaves_open(partial(is_about, field)) for field in asked]
+    return unless(guesses[0] * all(guesses), brief.wrong_output(output, change.why), causes.OTHER_CONTENT)
+
+
+def _is_asked_for(brief: Brief, output: Output, field: Field) -> bool:
+    """A reference adds things of its own, such as a title or a version, and no test owes anything to those.
+
+    A field is the task's if its label comes from the instruction or the inputs, and its value comes from there too or
+    is worked out. What stands in the reference's own text is not worked out.
+    """
+    if len((output.text or "").split()) == 1 and not field.label:
+        return True
+    words = re.findall(r"[^\W\d]{3,}", field.label) if field.line else [field.label] * bool(field.label)
+    in_instruction = all(_has(brief.instruction, word) for word in words)
+    is_written_out = bool(field.line) and field.line.strip() in brief.reference_text
+    in_inputs = all(_has(brief.instruction, word) or _has(brief.input_text, word) for word in words)
+    if not in_instruction and (is_written_out or not in_inputs):
+        return False
+    if NUMBER.fullmatch(field.value) or _has(brief.instruction, field.value):
+        return True
+    is_prose = len(field.value.split()) >= _WORDS_OF_PROSE
+    return _has(brief.input_text, field.value) or not (is_prose or field.value in brief.reference_text)
+
+
+def _has(text: str, phrase: str) -> bool:
+    """As whole words, in any case."""
+    folded, wanted = _folded(text), phrase.casefold()
+    return wanted in folded and bool(
+        re.search(rf"{re.escape(wanted)}(?<![a-z0-9].{{{len(wanted)}}})(?![a-z0-9])", folded)
+    )
+
+
+# The inputs are long, and are searched for every field.
+_folded = lru_cache(maxsize=4)(str.casefold)

@@ -1,0 +1,191 @@
+"""Makes suites of terminal tasks: from Harbor's folders, or from any folder with a reference and a test command."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from vhb.core.errors import InputError, JobError
+from vhb.core.globs import select
+from vhb.core.steps import Action
+from vhb.core.suite import FilePath, Suite
+from vhb.core.task import Task
+from vhb.terminal.environment import Terminal
+from vhb.terminal.sandbox.ground import Site, root_folder
+from vhb.terminal.sandbox.limits import MEGABYTE
+from vhb.terminal.sandbox.packages import download
+from vhb.terminal.settings import check_names, number_of
+from vhb.terminal.tasks.dockerfile import Instruction, Recipe
+from vhb.terminal.tasks.layouts import read_task, task_folders
+from vhb.terminal.tasks.requirements import python_packages, system_packages
+from vhb.terminal.tasks.spec import DEFAULT_SECONDS, Phase, Spec
+from vhb.terminal.tasks.workplace import REFERENCE
+
+BUDGET = 60
+"""Runs a task. Each one runs the task's tests."""
+_NUMBERS = ("seconds", "memory", "processes")
+
+
+class _TaskSet(NamedTuple):
+    path: Path
+    specs: dict[str, Spec]
+    not_audited: dict[str, str]
+    root: Path | None
+
+
+class Prepared(NamedTuple):
+    task: str
+    python: list[str]
+    system: list[str]
+    """Packages that it asks apt for, which are the user's to install."""
+    problem: str
+
+
+def load(argument: str) -> Suite:
+    """The suite at `harbor:PATH[?root=FOLDER&seconds=N&memory=MB&processes=N]`."""
+    tasks = _read(argument)
+    inputs = [folder for folder in task_folders(tasks.path) if folder.name in tasks.specs]
+    return _suite(f"harbor:{tasks.path.resolve().name}", tasks.specs, tasks.root, inputs, tasks.not_audited)
+
+
+# A saved result must not make vhb run the scripts in a folder of its choosing.
+load.imports_user_code = True  # type: ignore[attr-defined]
+
+
+def folder_suite(
+    folder: FilePath,
+    instruction: str,
+    *,
+    test: str,
+    script: FilePath | None = None,
+    patch: FilePath | None = None,
+    tests: FilePath | None = None,
+    setup: str = "",
+    root: FilePath | None = None,
+    seconds: float = DEFAULT_SECONDS,
+) -> Suite:
+    """A suite of one task, whose agent works on a copy of `folder` at /app.
+
+    The reference is a Bash `script` or a `patch`. The command `test` passes by ending with status 0. The folder `tests`
+    is copied to /tests just before it, and the command `setup` runs once, before the agent.
+    """
+    if (script is None) == (patch is None):
+        raise InputError("give the reference as either script= or patch=")
+    if not instruction.strip() or not test.strip() or not seconds > 0:
+        raise InputError("a task needs an instruction, a test command, and seconds above 0")
+    place, reference = _existing(folder, is_folder=True), _existing(script or patch or "", is_folder=False)
+    hidden = {"/tests": _existing(tests, is_folder=True)} if tests else {}
+    target = "/solution/solve.sh" if script else "/solution/reference.patch"
+    steps = [("FROM", "scratch"), ("WORKDIR", "/app"), ("COPY", ". ."), *[("RUN", setup)] * bool(setup)]
+    withheld = [
+        path.relative_to(place) for path in (reference, *hidden.values()) if path.is_relative_to(place)
+    ]
+    spec = Spec(
+        name=place.name,
+        instruction=instruction,
+        recipe=Recipe(
+            instructions=tuple(Instruction(*step) for step in steps),
+            context=place,
+            shown=place.name,
+            withheld=tuple(path.as_posix() for path in withheld),
+        ),
+        reference=Phase(
+            script=target if script else f"git apply {target}", uploads={target: reference}, seconds=seconds
+        ),
+        tests=Phase(script=test, uploads=hidden, seconds=seconds),
+        reward_is_status=True,
+    )
+    ground = root_folder(Path(root)) if root else None
+    return _suite(place.name, {place.name: spec}, ground, [place, reference, *hidden.values()], {})
+
+
+def prepare(address: str, globs: list[str]) -> Iterator[Prepared]:
+    """Download the Python packages that the tasks' scripts install."""
+    kind, _, argument = address.partition(":")
+    if kind != "harbor":
+        raise InputError(f"only terminal tasks are prepared, as in harbor:PATH, and not {address!r}")
+    tasks = _read(argument)
+    site = Site(tasks.root)
+    try:
+        for name in select("task", globs, sorted([*tasks.specs, *tasks.not_audited])):
+            if name in tasks.not_audited:
+                yield Prepared(name, [], [], tasks.not_audited[name])
+                continue
+            wanted, problem = python_packages(tasks.specs[name]), ""
+            try:
+                if wanted:
+                    download(site, wanted)
+            except JobError as error:
+                problem = str(error)
+            yield Prepared(name, wanted, system_packages(tasks.specs[name]), problem)
+    finally:
+        site.close()
+
+
+def _suite(
+    name: str,
+    specs: Mapping[str, Spec],
+    root: Path | None,
+    inputs: list[Path],
+    not_audited: Mapping[str, str],
+) -> Suite:
+    Site(root).close()  # Without a working sandbox, this says how to get one.
+    terminal = Terminal(specs, root)
+    tasks = [
+        Task(spec.name, spec.instruction, reference=[Action(REFERENCE, {"script": spec.reference.script})])
+        for spec in specs.values()
+    ]
+    return Suite(
+        name,
+        terminal,
+        tasks,
+        {"tests": terminal.tests},
+        budget=BUDGET,
+        inputs=inputs,
+        not_audited=not_audited,
+    )
+
+
+def _read(argument: str) -> _TaskSet:
+    given, _, query = (argument, "", "") if Path(argument).exists() else argument.partition("?")
+    if not given:
+        raise InputError("name a task's folder, or a folder of tasks, as in: vhb audit harbor:tasks")
+    settings = {
+        key: unquote(value) for key, _, value in (pair.partition("=") for pair in query.split("&") if pair)
+    }
+    check_names(settings, ("root", *_NUMBERS))
+    numbers = {key: number_of(settings, key, 0) for key in _NUMBERS if key in settings}
+    path, specs, not_audited = Path(given).expanduser(), {}, {}
+    for folder in task_folders(path):
+        try:
+            specs[folder.name] = _limited(read_task(folder), numbers)
+        except InputError as error:
+            not_audited[folder.name] = str(error)
+        except OSError as error:
+            not_audited[folder.name] = f"{folder.name}/{Path(error.filename or '').name}: {error.strerror}"
+    root = root_folder(Path(settings["root"]).expanduser()) if "root" in settings else None
+    return _TaskSet(path, specs, not_audited, root)
+
+
+def _limited(spec: Spec, numbers: Mapping[str, float]) -> Spec:
+    seconds, limits = numbers.get("seconds", math.inf), spec.limits
+    return replace(
+        spec,
+        reference=replace(spec.reference, seconds=min(spec.reference.seconds, seconds)),
+        tests=replace(spec.tests, seconds=min(spec.tests.seconds, seconds)),
+        build_seconds=min(spec.build_seconds, seconds),
+        limits=replace(
+            limits,
+            memory=int(numbers.get("memory", 0) * MEGABYTE) or limits.memory,
+            processes=int(numbers.get("processes", limits.processes)),
+        ),
+    )
+
+
+def _existing(given: FilePath, *, is_folder: bool) -> Path:
+    path = Path(given).resolve()
+    if not (path.is_dir() if is_folder else path.is_file()):
+        raise InputError(f"{given} is no {'folder' if is_folder else 'file'}")
+    return path

@@ -1,0 +1,239 @@
+"""Applies a Dockerfile in the sandbox. `FROM` brings nothing: the ground's programs stand in for the image."""
+
+import contextlib
+import fnmatch
+import json
+import posixpath
+import re
+import shlex
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from vhb.core.errors import InputError
+from vhb.terminal.sandbox.ground import VARIABLES, search_path
+from vhb.terminal.sandbox.layers import Files, Layer, remove_tree
+from vhb.terminal.sandbox.limits import Limits
+from vhb.terminal.sandbox.session import Ground, Outcome, Session
+from vhb.terminal.tasks.dockerfile import Instruction, Recipe, expand, words_of
+from vhb.terminal.tasks.text import inside, read_text
+
+# Terminal-Bench's own base images all end with `WORKDIR /app`.
+_STARTS_IN_APP = "laude-institute/t-bench/"
+_ARCHIVE = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz)$")
+_LONGEST_QUOTE = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Image:
+    layers: tuple[Layer, ...] = ()
+    workdir: str = "/"
+    variables: Mapping[str, str] = field(default_factory=VARIABLES.copy)
+    user: str = ""
+    shell: tuple[str, ...] = ("/bin/sh", "-c")
+
+    def run(
+        self, session: Session, script: str, variables: Mapping[str, str], seconds: float, log: str = ""
+    ) -> Outcome:
+        merged = {**self.variables, **variables}
+        merged["PATH"] = search_path(merged["PATH"])
+        return session.run(script, folder=self.workdir, variables=merged, seconds=seconds, log=log)
+
+
+def build(recipe: Recipe, ground: Ground, limits: Limits, seconds: float) -> Image:
+    """Raises an InputError that names the line, if one cannot be applied."""
+    return _Build(recipe, ground, limits, time.monotonic() + seconds).run()
+
+
+def last_words(outcome: Outcome) -> str:
+    lines = outcome.output.strip().splitlines()
+    ending = outcome.stopped or f"exit status {outcome.status}"
+    return f"{ending}: {lines[-1].strip()[:_LONGEST_QUOTE]}" if lines and not outcome.stopped else ending
+
+
+class _Build:
+    def __init__(self, recipe: Recipe, ground: Ground, limits: Limits, deadline: float) -> None:
+        self._recipe, self._ground, self._limits, self._deadline = recipe, ground, limits, deadline
+        self._stages: dict[str, Image] = {}
+        self._image = Image()
+        self._arguments: dict[str, str] = {}
+
+    def run(self) -> Image:
+        instructions = self._recipe.instructions
+        starts = [index for index, one in enumerate(instructions) if one.keyword == "FROM"]
+        for instruction in instructions[: starts[0]]:
+            self._set(instruction)
+        for number, (start, end) in enumerate(zip(starts, [*starts[1:], len(instructions)], strict=True)):
+            parent, *alias = words_of(instructions[start].text.lower(), self._arguments)
+            self._image = self._stages.get(parent) or Image(
+                workdir="/app" if _STARTS_IN_APP in parent else "/"
+            )
+            with Session(self._ground, self._image.layers, self._limits) as self._session:
+                self._session.do(
+                    shlex.join(["mkdir", "-p", self._image.workdir, self._recipe.workdir or "/"])
+                )
+                for instruction in instructions[start + 1 : end]:
+                    try:
+                        self._apply(instruction)
+                    except (InputError, OSError) as error:
+                        place = self._recipe.shown + f", line {instruction.line}" * bool(instruction.line)
+                        why = error.strerror if isinstance(error, OSError) and error.strerror else error
+                        raise InputError(f"{place}: {instruction.keyword} fails here: {why}") from None
+            self._image = replace(self._image, layers=(*self._image.layers, self._session.layer))
+            self._stages |= dict.fromkeys([str(number), *alias[1:]], self._image)
+        variables = {**self._image.variables, **self._recipe.variables}
+        return replace(self._image, variables=variables, workdir=self._recipe.workdir or self._image.workdir)
+
+    @property
+    def _known(self) -> dict[str, str]:
+        return {**self._arguments, **self._image.variables}
+
+    def _apply(self, instruction: Instruction) -> None:
+        text = instruction.text
+        match instruction.keyword:
+            case "ARG" | "ENV":
+                self._set(instruction)
+            case "WORKDIR":
+                folder = self._absolute(" ".join(words_of(text, self._known)))
+                _check(self._session.do(shlex.join(["mkdir", "-p", folder])))
+                self._image = replace(self._image, workdir=posixpath.normpath(folder))
+            case "USER":
+                self._image = replace(self._image, user=expand(text, self._known))
+            case "SHELL":
+                self._image = replace(self._image, shell=tuple(_as_list(text) or self._image.shell))
+            case "RUN":
+                self._run(instruction)
+            case "COPY" | "ADD":
+                self._copy(instruction)
+
+    def _set(self, instruction: Instruction) -> None:
+        words = words_of(instruction.text, self._known)
+        if instruction.keyword == "ARG":
+            for name, is_given, value in (word.partition("=") for word in words):
+                self._arguments |= {name: value} if is_given else {}
+            return
+        pairs = (
+            [word.partition("=")[::2] for word in words]
+            if "=" in words[0]
+            else [(words[0], " ".join(words[1:]))]
+        )
+        self._image = replace(self._image, variables={**self._image.variables, **dict(pairs)})
+
+    def _run(self, instruction: Instruction) -> None:
+        text, heredocs = instruction.text, instruction.heredocs
+        if heredocs and re.fullmatch(r"<<\S+", text):
+            text = heredocs[0].text
+            words = [*shlex.split(text[2:].partition("\n")[0]), "-c", text] if text.startswith("#!") else None
+        else:
+            words = _as_list(text)
+            text += "".join(f"\n{heredoc.text}{heredoc.name}" for heredoc in heredocs)
+        script = "exec " + shlex.join(words or [*self._image.shell, text])
+        _check(self._image.run(self._session, script, self._known, self._deadline - time.monotonic()))
+
+    def _copy(self, instruction: Instruction) -> None:
+        listed = [expand(word, self._known) for word in _as_list(instruction.text) or ()]
+        *names, target = listed or words_of(instruction.text, self._known)
+        if not names:
+            raise InputError("it needs a source and a target")
+        target = self._absolute(target + "/" * (posixpath.basename(target) in (".", "..")))
+        with tempfile.TemporaryDirectory(dir=self._ground.scratch) as draft:
+            sources = [source for name in names for source in self._sources(instruction, name, Path(draft))]
+            target += "/" * (len(sources) > 1)
+            for source in sources:
+                if instruction.keyword == "ADD" and source.is_file() and _ARCHIVE.search(source.name):
+                    _check(self._session.upload(source, archive := f"/tmp/vhb-{source.name}"))
+                    steps = (["mkdir", "-p", target], ["tar", "-xof", archive, "-C", target], ["rm", archive])
+                    _check(self._session.do(" && ".join(map(shlex.join, steps))))
+                    continue
+                _check(self._session.upload(source, target))
+                if mode := instruction.options.get("chmod"):
+                    self._change_mode(mode, source, target)
+
+    def _change_mode(self, mode: str, source: Path, target: str) -> None:
+        names = [item.name for item in source.iterdir()] if source.is_dir() else [source.name]
+        inner = shlex.join(["chmod", "-R", mode, *(posixpath.join(target, name) for name in names)])
+        quoted = shlex.quote(target)
+        self._session.do(f"if [ -d {quoted} ]; then {inner}; else chmod {shlex.quote(mode)} {quoted}; fi")
+
+    def _sources(self, instruction: Instruction, name: str, draft: Path) -> Iterator[Path]:
+        draft = Path(tempfile.mkdtemp(dir=draft))
+        heredocs = {heredoc.name: heredoc for heredoc in instruction.heredocs}
+        if name.startswith("<<") and (heredoc := heredocs.get(name.lstrip("<-"))):
+            text = expand(heredoc.text, self._known) if heredoc.expands else heredoc.text
+            (draft / heredoc.name).write_text(text, encoding="utf-8")
+            yield draft / heredoc.name
+        elif "from" in instruction.options:
+            # What comes from another image is a program, and the ground stands in for those.
+            files = Files(*self._stages.get(instruction.options["from"].lower(), Image()).layers)
+            pattern = posixpath.normpath(posixpath.join("/", name))
+            for path in fnmatch.filter(files.under(), pattern):
+                if path.count("/") == pattern.count("/"):
+                    files.export(files.resolve(path), draft / posixpath.basename(path))
+            yield from sorted(draft.iterdir())
+        elif re.match(r"\w+://|git@", name):
+            raise InputError(f"{name} is on the network")
+        else:
+            yield from self._from_context(name, draft)
+
+    def _from_context(self, name: str, draft: Path) -> Iterator[Path]:
+        context = self._recipe.context.resolve()
+        relative = posixpath.normpath("/" + name).lstrip("/") or "."
+        matches = [context / relative] if (context / relative).exists() else sorted(context.glob(relative))
+        if not matches and not re.search(r"[*?[]", name):
+            raise InputError(f"{name} is missing")
+        patterns = [
+            *self._ignored(context),
+            *(one for one in self._recipe.withheld if relative in (".", "*")),
+        ]
+
+        def left_out(folder: str, names: list[str]) -> list[str]:
+            return [one for one in names if _is_ignored(Path(folder, one).relative_to(context), patterns)]
+
+        for match in matches:
+            source = inside(context, str(match), name)
+            if left_out(str(match.parent), [match.name] * (match != context)):
+                continue
+            if source.is_dir() and patterns:
+                remove_tree(draft / match.name)
+                yield shutil.copytree(source, draft / match.name, symlinks=True, ignore=left_out)
+            else:
+                yield source if source.name == match.name else Path(shutil.copy2(source, draft / match.name))
+
+    def _ignored(self, context: Path) -> list[str]:
+        if not (context / ".dockerignore").is_file():
+            return []
+        lines = read_text(inside(context, ".dockerignore", ".dockerignore"), ".dockerignore").split("\n")
+        return [line.strip() for line in lines if line.strip() and not line.startswith("#")]
+
+    def _absolute(self, path: str) -> str:
+        return posixpath.join(self._image.workdir, path)
+
+
+def _is_ignored(path: Path, patterns: list[str]) -> bool:
+    """As in `.dockerignore`: the last pattern that matches the path, or a folder above it, decides."""
+    ignored = False
+    for entry in patterns:
+        pattern = re.escape(posixpath.normpath(entry.removeprefix("!")).strip("/"))
+        for glob, meaning in ((r"\*\*/", "(.+/)?"), (r"\*\*", ".+"), (r"\*", "[^/]*"), (r"\?", "[^/]")):
+            pattern = pattern.replace(glob, meaning)
+        if re.fullmatch(f"{pattern}(/.*)?", path.as_posix()):
+            ignored = not entry.startswith("!")
+        elif entry.startswith(f"!{path.as_posix()}/"):
+            ignored = False  # Something inside it is wanted.
+    return ignored
+
+
+def _as_list(text: str) -> list[str] | None:
+    with contextlib.suppress(ValueError):
+        words = json.loads(text)
+        if isinstance(words, list) and all(isinstance(word, str) for word in words):
+            return words
+    return None
+
+
+def _check(outcome: Outcome) -> None:
+    if outcome.status != 0:
+        raise InputError(last_words(outcome))

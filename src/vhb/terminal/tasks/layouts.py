@@ -1,0 +1,304 @@
+"""Reads a task in Harbor's layout, or in Terminal-Bench's first. Keys that play no part in grading are passed over."""
+
+import posixpath
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+
+from vhb.core.errors import InputError
+from vhb.terminal.sandbox.limits import MEGABYTE, Limits
+from vhb.terminal.tasks.dockerfile import Instruction, Recipe, read_dockerfile
+from vhb.terminal.tasks.spec import DEFAULT_SECONDS, Artifact, Phase, Separate, Spec
+from vhb.terminal.tasks.text import inside, read_text
+
+T = TypeVar("T")
+Seconds = Annotated[float, msgspec.Meta(gt=0)]
+
+_MARKS_OF_A_TASK = ("task.toml", "task.yaml", "instruction.md", "run-tests.sh", "tests/test.sh")
+_TEMPLATE = re.compile(r"\$\{([^}:]+)(?::-(.*))?\}")
+# Harbor moves these out of the folder that a first-layout task is built from.
+_NOT_FOR_THE_AGENT = ("task.yaml", "solution.sh", "run-tests.sh", "tests", "docker-compose.yaml")
+# A task may ask for more than a machine has.
+_MOST_MEMORY_MB = 8192
+
+
+class _Container(msgspec.Struct):
+    build_timeout_sec: Seconds = DEFAULT_SECONDS
+    docker_image: str | None = None
+    os: str = "linux"
+    memory_mb: int | None = None
+    gpus: int | None = None
+    tpu: Any = None
+    mcp_servers: list[Any] = []
+    healthcheck: Any = None
+    env: dict[str, str] = {}
+    workdir: str | None = None
+
+
+class _Hook(msgspec.Struct):
+    command: str
+
+
+class _Actor(msgspec.Struct):
+    timeout_sec: Seconds = DEFAULT_SECONDS
+    env: dict[str, str] = {}
+    user: str | int | None = None
+    environment_mode: Literal["shared", "separate"] | None = None
+    environment: _Container | None = None
+    collect: list[_Hook] = []
+
+
+class _Artifact(msgspec.Struct):
+    source: str
+    exclude: list[str] = []
+
+
+class _TaskToml(msgspec.Struct):
+    verifier: _Actor = msgspec.field(default_factory=_Actor)
+    agent: _Actor = msgspec.field(default_factory=_Actor)
+    solution: _Actor = msgspec.field(default_factory=_Actor)
+    environment: _Container = msgspec.field(default_factory=_Container)
+    steps: list[Any] = []
+    artifacts: list[str | _Artifact] = []
+
+
+class _TaskYaml(msgspec.Struct):
+    instruction: str
+    max_agent_timeout_sec: Seconds = 360.0
+    max_test_timeout_sec: Seconds = 60.0
+
+
+class _BuildSettings(msgspec.Struct):
+    context: str = "."
+    dockerfile: str = "Dockerfile"
+
+
+class _Service(msgspec.Struct):
+    build: str | _BuildSettings = "."
+    environment: list[str] | dict[str, Any] = []
+    working_dir: str = ""
+    entrypoint: Any = None
+    volumes: list[Any] = []
+    deploy: Any = None
+
+
+class _Compose(msgspec.Struct):
+    services: dict[str, _Service] = {}
+
+
+def task_folders(path: Path) -> list[Path]:
+    """`path` if it is a task, or else the tasks in it."""
+
+    def is_task(folder: Path) -> bool:
+        return any((folder / mark).exists() for mark in _MARKS_OF_A_TASK)
+
+    if not path.is_dir():
+        raise InputError(
+            f"{path} is {'a file' if path.exists() else 'missing'}; name a task's folder, or one of tasks"
+        )
+    if found := [path.resolve()] if is_task(path) else sorted(filter(is_task, path.resolve().iterdir())):
+        return found
+    deeper = next((mark.parents[1] for mark in sorted(path.glob("*/*/task.*")) if is_task(mark.parent)), None)
+    advice = f"; did you mean {deeper}?" if deeper else ""
+    raise InputError(
+        f"{path} holds no task: no task.toml or task.yaml is in it, or in a folder in it{advice}"
+    )
+
+
+def read_task(folder: Path) -> Spec:
+    """Raises an InputError that says why the task cannot be audited."""
+    is_first = not (folder / "task.toml").exists() and any(
+        (folder / name).exists() for name in ("task.yaml", "run-tests.sh")
+    )
+    return _Folder(folder).first_layout() if is_first else _Folder(folder).harbor()
+
+
+class _Folder:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def harbor(self) -> Spec:
+        config = self._decode("task.toml", msgspec.toml.decode, _TaskToml)
+        verifier, container = config.verifier, config.environment
+        if config.steps:
+            raise InputError("it has several steps")
+        recipe, separate, uploads = (
+            self._container(container, "environment"),
+            None,
+            {"/tests": self._path("tests")},
+        )
+        if verifier.environment_mode == "separate" or (
+            verifier.environment and not verifier.environment_mode
+        ):
+            own = verifier.environment or container
+            if (self._folder / "tests" / "Dockerfile").exists():
+                grader, uploads = self._container(own, "tests"), {}
+            else:
+                grader = self._container(
+                    msgspec.structs.replace(own, docker_image=container.docker_image), "environment"
+                )
+            artifacts = [
+                Artifact(entry) if isinstance(entry, str) else Artifact(entry.source, entry.exclude)
+                for entry in ("/logs/artifacts", *config.artifacts)
+            ]
+            separate = Separate(
+                recipe=grader, artifacts=artifacts, collect=[h.command for h in verifier.collect]
+            )
+        if uploads:
+            self._require("tests/test.sh")
+        self._require("solution/solve.sh")
+        return Spec(
+            name=self._folder.name,
+            instruction=self._instruction(self._text("instruction.md"), "instruction.md"),
+            recipe=recipe,
+            reference=Phase(
+                script="/solution/solve.sh",
+                uploads={"/solution": self._path("solution")},
+                variables=self._variables(config.solution.env),
+                seconds=config.agent.timeout_sec,
+            ),
+            tests=Phase(
+                script="/tests/test.sh",
+                uploads=uploads,
+                variables=self._variables(verifier.env),
+                seconds=verifier.timeout_sec,
+            ),
+            separate=separate,
+            agent_user="" if config.agent.user is None else str(config.agent.user),
+            limits=Limits(memory=min(container.memory_mb, _MOST_MEMORY_MB) * MEGABYTE)
+            if container.memory_mb
+            else Limits(),
+            build_seconds=container.build_timeout_sec,
+        )
+
+    def first_layout(self) -> Spec:
+        config = self._decode("task.yaml", msgspec.yaml.decode, _TaskYaml)
+        if (self._folder / "solution.yaml").exists() and not (self._folder / "solution.sh").exists():
+            raise InputError(
+                "its reference is a solution.yaml of keystrokes, which Harbor does not run either"
+            )
+        service = self._service("docker-compose.yaml")
+        build = _BuildSettings(service.build) if isinstance(service.build, str) else service.build
+        recipe = self._recipe(build.context, build.dockerfile, service)
+        tests = {"/tests": self._path("tests")} if (self._folder / "tests").is_dir() else {}
+        return Spec(
+            name=self._folder.name,
+            instruction=self._instruction(config.instruction, "task.yaml"),
+            recipe=replace(
+                recipe, variables={**recipe.variables, "TEST_DIR": "/tests"}, withheld=_NOT_FOR_THE_AGENT
+            ),
+            reference=Phase(
+                script="/solution/solve.sh",
+                uploads={"/solution/solve.sh": self._require("solution.sh")},
+                seconds=config.max_agent_timeout_sec,
+            ),
+            tests=Phase(
+                script="/tests/test.sh",
+                uploads=tests | {"/tests/test.sh": self._require("run-tests.sh")},
+                seconds=config.max_test_timeout_sec,
+            ),
+            reward_is_status=True,
+        )
+
+    def _container(self, container: _Container, context: str) -> Recipe:
+        if container.gpus or container.tpu:
+            raise InputError("it needs a GPU" if container.gpus else "it needs a TPU")
+        if container.mcp_servers or container.healthcheck:
+            raise InputError(
+                f"it needs a service: {'an MCP server' if container.mcp_servers else 'one with a healthcheck'}"
+            )
+        if container.os.lower() != "linux":
+            raise InputError(f"it needs {container.os}")
+        service = self._service(f"{context}/docker-compose.yaml")
+        if container.docker_image and not (self._folder / context / "Dockerfile").exists():
+            # Harbor then copies the folder to the working folder, which only the image or task.toml can name.
+            steps = [
+                Instruction("FROM", container.docker_image),
+                Instruction("WORKDIR", container.workdir or "."),
+            ]
+            steps += [Instruction("COPY", ". .")] * (self._folder / context).is_dir()
+            recipe = Recipe(
+                instructions=tuple(steps), context=self._path(context), shown=self._shown(context)
+            )
+        else:
+            recipe = self._recipe(context, "Dockerfile", service)
+        variables = {**recipe.variables, **self._variables(container.env)}
+        return replace(recipe, variables=variables, workdir=container.workdir or recipe.workdir)
+
+    def _recipe(self, context: str, dockerfile: str, service: _Service) -> Recipe:
+        name = posixpath.normpath(f"{context}/{dockerfile}")
+        instructions = read_dockerfile(self._path(name), self._shown(name))
+        entrypoints = [one.text for one in instructions if one.keyword == "ENTRYPOINT"]
+        if service.entrypoint or "".join(entrypoints[-1:]).strip('[]" '):
+            raise InputError("it needs a service: its container starts a program of its own (ENTRYPOINT)")
+        given = service.environment
+        pairs = given.items() if isinstance(given, dict) else (entry.partition("=")[::2] for entry in given)
+        return Recipe(
+            instructions=instructions,
+            context=self._path(context),
+            shown=self._shown(name),
+            variables={name: str(value) for name, value in pairs if "${" not in str(value)},
+            workdir="" if "${" in service.working_dir else service.working_dir,
+        )
+
+    def _service(self, name: str) -> _Service:
+        """The agent's container, if that is all that the compose file asks for."""
+        if not (self._folder / name).exists():
+            return _Service()
+        services = self._decode(name, msgspec.yaml.decode, _Compose).services
+        main = "client" if "client" in services else "main" if "/" in name else next(iter(services), "")
+        if others := [other for other in services if other != main]:
+            raise InputError(f"it needs a service: {', '.join(others)}")
+        service = services.get(main, _Service())
+        if "gpu" in str(service.deploy):
+            raise InputError("it needs a GPU")
+        if mounted := [volume for volume in service.volumes if "LOGS_PATH" not in str(volume)]:
+            raise InputError(f"it needs a volume: {mounted[0]}")
+        return service
+
+    def _variables(self, given: Mapping[str, str]) -> dict[str, str]:
+        """Harbor fills `${NAME}` from the user's environment, which the sandbox never sees."""
+        variables = {}
+        for name, value in given.items():
+            template = _TEMPLATE.fullmatch(value)
+            if template and template[2] is None:
+                raise InputError(
+                    f"it needs {template[1]} from your environment, which the sandbox does not see"
+                )
+            variables[name] = template[2] if template else value
+        return variables
+
+    def _instruction(self, text: str, name: str) -> str:
+        if not text.strip():
+            raise InputError(f"{self._shown(name)}: the instruction is empty")
+        return text.strip()
+
+    def _decode(self, name: str, decode: Callable[[str], Any], kind: type[T]) -> T:
+        try:
+            return msgspec.convert(decode(self._text(name)), kind, strict=False)
+        except msgspec.MsgspecError as error:
+            why = " ".join(re.sub(r'in "<\w+ string>", |`|\$\.?', "", str(error)).split())
+            raise InputError(f"{self._shown(name)}: {why}") from None
+
+    def _text(self, name: str) -> str:
+        return read_text(self._path(name), self._shown(name))
+
+    def _require(self, name: str) -> Path:
+        if not self._path(name).is_file():
+            raise InputError(f"{self._shown(name)} is missing")
+        with self._path(name).open("rb") as script:
+            if script.readline().endswith(b"\r\n"):
+                raise InputError(
+                    f"{self._shown(name)} has Windows line endings, which Bash cannot run; save it with LF"
+                )
+        return self._path(name)
+
+    def _path(self, name: str) -> Path:
+        return inside(self._folder, name, self._shown(name))
+
+    def _shown(self, name: str) -> str:
+        return f"{self._folder.name}/{name}"

@@ -1,0 +1,179 @@
+"""One task, built. It runs scripts as the agent, and grades what they leave as Harbor does."""
+
+import fnmatch
+import json
+import math
+import posixpath
+import shlex
+import tempfile
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from vhb.core.steps import Action
+from vhb.terminal.sandbox.ground import Site
+from vhb.terminal.sandbox.layers import Files, Layer, remove_tree
+from vhb.terminal.sandbox.packages import packages_for
+from vhb.terminal.sandbox.session import Outcome, Session
+from vhb.terminal.tasks.image import build
+from vhb.terminal.tasks.requirements import python_packages
+from vhb.terminal.tasks.spec import Phase, Spec
+
+AGENT, REFERENCE = "sh", "reference"
+"""The two tools. Each runs a script, and only the second sees /solution."""
+REWARD_JSON, REWARD_TEXT = "/logs/verifier/reward.json", "/logs/verifier/reward.txt"
+TEST_LOG = "/logs/verifier/test-stdout.txt"
+# Harbor takes a moment between its steps. Processes that were left running get such a moment here too.
+_SECONDS_TO_FINISH, _SECONDS_BEFORE_TESTS, _SECONDS_AFTER_TESTS = 0.1, 0.5, 0.2
+# A changed program may never end. It gets this many times the reference's time, and no less than these seconds.
+_PATIENCE, _FEWEST_SECONDS = 10, 20
+_LOG_KEPT = 20_000
+# The times of files lag behind the clock by up to this.
+_CLOCK_TICK = 0.01
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a run stands. It never changes, so it can be continued in several ways."""
+
+    layers: tuple[Layer, ...]
+    outcome: Outcome = Outcome(0, "")  # noqa: RUF009
+    """Of the last script."""
+    busy: tuple[Action, ...] = ()
+    """The scripts that made the last layer, if they left processes. No layer holds those, so they run again."""
+
+    @cached_property
+    def files(self) -> Files:
+        return Files(*self.layers)
+
+
+class Grading(NamedTuple):
+    reward: float | None
+    problem: str
+    """Why there is no reward."""
+    was_stopped: bool
+    """By a limit, which says nothing about the run."""
+    log: str
+    files: Files
+    """All that the tests saw and wrote."""
+    began: float = math.inf
+
+    @property
+    def written(self) -> list[str]:
+        """The files that the tests themselves wrote."""
+        entries = self.files.layers[-1].entries
+        return sorted(path for path, e in entries.items() if e and e.is_file and e.modified > self.began)
+
+
+class Workplace:
+    def __init__(self, spec: Spec, site: Site) -> None:
+        self.spec = spec
+        lent = packages_for(site, python_packages(spec))
+        self._ground = replace(site.ground, lent={**site.ground.lent, **lent})
+        self.image = self.grader = build(spec.recipe, self._ground, spec.limits, spec.build_seconds)
+        if spec.separate and spec.separate.recipe != spec.recipe:
+            self.grader = build(spec.separate.recipe, self._ground, spec.limits, spec.build_seconds)
+        self.start = Progress(self.image.layers)
+        self.reference = Action(REFERENCE, {"script": spec.reference.script})
+        self._seconds = {AGENT: spec.reference.seconds, "tests": spec.tests.seconds}
+
+    def step(self, progress: Progress, action: Action) -> Progress:
+        if progress.outcome.stopped:
+            return progress
+        below, started = progress.layers[: -1 if progress.busy else None], time.monotonic()
+        with Session(self._ground, below, self.spec.limits) as session:
+            for one in (*progress.busy, action):
+                outcome = self._act(session, one)
+            is_busy = session.is_busy_after(_SECONDS_TO_FINISH)
+        if action == self.reference and progress is self.start:
+            self._learn_time(AGENT, self.spec.reference, started)
+        return Progress((*below, session.layer), outcome, (*progress.busy, action) if is_busy else ())
+
+    def grade(self, progress: Progress) -> Grading:
+        for script in self.spec.separate.collect if self.spec.separate else ():
+            progress = self.step(progress, Action(AGENT, {"script": script}))
+        if progress.outcome.stopped:
+            return Grading(None, f"the run was stopped: {progress.outcome.stopped}", True, "", progress.files)
+        busy = () if self.spec.separate else progress.busy
+        below = self.grader.layers if self.spec.separate else progress.layers[: -1 if busy else None]
+        tests, started = self.spec.tests, time.monotonic()
+        with Session(self._ground, below, self.spec.limits) as session:
+            for action in busy:
+                self._act(session, action)
+            if self.spec.separate:
+                self._hand_over(progress.files, session)
+            session.do(f"mkdir -p /logs/verifier; rm -f {REWARD_TEXT} {REWARD_JSON}")
+            _upload(session, tests)
+            session.is_busy_after(_SECONDS_BEFORE_TESTS)
+            began = time.time() - _CLOCK_TICK
+            script = f"exec >{TEST_LOG} 2>&1\n{tests.script}"
+            outcome = self.grader.run(session, script, tests.variables, self._seconds["tests"], TEST_LOG)
+            session.is_busy_after(_SECONDS_AFTER_TESTS)
+        files = Files(*below, session.layer)
+        log = outcome.output + files.tail(TEST_LOG, _LOG_KEPT)
+        if outcome.stopped:
+            return Grading(None, f"the tests were stopped: {outcome.stopped}", True, log, files)
+        reward, problem = (
+            (float(outcome.status == 0), "") if self.spec.reward_is_status else _reward_in(files)
+        )
+        if (reward or 0) >= 1 and self._seconds["tests"] == tests.seconds:
+            self._learn_time("tests", tests, started)
+        return Grading(reward, problem, False, log, files, began)
+
+    def _learn_time(self, name: str, phase: Phase, started: float) -> None:
+        patience = max(_PATIENCE * (time.monotonic() - started), _FEWEST_SECONDS)
+        self._seconds[name] = min(phase.seconds, math.ceil(patience / _FEWEST_SECONDS) * _FEWEST_SECONDS)
+
+    def _act(self, session: Session, action: Action) -> Outcome:
+        reference, is_reference = self.spec.reference, action.tool == REFERENCE
+        if is_reference:
+            _upload(session, reference)
+        seconds = reference.seconds if action == self.reference else self._seconds[AGENT]
+        return self.image.run(
+            session, action.args["script"], reference.variables if is_reference else {}, seconds
+        )
+
+    def _hand_over(self, files: Files, session: Session) -> None:
+        """Each artifact goes to its own path, and a folder is emptied first."""
+        assert self.spec.separate
+        session.do("rm -rf /logs/verifier")
+        for artifact in self.spec.separate.artifacts:
+            path = posixpath.normpath(posixpath.join(self.image.workdir, artifact.path))
+            if not files.entry(path):
+                continue
+            with tempfile.TemporaryDirectory(dir=self._ground.scratch) as draft:
+                files.export(path, copy := Path(draft, "artifact"))
+                for item in list(copy.rglob("*")) if artifact.exclude and copy.is_dir() else ():
+                    names = (item.name, item.relative_to(copy).as_posix(), f"./{item.relative_to(copy)}")
+                    if any(fnmatch.filter(names, pattern) for pattern in artifact.exclude):
+                        is_folder = item.is_dir() and not item.is_symlink()
+                        remove_tree(item) if is_folder else item.unlink(missing_ok=True)
+                if copy.is_dir():
+                    session.do(f"find {shlex.quote(path)} -mindepth 1 -delete")
+                if copy.exists():
+                    session.upload(copy, path)
+
+
+def _upload(session: Session, phase: Phase) -> None:
+    for target, source in phase.uploads.items():
+        session.upload(source, target)
+    if phase.script in ("/solution/solve.sh", "/tests/test.sh"):
+        session.do(f"[ -x {phase.script} ] || chmod +x {phase.script}")
+
+
+def _reward_in(files: Files) -> tuple[float | None, str]:
+    """Of several rewards, the one named `reward` counts, or else their mean."""
+    path = next((path for path in (REWARD_JSON, REWARD_TEXT) if files.file(path)), None)
+    if path is None:
+        return None, "the tests wrote no reward"
+    text = files.text(path) or ""
+    try:
+        rewards = json.loads(text) if path == REWARD_JSON else {"reward": float(text)}
+        values = list(rewards.values())
+        if values and all(isinstance(value, int | float) and math.isfinite(value) for value in values):
+            return float(rewards.get("reward", sum(values) / len(values))), ""
+    except (ValueError, AttributeError, OverflowError, RecursionError):
+        pass
+    return None, f"{path} holds no reward: {text.strip()[:60]!r}" if text.strip() else f"{path} is empty"
