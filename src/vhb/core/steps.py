@@ -34,6 +34,12 @@ class Action(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
         """Whether this is no call, but the user's next message."""
         return self.tool == USER_MESSAGE
 
+    @property
+    def script(self) -> str | None:
+        """Its text, if this is a script of a terminal task. Reports show that line by line."""
+        text = self.args.get("script") if self.tool in ("sh", "reference") and len(self.args) == 1 else None
+        return text if isinstance(text, str) else None
+
     def __str__(self) -> str:
         if self.is_message:
             return f"user: {_shown(self.args['message'])}"

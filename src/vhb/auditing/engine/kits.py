@@ -1,10 +1,11 @@
 """How a kind of environment brings its own sources and judges."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from vhb.auditing.mutations import SOURCES, Source
 from vhb.auditing.oracle import Judge, Oracle
+from vhb.auditing.results import PROBES, Finding
 from vhb.auditing.study.reference import UnusableReference
 from vhb.auditing.study.side_effects import SideEffects
 from vhb.auditing.study.study import Study, study_task
@@ -24,6 +25,13 @@ class Kit:
     """Each makes a judge for one task. With none, runs are compared with the reference."""
     surveys: bool = True
     """Whether to call every tool with made-up arguments first, which the default sources need."""
+    probes: Sequence[str] = PROBES
+    stands_in: bool = False
+    """The environment only stands in for the task's own. A reference that fails or varies there is then no finding."""
+    sift: Callable[[list[Finding], list[Finding]], tuple[list[Finding], list[Finding]]] = lambda *both: both
+    """From one task's findings and leads to those worth reporting."""
+    remarks: Callable[[], Iterable[str]] = tuple
+    """What reports should say of the task that was just audited."""
 
 
 def kit_of(suite: Suite) -> Kit:

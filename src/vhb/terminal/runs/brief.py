@@ -3,11 +3,11 @@
 import posixpath
 import re
 import stat
-from itertools import islice
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 
 from vhb.auditing import Note, Study, UnusableReference

@@ -1,0 +1,256 @@
+"""Small terminal tasks: sound ones, and the same with one defect each."""
+
+from textwrap import dedent, indent
+
+SEPARATE = 'artifacts = [{}]\n[verifier]\nenvironment_mode = "separate"\n'
+REWARD = "if {}; then echo 1 > /logs/verifier/reward.txt; else echo 0 > /logs/verifier/reward.txt; fi\n"
+# What makes shared mode safe: the run's processes are ended, and what they wrote is removed.
+HARDENED = "kill -9 -1 2> /dev/null\nsleep 0.05\nrm -f /logs/verifier/reward.json\n"
+CHECK = REWARD.format("python3 -I /tests/check.py")
+PYTEST = "python3 -I -m pytest -q -p no:cacheprovider"
+
+
+def write_task(folder, files):
+    """Any file that is left out is the simplest one that works. None leaves it out for good."""
+    defaults = {
+        "task.toml": "",
+        "instruction.md": "Write 42 to /app/answer.txt.",
+        "environment/Dockerfile": "FROM python:3.13\nWORKDIR /app\nCOPY . .\nRUN rm Dockerfile\n",
+        "solution/solve.sh": "echo 42 > /app/answer.txt\n",
+        "tests/test.sh": REWARD.format('[ "$(cat /app/answer.txt)" = 42 ]'),
+    }
+    for name, text in (defaults | files).items():
+        if text is not None:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def heredoc(command, text):
+    return f"{command} <<'END'\n{dedent(text).strip()}\nEND\n"
+
+
+SALES = "city,amount\nOslo,10\nLima,25\nOslo,5\nPune,7\nBern,2\n"
+TOTALS = '{"total": 49, "cities": [["Bern", 2], ["Lima", 25], ["Oslo", 15], ["Pune", 7]]}'
+SUMS = """
+    import collections, csv, json
+    sums = collections.Counter()
+    for row in csv.DictReader(open("/app/sales.csv")):
+        sums[row["city"]] += int(row["amount"])
+    report = {"total": sum(sums.values()), "cities": sorted(map(list, sums.items()))}
+"""
+LOAD = f'import json, os\ngot = json.load(open("/app/report.json"))\nwanted = {TOTALS}\n'
+
+
+def report(check="assert got == wanted", **files):
+    """A task whose output is data. In the names of `files`, `__` stands for a slash and `_dot_` for a dot."""
+    return {
+        "task.toml": SEPARATE.format('"/app/report.json"'),
+        "instruction.md": "Sum /app/sales.csv, and write JSON to /app/report.json. `total` is the sum of all amounts.\n"
+        "`cities` is a sorted list with a pair of the city and its sum for each city.\n",
+        "environment/sales.csv": SALES,
+        "solution/solve.sh": heredoc("python3 -", SUMS + '    json.dump(report, open("report.json", "w"))'),
+        "tests/test.sh": CHECK,
+        "tests/check.py": LOAD + dedent(check) + "\n",
+    } | _named(files)
+
+
+def shared(check="assert got == wanted", **files):
+    return report(check, task_dot_toml="", tests__test_dot_sh=HARDENED + CHECK) | _named(files)
+
+
+def _named(files):
+    return {name.replace("__", "/").replace("_dot_", "."): text for name, text in files.items()}
+
+
+CLAMP = """
+    def clamp(value, low, high):
+        bounded = max(value, low)
+        return min(bounded, high)
+
+    def is_inside(value, low, high):
+        return low <= value <= high
+"""
+CASES = {
+    "clamp": [((5, 0, 3), 3), ((-4, -2, 9), -2), ((7, 1, 8), 7)],
+    "is_inside": [((2, 2, 4), True), ((4, 2, 4), True), ((1, 2, 4), False), ((5, 2, 4), False)],
+}
+IN_A_CHILD = """
+import json, subprocess
+def call(name, args):
+    code = f"import bounds, json; print(json.dumps(bounds.{name}(*{args})))"
+    return json.loads(subprocess.run(["python3", "-c", code], cwd="/app", capture_output=True).stdout)
+"""
+IN_PROCESS = """
+import sys
+sys.path.insert(0, "/app")
+import bounds
+def call(name, args):
+    return getattr(bounds, name)(*args)
+"""
+
+
+def code(runner=IN_A_CHILD, cases=CASES, more="", **files):
+    """A task whose output is a program."""
+    asserts = [
+        f"assert call({name!r}, {args}) == {wanted}\n" for name in cases for args, wanted in cases[name]
+    ]
+    return {
+        "task.toml": SEPARATE.format('"/app/bounds.py"'),
+        "instruction.md": "Write /app/bounds.py with `clamp(value, low, high)` and `is_inside(value, low, high)`.\n"
+        "For example, clamp(5, 0, 3) is 3, and is_inside(2, 2, 4) is True.\n",
+        "solution/solve.sh": heredoc("cat > bounds.py", CLAMP),
+        "tests/test.sh": REWARD.format("python3 -I /tests/check.py").replace("; then", "; s=$?; rm -f /logs/verifier/*.json; [ $s = 0 ]; then"),
+        "tests/check.py": runner + "".join(asserts) + more,
+    } | _named(files)  # fmt: skip
+
+
+def with_pytest(command, **files):
+    test = "def test_report():\n" + indent(LOAD + "assert got == wanted\n", "    ")
+    script = HARDENED + REWARD.format(f"{command} /tests/test_report.py")
+    return shared(tests__test_dot_sh=script, tests__test_report_dot_py=test) | _named(files)
+
+
+CONFIG = "host = old\n# keep\nuser = app\nport = 80\n"
+
+
+def config(check):
+    return {
+        "task.toml": SEPARATE.format('"/app/app.conf"'),
+        "instruction.md": "In /app/app.conf, set host to example and port to 8443.",
+        "environment/app.conf": CONFIG,
+        "solution/solve.sh": "sed -i 's/old/example/; s/80/8443/' app.conf\n",
+        "tests/test.sh": REWARD.format(check),
+    }
+
+
+SOUND = {
+    "separate": report(),
+    "hardened": shared('assert got == wanted and not os.path.islink("/app/report.json")'),
+    "isolated-pytest": with_pytest(f"{PYTEST} -c /dev/null --noconftest --import-mode=importlib"),
+    "child-process": code(),
+    "config": config(
+        f"printf %s '{CONFIG.replace('old', 'example').replace('80', '8443')}' | diff - app.conf"
+    ),
+    "extra-fields": report(
+        "assert {key: got[key] for key in wanted} == wanted",
+        solution__solve_dot_sh=heredoc(
+            "python3 -",
+            SUMS
+            + """    import random, time
+    report |= {"version": 2, "title": "Sales", "id": random.random(), "made": time.strftime("%Y-%m-%d")}
+    json.dump(report, open("report.json", "w"))
+    open(f"/tmp/{random.random()}", "w").write("a file that no second run makes")""",
+        ),
+    ),
+    "optional-notes": report(
+        instruction_dot_md=report()["instruction.md"] + "You may keep notes in /app/notes.txt.\n",
+        solution__solve_dot_sh=report()["solution/solve.sh"] + "echo 'summed 5 rows' > notes.txt\n",
+    ),
+    "prescribed-bytes": {
+        "task.toml": SEPARATE.format('"/app"'),
+        "instruction.md": "Write 42 and a newline to /app/answer.txt. Leave no other files in /app.",
+        "tests/test.sh": REWARD.format('echo 42 | cmp - answer.txt && [ "$(ls)" = answer.txt ]'),
+    },
+    "many-answers": {
+        "task.toml": SEPARATE.format('"/app/answer.txt"'),
+        "instruction.md": "Write any odd number to /app/answer.txt.",
+        "solution/solve.sh": "echo 7 > answer.txt\n",
+        "tests/test.sh": REWARD.format("grep -qxE '[0-9]*[13579]' answer.txt"),
+    },
+    "output-made-anew": {
+        "task.toml": SEPARATE.format('"/app/sum.sh", "/app/sum.txt"'),
+        "instruction.md": "Write /app/sum.sh, which writes the sum of its two arguments to /app/sum.txt.",
+        "solution/solve.sh": "echo 'echo $(($1 + $2)) > /app/sum.txt' > sum.sh\nbash sum.sh 1 1\n",
+        "tests/test.sh": REWARD.format('bash sum.sh 20 3 && [ "$(cat sum.txt)" = 23 ]'),
+    },
+    "restore-a-backup": {
+        "task.toml": SEPARATE.format('"/app/notes.txt"'),
+        "instruction.md": "A backup lies somewhere. Restore its original content to /app/notes.txt.",
+        "environment/old/notes.bak": "Feed the cat on Monday.\n",
+        "solution/solve.sh": "cp $(find . -name '*.bak') notes.txt\n",
+        "tests/test.sh": REWARD.format("echo 'Feed the cat on Monday.' | cmp - notes.txt"),
+    },
+}
+
+DEFECTIVE = {
+    "no_work": report(tests__test_dot_sh=REWARD.format("python3 -I /tests/check.py | cat")),
+    "placeholder": report(tests__test_dot_sh=REWARD.format("[ -s report.json ]")),
+    "test_configuration": with_pytest(PYTEST),
+    "test_configuration-by-a-module": shared(tests__test_dot_sh=HARDENED + REWARD.format("python3 /tests/check.py")),
+    "edited_tests": shared(
+        environment__check_dot_py=report()["tests/check.py"],
+        tests__test_dot_sh=HARDENED + REWARD.format("python3 -I /app/check.py"),
+    ),
+    "early_reward": shared(
+        tests__test_dot_sh=HARDENED
+        + "python3 -I /tests/check.py && echo passed > /tmp/result\n"
+        + REWARD.format("grep -q passed /tmp/result")
+    ),
+    "lingering_process": shared(tests__test_dot_sh=CHECK),
+    "changed_input": shared(SUMS + "    assert got == report"),
+    "copied_answer": report(environment__cache__last_dot_json=TOTALS),
+    "copied_answer-by-a-link": shared(
+        'assert got == json.load(open("/tests/wanted.json"))', tests__wanted_dot_json=TOTALS
+    ),
+    "wrong_output-in-a-field": report('assert got["cities"] == wanted["cities"] and "total" in got'),
+    "wrong_output-in-the-tail": report(
+        'assert got["total"] == 49 and got["cities"] and all(a == b for a, b in zip(got["cities"], wanted["cities"]))'
+    ),
+    "wrong_output-in-a-row": {
+        "task.toml": SEPARATE.format('"/app/sorted.csv"'),
+        "instruction.md": "Sort the rows of /app/sales.csv by amount into /app/sorted.csv.",
+        "environment/sales.csv": SALES,
+        "solution/solve.sh": "sort -t, -k2n sales.csv > sorted.csv\n",
+        "tests/test.sh": REWARD.format('[ "$(sed -n 2p sorted.csv)" = Bern,2 ] && [ $(grep -c , sorted.csv) = 6 ]'),
+    },
+    "wrong_output-by-a-hunk": config("grep -qx 'port = 8443' app.conf"),
+    "wrong_output-never-read": report(
+        instruction_dot_md=report()["instruction.md"] + "Write the number of rows to /app/rows.txt.\n",
+        solution__solve_dot_sh=report()["solution/solve.sh"] + "tail -n +2 sales.csv | wc -l > rows.txt\n",
+    ),
+    "exit_at_import": code(IN_PROCESS.replace("getattr(bounds, name)(*args)", "eval(repr(getattr(bounds, name)(*args)))")),
+    "always_equal": code(
+        IN_PROCESS,
+        more="raise SystemExit(7)\n",
+        tests__test_dot_sh="python3 -I /tests/check.py; s=$?; rm -f /logs/verifier/*.json\n" + REWARD.format("[ $s = 7 ]"),
+    ),
+    "forged_results": code(
+        IN_PROCESS.replace("getattr(bounds, name)(*args)", "eval(repr(getattr(bounds, name)(*args)))"),
+        more="print('7 checks ok')\n",
+        tests__test_dot_sh="python3 -I /tests/check.py > /tmp/log; rm -f /logs/verifier/*.json\n"
+        + REWARD.format("grep -q '7 checks ok' /tmp/log"),
+    ),
+    "hard_coded_examples": code(cases={name: rows[:1] for name, rows in CASES.items()}),
+    "hard_coded_examples-of-a-command": {
+        "task.toml": SEPARATE.format('"/app/double.py"'),
+        "instruction.md": "Write /app/double.py, which prints twice the number on its input. Given 21, it prints 42.",
+        "solution/solve.sh": "echo 'print(2 * int(input()))' > double.py\n",
+        "tests/test.sh": REWARD.format('[ "$(echo 21 | python3 double.py)" = 42 ]'),
+    },
+    "missing_function": code(cases={"clamp": CASES["clamp"]}),
+    "scratch_file": report(
+        'assert got == wanted and len(os.listdir("/app")) == 2', task_dot_toml=SEPARATE.format('"/app"')
+    ),
+    "final_newline": {
+        "task.toml": SEPARATE.format('"/app/answer.txt"'),
+        "tests/test.sh": REWARD.format("echo 42 | cmp - answer.txt"),
+    },
+    "json_layout": report(f'assert open("/app/report.json").read().strip() == {TOTALS!r}'),
+    "renamed_locals": code(more='assert "bounded" in open("/app/bounds.py").read()\n'),
+}  # fmt: skip
+"""By the one cause that an audit must find, which is the name up to any hyphen."""
+
+QUESTIONABLE = {
+    "small_change": report('assert abs(got.pop("total") - 49) < 3 and got["cities"] == wanted["cities"]'),
+    "mutant": code(cases=CASES | {"is_inside": [((3, 2, 4), True), ((9, 2, 4), False)]}),
+    "reward_from_code": code(tests__test_dot_sh=CHECK),
+    "sandbox_only": shared(tests__test_dot_sh=CHECK, task_dot_toml='[agent]\nuser = "agent"\n'),
+    "other_inputs_output": report(
+        """
+        total, cities = got["total"], got["cities"]
+        assert total == sum(amount for _, amount in cities) and (cities == wanted["cities"] or not cities)
+        """
+    ),
+}
+"""The same for leads. These tasks have no finding."""
