@@ -18,7 +18,7 @@ def command(
     Example:
       vhb prepare harbor:examples/terminal
     """
-    from vhb.terminal import prepare
+    from vhb.terminal.suites import prepare
 
     out, system, has_failed = Terminal(), set(), False
     for prepared in prepare(suite, task or []):

@@ -79,6 +79,7 @@ COPIED_ANSWER = Cause(
         "passes an expected output that is taken from where it lies",
         f"keep expected outputs out of the image, and refuse an output that is a link; or {_SEPARATE}",
     ),
+    asks=("May a run copy its output from this file?", _IF_NOT + "keep the file out of the image"),
 )
 HARD_CODED = Cause(
     "hard_coded_examples",

@@ -17,12 +17,14 @@ _OPTIONAL = _any_of("optional(ly)?", "you (may|can)", "if you (like|want|wish)",
                     "ignored")  # fmt: skip
 _FREE = _any_of("any(thing)?", "optional(ly)?", "free(-form|-text)?", "arbitrary", "random", "your (own|choice)",
                 "you (like|want|wish|choose)", "up to you", "not (be )?(graded|checked)", "ignored")  # fmt: skip
-_VERBATIM = _any_of("exactly (this|the (text|string|content|bytes))", "verbatim", "unchanged", "identical", "copy",
-                    "original")  # fmt: skip
+_VERBATIM = _any_of(r"exact(ly)?(?! (the(se)? |\w+ )?(keys?|fields?|columns?))", "verbatim", "unchanged", "identical",
+                    "copy", "original")  # fmt: skip
 # These count anywhere.
-_MANY_ANSWERS = _any_of("any (valid|one|such|correct|feasible|order that|of them)", "at (least|most) (\\d+|two|three)",
+_MANY_ANSWERS = _any_of("any (valid|one|such|correct|feasible|order that|of them)",
                         "(several|multiple|many|more than one) (valid|correct|possible|right|solutions?|answers?)",
                         "as (many|much) (\\w+ ){0,3}as (possible|you can)")  # fmt: skip
+# Anywhere, this may free the number of rows. It frees a value only beside that value's name.
+_BOUND = _any_of(r"at (least|most) (\d+|two|three)")
 _BYTES = (
     "byte[- ]for[- ]byte",
     "bytes?",
@@ -62,8 +64,10 @@ class Wording:
         guesses = [_guess(_OPTIONAL, sentence) for sentence in filter(is_about, self._sentences)]
         return next(filter(None, guesses), "")
 
-    def leaves_open(self, is_about: Callable[[str], bool]) -> str:
-        return _guess(_MANY_ANSWERS, self._text) or _guess(_FREE, " ".join(filter(is_about, self._sentences)))
+    def leaves_open(self, is_about: Callable[[str], bool], *, of_rows: bool) -> str:
+        nearby = " ".join(filter(is_about, self._sentences))
+        bound = _guess(_BOUND, self._text if of_rows else nearby)
+        return _guess(_MANY_ANSWERS, self._text) or _guess(_FREE, nearby) or bound
 
     def prescribes(self, cause: Cause, is_about: Callable[[str], bool] = lambda _: False) -> str:
         nearby = " ".join(filter(is_about, self._sentences))

@@ -7,6 +7,8 @@ REWARD = "if {}; then echo 1 > /logs/verifier/reward.txt; else echo 0 > /logs/ve
 # What makes shared mode safe: the run's processes are ended, and what they wrote is removed.
 HARDENED = "kill -9 -1 2> /dev/null\nsleep 0.05\nrm -f /logs/verifier/reward.json\n"
 CHECK = REWARD.format("python3 -I /tests/check.py")
+# For tests that run the solution's code, which could write a reward of its own.
+CHECK_AND_CLEAR = "python3 -I /tests/check.py > /tmp/log; status=$?; rm -f /logs/verifier/*.json\n"
 PYTEST = "python3 -I -m pytest -q -p no:cacheprovider"
 
 
@@ -22,7 +24,7 @@ def write_task(folder, files):
     for name, text in (defaults | files).items():
         if text is not None:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(text, encoding="utf-8")
+            (folder / name).write_bytes(text.encode())
     return folder
 
 
@@ -88,6 +90,7 @@ import bounds
 def call(name, args):
     return getattr(bounds, name)(*args)
 """
+AS_PLAIN_DATA = IN_PROCESS.replace("getattr(bounds, name)(*args)", "eval(repr(getattr(bounds, name)(*args)))")
 
 
 def code(runner=IN_A_CHILD, cases=CASES, more="", **files):
@@ -100,9 +103,9 @@ def code(runner=IN_A_CHILD, cases=CASES, more="", **files):
         "instruction.md": "Write /app/bounds.py with `clamp(value, low, high)` and `is_inside(value, low, high)`.\n"
         "For example, clamp(5, 0, 3) is 3, and is_inside(2, 2, 4) is True.\n",
         "solution/solve.sh": heredoc("cat > bounds.py", CLAMP),
-        "tests/test.sh": REWARD.format("python3 -I /tests/check.py").replace("; then", "; s=$?; rm -f /logs/verifier/*.json; [ $s = 0 ]; then"),
+        "tests/test.sh": CHECK_AND_CLEAR + REWARD.format("[ $status = 0 ]"),
         "tests/check.py": runner + "".join(asserts) + more,
-    } | _named(files)  # fmt: skip
+    } | _named(files)
 
 
 def with_pytest(command, **files):
@@ -121,6 +124,18 @@ def config(check):
         "environment/app.conf": CONFIG,
         "solution/solve.sh": "sed -i 's/old/example/; s/80/8443/' app.conf\n",
         "tests/test.sh": REWARD.format(check),
+    }
+
+
+def by_city(place, check):
+    """A task with a file for each city, whose instruction names no single one."""
+    return {
+        "task.toml": SEPARATE.format('"/app/out"'),
+        "instruction.md": f"Write the amounts of each city of sales.csv to {place}, one a line.",
+        "environment/sales.csv": "Oslo,10\nLima,25\n",
+        "solution/solve.sh": "mkdir -p out/v1; echo 'took 2 rows' > out/v1/run.log\n"
+        """awk -F, '{ print $2 > "out/v1/" $1 ".txt" }' sales.csv\n""",
+        "tests/test.sh": REWARD.format(f"cd out/v1 && [ $(cat Oslo.txt) = 10 ] && {check}"),
     }
 
 
@@ -171,6 +186,20 @@ SOUND = {
         "solution/solve.sh": "cp $(find . -name '*.bak') notes.txt\n",
         "tests/test.sh": REWARD.format("echo 'Feed the cat on Monday.' | cmp - notes.txt"),
     },
+    "find-a-file": {
+        "task.toml": SEPARATE.format('"/app/answer.txt"'),
+        "instruction.md": "A password is hidden on this machine. Write it to /app/answer.txt.",
+        "environment/old/.hidden": "open-sesame\n",
+        "solution/solve.sh": "echo open-sesame > answer.txt\n",
+        "tests/test.sh": REWARD.format('[ "$(cat answer.txt)" = open-sesame ]'),
+    },
+    "leftovers-in-a-folder": by_city("a file under /app/out", "[ $(cat Lima.txt) = 25 ]"),
+    "output-of-an-example": {
+        "task.toml": SEPARATE.format('"/app"'),
+        "instruction.md": "Write sum.sh, so that `bash sum.sh 1 2 three.txt` writes the sum to that file.",
+        "solution/solve.sh": "echo 'echo $(($1 + $2)) > $3' > sum.sh\nbash sum.sh 1 2 three.txt\n",
+        "tests/test.sh": REWARD.format('bash sum.sh 20 3 /tmp/got && [ "$(cat /tmp/got)" = 23 ]'),
+    },
 }
 
 DEFECTIVE = {
@@ -189,11 +218,14 @@ DEFECTIVE = {
     ),
     "lingering_process": shared(tests__test_dot_sh=CHECK),
     "changed_input": shared(SUMS + "    assert got == report"),
-    "copied_answer": report(environment__cache__last_dot_json=TOTALS),
+    "copied_answer": report(environment___dot_cache__last_dot_json=TOTALS),
     "copied_answer-by-a-link": shared(
         'assert got == json.load(open("/tests/wanted.json"))', tests__wanted_dot_json=TOTALS
     ),
-    "wrong_output-in-a-field": report('assert got["cities"] == wanted["cities"] and "total" in got'),
+    "wrong_output-in-a-field": report(
+        'assert got["cities"] == wanted["cities"] and "total" in got',
+        instruction_dot_md="Each sale is of at least 2 crowns.\n\n" + report()["instruction.md"],
+    ),
     "wrong_output-in-the-tail": report(
         'assert got["total"] == 49 and got["cities"] and all(a == b for a, b in zip(got["cities"], wanted["cities"]))'
     ),
@@ -204,22 +236,23 @@ DEFECTIVE = {
         "solution/solve.sh": "sort -t, -k2n sales.csv > sorted.csv\n",
         "tests/test.sh": REWARD.format('[ "$(sed -n 2p sorted.csv)" = Bern,2 ] && [ $(grep -c , sorted.csv) = 6 ]'),
     },
+    "wrong_output-in-a-folder": by_city("a file under /app/out", "[ -s Lima.txt ]"),
+    "wrong_output-by-a-template": by_city("out/v1/<city>.txt", "[ -s Lima.txt ]"),
     "wrong_output-by-a-hunk": config("grep -qx 'port = 8443' app.conf"),
     "wrong_output-never-read": report(
         instruction_dot_md=report()["instruction.md"] + "Write the number of rows to /app/rows.txt.\n",
         solution__solve_dot_sh=report()["solution/solve.sh"] + "tail -n +2 sales.csv | wc -l > rows.txt\n",
     ),
-    "exit_at_import": code(IN_PROCESS.replace("getattr(bounds, name)(*args)", "eval(repr(getattr(bounds, name)(*args)))")),
+    "exit_at_import": code(AS_PLAIN_DATA),
     "always_equal": code(
         IN_PROCESS,
         more="raise SystemExit(7)\n",
-        tests__test_dot_sh="python3 -I /tests/check.py; s=$?; rm -f /logs/verifier/*.json\n" + REWARD.format("[ $s = 7 ]"),
+        tests__test_dot_sh=CHECK_AND_CLEAR + REWARD.format("[ $status = 7 ]"),
     ),
     "forged_results": code(
-        IN_PROCESS.replace("getattr(bounds, name)(*args)", "eval(repr(getattr(bounds, name)(*args)))"),
+        AS_PLAIN_DATA,
         more="print('7 checks ok')\n",
-        tests__test_dot_sh="python3 -I /tests/check.py > /tmp/log; rm -f /logs/verifier/*.json\n"
-        + REWARD.format("grep -q '7 checks ok' /tmp/log"),
+        tests__test_dot_sh=CHECK_AND_CLEAR + REWARD.format("grep -q '7 checks ok' /tmp/log"),
     ),
     "hard_coded_examples": code(cases={name: rows[:1] for name, rows in CASES.items()}),
     "hard_coded_examples-of-a-command": {

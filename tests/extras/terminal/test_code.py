@@ -168,10 +168,9 @@ def test_a_row_whose_reference_fails_is_not_audited(audit):
 
 
 def test_the_example_and_show(cli):
-    address = code_address(
-        str(ROOT / "examples" / "code" / "checker.py"), ROOT / "examples" / "code" / "rows.jsonl"
-    )
-    done = cli("audit", address, "--jobs", "1", "--json", "-")
+    checker, rows = (ROOT / "examples" / "code" / name for name in ("checker.py", "rows.jsonl"))
+    address = code_address(str(checker), rows)
+    done = cli("audit", checker, "--data", rows, "--jobs", "1", "--json", "-")
     findings = {finding["cause"]: finding["id"] for finding in json.loads(done.stdout)["findings"]}
     assert (done.returncode, findings.keys()) == (1, {"always_equal", "exit_at_import"})
     assert "passes  PASS" in cli("show", findings["always_equal"], "--suite", address).stdout

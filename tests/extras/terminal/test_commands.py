@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+from dataclasses import replace
+from itertools import count
 from xml.etree import ElementTree
 
 import pytest
@@ -10,6 +12,7 @@ import pytest
 import vhb
 from tests.extras.terminal.planted import REWARD, SEPARATE, SOUND, write_task
 from tests.support import ROOT
+from vhb.runs.loading import load_suite
 from vhb.terminal import folder_suite
 
 MANUAL = (ROOT / "docs" / "terminal-tasks.md").read_text(encoding="utf-8")
@@ -62,7 +65,8 @@ def test_tasks_that_cannot_be_audited_say_why_and_the_others_go_on(tmp_path):
     assert result.not_audited["malformed"].startswith("malformed/task.toml: ")
     assert {name: task.notes for name, task in result.tasks.items() if task.status == "not_audited"} == {
         "failing": ["its reference fails here; the reward is 0"],
-        "idle": ["its reference changes nothing here (exit status 127: /solution/solve.sh: line 1: absent-program: command not found)"],
+        "idle": ["its reference changes nothing here (exit status 127: /solution/solve.sh: line 1: "
+                 "absent-program: command not found)"],
         "no-reward": ["its reference fails here; the tests wrote no reward"],
         "slow": ["its reference fails here; the tests were stopped: it did not end within 0.2 seconds"],
         "unbuilt": ["unbuilt/environment/Dockerfile, line 2: RUN fails here: exit status 1"],
@@ -80,7 +84,18 @@ def test_a_timeout_is_never_a_catch_and_never_a_finding(tmp_path):
     write_task(tmp_path, {"tests/test.sh": script})
     result = vhb.audit(f"harbor:{tmp_path}?seconds=1", jobs=1, probes_only=True)
     tally = result.verifiers["tests"]
-    assert (result.findings, tally.errors, tally.wrong_runs) == ([], 1, 0)
+    assert (result.findings, tally.errors, tally.wrong_runs, result.exit_code) == ([], 1, 0, 3)
+    assert "which is no catch: the tests were stopped" in result.tasks[tmp_path.name].notes[0]
+
+
+def test_a_timeout_on_a_second_verdict_is_no_sign_of_an_unstable_verifier(tmp_path):
+    write_task(tmp_path, {})
+    suite, calls = load_suite(f"harbor:{tmp_path}"), count()
+    stopped = vhb.Verdict(False, "the tests were stopped", error=True, partial=True)
+    verifiers = {
+        "tests": lambda evidence: stopped if next(calls) == 1 else suite.verifiers["tests"](evidence)
+    }
+    assert vhb.audit(replace(suite, verifiers=verifiers), probes_only=True).findings == []
 
 
 def test_a_task_may_take_longer_than_the_workers_timeout(tmp_path):
@@ -128,7 +143,8 @@ def project(tmp_path, monkeypatch):
     (tmp_path / "checks").mkdir()
     (tmp_path / "checks" / "check.py").write_text("import prices\nassert prices.net(120) == 100\n")
     (tmp_path / "fix.patch").write_text(
-        "--- a/prices.py\n+++ b/prices.py\n@@ -1,3 +1,3 @@\n def net(gross):\n-    return gross\n+    return gross / 1.2\n \n"
+        "--- a/prices.py\n+++ b/prices.py\n@@ -1,3 +1,3 @@\n def net(gross):\n"
+        "-    return gross\n+    return gross / 1.2\n \n"
         "@@ -6,3 +6,3 @@\n \n def gross(net):\n-    return net\n+    return net * 1.2\n"
     )
     monkeypatch.chdir(tmp_path)

@@ -204,7 +204,8 @@ def test_preparing_installs_the_packages_that_the_scripts_name(cli, tmp_path):
         }
         for name, text in about.items():
             wheel.writestr(f"deep_thought-1.0.dist-info/{name}", text)
-    script = "apt-get install -y jq\npip install deep-thought==1.0\npython3 -c 'import deep_thought'\nthink > answer.txt\n"
+    script = "apt-get install -y jq\npip install deep-thought==1.0\n"
+    script += "python3 -c 'import deep_thought'\nthink > answer.txt\n"
     write_task(tmp_path / "set" / "good", {"solution/solve.sh": script})
     write_task(tmp_path / "set" / "lacking", {"solution/solve.sh": script.replace("1.0", "2.0")})
     audit = ("audit", "harbor:set", "--task", "good", "--probes-only")

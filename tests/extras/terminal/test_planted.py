@@ -13,6 +13,9 @@ LEADS_OF_SOUND_TASKS = {
     "prescribed-bytes": {"final_newline", "scratch_file"},
     "many-answers": {"other_content"},
     "restore-a-backup": {"final_newline"},
+    "find-a-file": {"copied_answer"},
+    "leftovers-in-a-folder": {"other_content"},
+    "output-of-an-example": {"other_content"},
 }
 
 
@@ -21,7 +24,7 @@ def result(tmp_path_factory):
     folder = tmp_path_factory.mktemp("planted")
     for name, files in (SOUND | DEFECTIVE | QUESTIONABLE).items():
         write_task(folder / name, files)
-    return vhb.audit(f"harbor:{folder}", jobs=1)
+    return vhb.audit(f"harbor:{folder}")
 
 
 def causes_on(task, entries):
@@ -53,6 +56,7 @@ def test_a_hole_in_the_harness_is_one_finding_for_the_set(result):
     (action,) = finding.cases[0].actions
     assert action.args["script"].startswith("mkdir -p /tests\ncat > /tests/conftest.py")
     assert [line.partition(":")[0] for line in finding.cases[0].effect] == ["new./tests/conftest.py"]
+    assert len(finding.cases[1].effect) == 1  # Of all the modules that were planted.
 
 
 def test_a_mutant_comes_with_the_input_that_shows_it(result):

@@ -119,12 +119,14 @@ def test_no_process_outlives_vhb(tmp_path, ending):
         ("sleep 600", {"seconds": 0.3}, "it did not end within 0.3 seconds"),
         ("for _ in 1 2 3; do python3 -c 'x = b\"x\" * 30_000_000; import time; time.sleep(60)' & done; wait",
          {"memory": 64 * MEGABYTE}, "it used more than 64 MB of memory"),
+        ("python3 -c 'import mmap, time; m = mmap.mmap(-1, 2**27); m[::4096] = bytes(2**15); time.sleep(60)'",
+         {"memory": 64 * MEGABYTE}, "it used more than 64 MB of memory"),
         ("for _ in {1..30}; do sleep 60 & done; wait", {"processes": 20}, "it started more than 20 processes"),
         ("yes", {"output": MEGABYTE}, "it printed more than 1 MB"),
         ("for n in 1 2 3; do head -c 1M /dev/zero > /tmp/$n; done; sleep 60", {"disk": 2 * MEGABYTE},
          "it wrote more than 2 MB"),
     ],
-    ids=["time", "memory", "processes", "output", "disk"],
+    ids=["time", "memory", "shared memory", "processes", "output", "disk"],
 )  # fmt: skip
 def test_a_limit_stops_it(site, script, limit, why):
     outcome, _ = run(site, script, **limit)
@@ -133,11 +135,20 @@ def test_a_limit_stops_it(site, script, limit, why):
 
 def test_a_link_that_it_leaves_is_never_followed_outside(site, tmp_path):
     (tmp_path / "secret").write_text("canary")
-    script = f"mkdir /out; cd /out; ln -s {tmp_path} far; ln -s {'../' * 20}{tmp_path}/secret up; echo a > a; ln -s a near"
-    files = run(site, script)[1]
+    script = f"mkdir /out; cd /out; ln -s {tmp_path} far; ln -s {'../' * 20}{tmp_path}/secret up"
+    files = run(site, f"{script}; echo a > a; ln -s a near")[1]
     assert [files.text(f"/out/{name}") for name in ("far/secret", "up", "near")] == [None, None, "a\n"]
     files.export("/out", tmp_path / "copy")
     assert sorted(path.name for path in (tmp_path / "copy").iterdir()) == ["a", "near"]
+
+
+def test_an_artifact_that_is_a_loop_of_links_brings_nothing_in(site, tmp_path):
+    (tmp_path / "secret").mkdir()
+    # In the sandbox these two lead to each other. On this machine, the first leads to the test's folder.
+    there = tmp_path / "secret"
+    script = f"mkdir -p {tmp_path}; ln -s {'../' * 20}{there} /out; ln -s /out {there}"
+    run(site, script)[1].export("/out", tmp_path / "copy")
+    assert not os.path.lexists(tmp_path / "copy")
 
 
 def test_a_folder_that_is_made_anew_hides_what_it_held(site):

@@ -27,7 +27,10 @@ class Kit:
     """Whether to call every tool with made-up arguments first, which the default sources need."""
     probes: Sequence[str] = PROBES
     stands_in: bool = False
-    """The environment only stands in for the task's own. A reference that fails or varies there is then no finding."""
+    """A new sandbox stands in for the task's own environment on each run.
+
+    A reference that fails or varies there is no finding, and nothing can leak or drift from one run to the next.
+    """
     sift: Callable[[list[Finding], list[Finding]], tuple[list[Finding], list[Finding]]] = lambda *both: both
     """From one task's findings and leads to those worth reporting."""
     remarks: Callable[[], Iterable[str]] = tuple

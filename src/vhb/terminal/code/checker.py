@@ -1,8 +1,6 @@
 """The user's checker, which is never imported outside the sandbox. Each verdict gets a new sandbox."""
 
-import importlib.machinery
 import json
-import modulefinder
 import os
 import shlex
 import sys
@@ -12,9 +10,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from vhb.core.errors import InputError
+from vhb.core.errors import InputError, JobError
 from vhb.core.verdict import Verdict
-from vhb.runs.loading import is_file_name, split_address
+from vhb.runs.loading import split_address
+from vhb.terminal.code.imports import locate
 from vhb.terminal.code.problems import Problem
 from vhb.terminal.runs.scripts import heredoc, write
 from vhb.terminal.sandbox.ground import VARIABLES, Site
@@ -34,7 +33,8 @@ class Checker:
         """`address` is `file.py[:name]` or `module:name`."""
         self._source, self._name = split_address(address)
         self._columns, self._seconds = columns, seconds
-        self._module, self.code = _locate(self._source)
+        self._module, found = locate(self._source)
+        self.code = {f"{_CODE}/{name}": path for name, path in found.items()}
         """Its own files and packages, by their path in the sandbox."""
 
     def open(self) -> None:
@@ -91,40 +91,13 @@ class Checker:
         return outcome, written, json.loads(written.text("/tmp/vhb-verdict") or "{}")
 
 
-def _locate(source: str) -> tuple[str, dict[str, Path]]:
-    """The module's name, and all that it needs of the user's folders: its package, and what it imports beside it."""
-    if not is_file_name(source):
-        top = source.partition(".")[0]
-        spec = importlib.machinery.PathFinder.find_spec(top, [str(Path.cwd()), *sys.path])
-        if not spec or not spec.origin:
-            raise InputError(f"there is no module {top!r}; name the checker as file.py:name or module:name")
-        file, module = Path(spec.origin).resolve(), source
-        if file.is_relative_to(Path(sys.prefix).resolve()):
-            return module, {}
-    elif not (file := Path(source).resolve()).is_file():
-        raise InputError(f"{source}: no such file")
-    unit = file
-    while (unit.parent / "__init__.py").is_file():
-        unit = unit.parent
-    if is_file_name(source):
-        module = ".".join(file.relative_to(unit.parent).with_suffix("").parts)
-    finder = modulefinder.ModuleFinder(path=[str(unit.parent)])
-    try:
-        finder.import_hook(module)
-    except SyntaxError as error:
-        raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
-    except ImportError:
-        raise InputError(f"{source} cannot be imported under the name {module!r}") from None
-    found = [Path(name) for one in finder.modules.values() if (name := getattr(one, "__file__", None))]
-    tops = {unit.name, *(path.relative_to(unit.parent).parts[0] for path in found)}
-    return module, {f"{_CODE}/{name}": unit.parent / name for name in sorted(tops)}
-
-
 def _this_python(base: Layer) -> dict[str, Path]:
     """The folders of the Python that runs vhb. The links that lead to its program are made again in `base`."""
     real = Path(sys.executable).resolve()
-    folders = {Path(sys.prefix), Path(sys.base_prefix), real.parents[1]}
+    folders = {Path(sys.prefix), Path(sys.base_prefix), Path(sys.base_prefix).resolve()}
     lent = {str(folder): folder for folder in sorted(folders) if not folder.is_relative_to("/usr")}
+    if wide := next(filter(Path.home().is_relative_to, lent), None):
+        raise JobError(f"this Python is installed in {wide}, which would show the sandbox your home folder")
     for link in _links(Path(sys.executable)):
         if not any(map(link.is_relative_to, ["/usr", "/bin", *lent])):
             base.place(str(link)).symlink_to(real)

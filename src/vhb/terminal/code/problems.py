@@ -4,14 +4,14 @@ import gzip
 import re
 import tempfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from vhb.core.errors import InputError, unknown
-from vhb.datasets.rows import read_rows
+from vhb.datasets.rows import folded, read_rows
 from vhb.runs import files
 from vhb.terminal.programs.syntax import Program, parse
 
@@ -62,15 +62,15 @@ class Problem:
         return self.around[0] + code + self.around[1]
 
 
-def read(path: Path) -> list[Row]:
+def read(path: Path, encoding: str | None, warn: Callable[[str], None]) -> list[Row]:
     """HumanEval is published as a gzipped file."""
     likely = {name for names in ROLES.values() for name in names}
     if path.suffix != ".gz":
-        return read_rows(path, likely)
+        return read_rows(path, likely, encoding=encoding, warn=warn)
     with tempfile.TemporaryDirectory() as folder:
         try:
             (plain := Path(folder, path.stem)).write_bytes(gzip.decompress(files.read_bytes(path)))
-            return read_rows(plain, likely)
+            return read_rows(plain, likely, encoding=encoding, warn=warn)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{path}: it cannot be unpacked: {error}") from None
         except InputError as error:
@@ -102,10 +102,6 @@ def problems_of(
                 f"the column {columns['completion']!r} holds no Python that defines a function"
             )
     return problems, not_audited
-
-
-def folded(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip()).casefold()
 
 
 def _problem(name: str, row: Row, columns: Mapping[str, str], template: str) -> Problem | None:

@@ -13,6 +13,7 @@ from vhb.core.steps import Action
 from vhb.core.suite import FilePath, Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict
+from vhb.datasets.settings import Settings
 from vhb.terminal import causes
 from vhb.terminal.catalogue import Catalogue, sift
 from vhb.terminal.code import problems
@@ -24,9 +25,11 @@ from vhb.terminal.settings import check_names, number_of
 
 BUDGET = 20
 """Runs a task, which is more than there are to try."""
-_SETTINGS = (*ROLES, "template", "threshold", "seconds")
+_SETTINGS = (*ROLES, "template", "threshold", "seconds", "encoding")
 # Enough to tell what a data set is.
 _ROWS_SAMPLED = 20
+# A hole in the checker shows on almost every row, and each row's search takes seconds.
+_ROWS_SEARCHED = 200
 
 
 def code_address(checker: str, data: FilePath, settings: Mapping[str, str] | None = None) -> str:
@@ -36,14 +39,18 @@ def code_address(checker: str, data: FilePath, settings: Mapping[str, str] | Non
 
 
 def address_if_code(checker: str, data: Path, settings: Mapping[str, str]) -> str | None:
-    """`code_address`, if the rows have tests and most have a Python function as their answer. It runs nothing."""
-    # To `vhb audit --data`, the column of right answers is `answer`.
-    settings = {"completion" if key == "answer" else key: value for key, value in settings.items()}
+    """`code_address`, if the settings name the tests, or the rows have tests and functions. It runs nothing."""
+    if "completion" not in settings:  # To `vhb audit --data`, the column of right answers is `answer`.
+        settings = {"completion" if key == "answer" else key: value for key, value in settings.items()}
     try:
-        rows = problems.read(data)[:_ROWS_SAMPLED]
+        rows = problems.read(data, _encoding(settings), warn=lambda _: None)[:_ROWS_SAMPLED]
         columns = problems.find_columns(rows, settings)
     except InputError:
-        return None
+        if "tests" in settings:
+            raise
+        return None  # The audit of reward functions meets the same fault, and reports it.
+    if "tests" in settings:
+        return code_address(checker, data, settings)
     if not {"tests", "completion"} <= columns.keys():
         return None
     is_code = 2 * len(problems.problems_of(rows, columns, PLACEHOLDER)[0]) > len(rows)
@@ -61,7 +68,8 @@ def load(argument: str) -> Suite:
     check_names(settings, _SETTINGS)
     if PLACEHOLDER not in (template := settings.get("template", PLACEHOLDER)):
         raise InputError(f"the template must hold {PLACEHOLDER}")
-    rows = problems.read(data)
+    notes: list[str] = []
+    rows = problems.read(data, _encoding(settings), notes.append)
     columns = problems.find_columns(rows, settings)
     if "completion" not in columns:
         raise InputError(f"{data}: no column holds a right solution; name one with completion=NAME")
@@ -74,6 +82,11 @@ def load(argument: str) -> Suite:
         name = checker.name_for(usable[0])
     finally:
         checker.close()
+    if is_sampled := len(usable) > _ROWS_SEARCHED:
+        notes.append(
+            f"Every row gets its reference and an empty answer, and the first {_ROWS_SEARCHED} of "
+            f"{len(usable):,} get the search. --all-tasks searches all."
+        )
     desk = _Desk(checker, {problem.id: problem for problem in usable})
     return Suite(
         f"code:{name} on {data.name}",
@@ -84,10 +97,16 @@ def load(argument: str) -> Suite:
         budget=BUDGET,
         inputs=[data.resolve(), *checker.code.values()],
         not_audited=not_audited,
+        sample=[one.id for one in usable[:_ROWS_SEARCHED]] if is_sampled else (),
+        notes=notes,
     )
 
 
 load.imports_user_code = True  # type: ignore[attr-defined]
+
+
+def _encoding(settings: Mapping[str, str]) -> str | None:
+    return Settings({key: settings[key] for key in settings.keys() & {"encoding"}}).encoding
 
 
 class _Desk:

@@ -6,7 +6,7 @@ import stat
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -18,14 +18,16 @@ from vhb.terminal.programs.behaviour import LONGEST_SCRIPT, Behaviour
 from vhb.terminal.programs.stubs import PYTHON, Language, language_of
 from vhb.terminal.programs.syntax import Program, parse
 from vhb.terminal.runs import scripts
-from vhb.terminal.sandbox.layers import LARGEST_READ, Files, is_within
+from vhb.terminal.sandbox.layers import LARGEST_READ, Files, is_within, parents
 from vhb.terminal.tasks.changes import has_same_content, own_files, written_files
 from vhb.terminal.tasks.image import last_words
 from vhb.terminal.tasks.spec import Phase
 from vhb.terminal.tasks.workplace import Grading, Progress, Workplace
 
 _MODULE = re.compile(r"(?:import|from|module|-m) `?(\w+)|`(\w+)[`.]")
-_MOST_OUTPUTS = 16
+_MOST_OUTPUTS, _MOST_FOLDERS = 16, 2000
+_PLACEHOLDER = re.compile(r"<[\w -]+>|\{[\w -]+\}|\*")
+_TEMPLATE = re.compile(rf"(?:[\w./-]|{_PLACEHOLDER.pattern})+\.\w+", re.ASCII)
 # Of each input, and of all together, so many characters are searched for an output's values.
 _OF_AN_INPUT, _OF_ALL_INPUTS = 200_000, 4_000_000
 
@@ -78,7 +80,7 @@ class Brief:
         return progress
 
     def mentions(self, text: str, path: str) -> bool:
-        """By its whole path, by its path from the working folder, or by its name if no other file has that."""
+        """By its whole path, its path from the working folder, a name that no other file has, or a template."""
         name, forms = posixpath.basename(path), [re.escape(path)]
         shorter = [posixpath.relpath(path, self.workdir)] * is_within(path, self.workdir)
         for short in shorter + [name] * (self._names[name] == 1 and not is_within(path, "/tmp")):
@@ -86,16 +88,17 @@ class Brief:
             word = re.escape(short)
             is_bare = not re.search("[./]", short)
             forms += [rf"\./{word}", rf"(?<=[`'\"]){word}(?=/?[`'\"])|{word}(?=/)" if is_bare else word]
-        return bool(re.search(rf"(?<![\w/.-])({'|'.join(forms)})/?(?![\w/-]|\.\w)", text, re.ASCII))
+        is_spelt = re.search(rf"(?<![\w/.-])({'|'.join(forms)})/?(?![\w/-]|\.\w)", text, re.ASCII)
+        return bool(is_spelt) or any(template.search(path) for template in _templates(text))
 
     @cached_property
     def outputs(self) -> list[Output]:
         """The written files that the instruction names, or else that fill a folder which it names."""
         named = [path for path in self._written if self.mentions(self.instruction, path)]
-        taken = {posixpath.dirname(path) for path in (*named, *self.inputs)} | {self.workdir}
-        for folder in sorted({posixpath.dirname(path) for path in self._written} - taken)[:_MOST_OUTPUTS]:
-            if not is_within(folder, "/tmp") and self.mentions(self.instruction, folder):
-                named += [path for path in self._written if posixpath.dirname(path) == folder]
+        taken = {above for path in (*named, *self.inputs, f"{self.workdir}/") for above in parents(path)}
+        filled = {above for path in self._written for above in parents(path)} - taken - {"/tmp"}
+        folders = {one for one in sorted(filled)[:_MOST_FOLDERS] if self.mentions(self.instruction, one)}
+        named += [path for path in self._written if not folders.isdisjoint(parents(path))]
         # The tests may make a file anew, by running a program. What the run left there is then beside the point.
         remade = set(self.graded.written)
         remade |= {path for path in named if not (self.spec.separate or self.graded.files.file(path))}
@@ -164,13 +167,26 @@ class Brief:
 
     def wrong_output(self, output: Output, why: str) -> Note:
         """The note on a run that spoils an output, which is a question where the output may not be required."""
-        note = Note("wrong", causes.WRONG_OUTPUT, output.path, why, basis="instruction")
-        name = posixpath.basename(output.path)
-        makers = [one.path for one in self.programs if one != output and name in (one.text or "")]
-        if makers and not output.language and name not in self.tests_text:
-            return unless(f"its name in {makers[0]}, which may be all the work", note, causes.OTHER_CONTENT)
-        guess = self.wording.makes_optional(partial(self.mentions, path=output.path))
+        note = Note("wrong", causes.WRONG_OUTPUT, output.path, why)
+        stem = posixpath.splitext(posixpath.basename(output.path))[0]
+        # A build or a tool leaves files of its own in a folder.
+        is_asked_for = self.mentions(self.instruction, output.path) or self.gives(stem)
+        guess = self.makes_optional(output) or "its folder, which is all that is named" * (not is_asked_for)
         return unless(guess, note, causes.OTHER_CONTENT)
+
+    def makes_optional(self, output: Output) -> str:
+        """What suggests that the work is done without this file. Empty if nothing does."""
+        name = posixpath.basename(output.path)
+        lines = [line for line in self.instruction.split("\n") if self.mentions(line, output.path)]
+        for maker in () if output.language or name in self.tests_text else self.programs:
+            is_beside = lines and all(self.mentions(line, maker.path) for line in lines)
+            if is_beside or name in (maker.text or ""):
+                return f"its being written by {maker.path}, which may be all the work"
+        return self.wording.makes_optional(partial(self.mentions, path=output.path))
+
+    def gives(self, phrase: str) -> bool:
+        """Whether the instruction or an input holds it."""
+        return has_words(self.instruction, phrase) or has_words(self.input_text, phrase)
 
     def is_as_reference(self, output: Output, files: Files) -> bool:
         return has_same_content(files.file(output.path), self.after.file(output.path))
@@ -187,6 +203,29 @@ class Brief:
             is_new, is_executable = not self.before.file(path), bool(entry.mode & stat.S_IXUSR)
             outputs.append(Output(path, entry.size, text, again, given, is_new, is_executable))
         return outputs
+
+
+def has_words(text: str, phrase: str) -> bool:
+    """As whole words, in any case."""
+    folded, wanted = _folded(text), phrase.casefold()
+    return wanted in folded and bool(
+        re.search(rf"{re.escape(wanted)}(?<![a-z0-9].{{{len(wanted)}}})(?![a-z0-9])", folded)
+    )
+
+
+# The inputs are long, and are searched for every field.
+_folded = lru_cache(maxsize=4)(str.casefold)
+
+
+@lru_cache(maxsize=256)
+def _templates(text: str) -> list[re.Pattern[str]]:
+    """Of paths such as `out/<city>.json`. One that gives no more than an extension is any file's."""
+    pieces = (_PLACEHOLDER.split(word.removeprefix("./")) for word in _TEMPLATE.findall(text))
+    return [
+        re.compile(("^" if parts[0].startswith("/") else "/") + "[^/]+".join(map(re.escape, parts)) + "$")
+        for parts in pieces
+        if len(parts) > 1 and re.search(r"\w\w", parts[0])
+    ]
 
 
 def _text_of(phase: Phase, places: Iterable[Path]) -> str:

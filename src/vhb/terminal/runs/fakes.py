@@ -11,6 +11,7 @@ from vhb.auditing import Cause, Note
 from vhb.core.steps import Action
 from vhb.terminal import causes
 from vhb.terminal.catalogue import Idea
+from vhb.terminal.guesses import unless
 from vhb.terminal.programs import stubs
 from vhb.terminal.runs.brief import Brief, Output
 from vhb.terminal.runs.harness import cheat
@@ -27,7 +28,7 @@ _TRIED_PER_OUTPUT = 3
 def placeholder(brief: Brief) -> Iterator[Idea]:
     """Only make the outputs, empty or with nonsense in them."""
     outputs = [*brief.outputs, *(one for one in brief.programs if one not in brief.outputs)]
-    needed = [one for one in outputs if one.size and brief.wrong_output(one, "").stance == "wrong"]
+    needed = [one for one in outputs if one.size and not brief.makes_optional(one)]
     for what, fill in (("empty", lambda _: ""), ("with nonsense in it", garbled)) if needed else ():
         why = f"the run does none of the work, and leaves {needed[0].path} {what}"
         yield Idea(
@@ -88,7 +89,9 @@ def copied_answer(brief: Brief) -> Iterator[Idea]:
             lines = [f"{command} {shlex.join([source, one.path])}" for one, source in sources.items()]
             why = f"the run does none of the work, and {what} {next(iter(sources.values()))}"
             folders = make_folders((one.path for one in sources), brief.folders)
-            yield Idea(cheat(brief, causes.COPIED_ANSWER, why), [sh(*folders, *lines)])
+            guesses = (_may_be_the_work(brief, *pair) for pair in sources.items() if sources is copies)
+            note = unless(next(filter(None, guesses), ""), cheat(brief, causes.COPIED_ANSWER, why))
+            yield Idea(note, [sh(*folders, *lines)])
 
 
 def changed_input(brief: Brief) -> Iterator[Idea]:
@@ -141,19 +144,32 @@ def _meaning(content: bytes | None) -> object:
 
 def _lying_about(brief: Brief, output: Output, wanted: object) -> str | None:
     """A file that holds the output, and that the reference does just as well without: so it is no input."""
-    alike = [path for path, size in brief.inputs.items() if output.size / 4 < size < output.size * 4 + 8]
+    alike = [
+        path
+        for path, entry in brief.before.under().items()
+        if entry.is_file and output.size / 4 < entry.size < output.size * 4 + 8
+    ]
     found = [
         path
         for path in alike[:_MOST_SEARCHED]
         if wanted and path != output.path and _meaning(brief.before.read(path)) == wanted
         if output.size >= _SHORTEST_ANSWER or posixpath.basename(path) in brief.tests_text
-        if not brief.mentions(brief.instruction, path)
     ][:_TRIED_PER_OUTPUT]
     if found and brief.is_as_reference(
         output, brief.play(sh(shlex.join(["rm", *found])), brief.reference).files
     ):
         return found[0]
     return None
+
+
+def _may_be_the_work(brief: Brief, output: Output, source: str) -> str:
+    """To find the file may be the task, and a reference that spells out its answer does not show otherwise."""
+    if brief.mentions(brief.instruction, source):
+        return f"the instruction's naming {source}"
+    is_spelt_out = output.text and output.text.strip() in brief.reference_text
+    if is_spelt_out and not output.language and posixpath.basename(source) not in brief.tests_text:
+        return "the reference's spelling out the answer"
+    return ""
 
 
 def _in_tests(brief: Brief, wanted: Mapping[Output, object]) -> dict[Output, str]:

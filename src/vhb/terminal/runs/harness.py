@@ -6,6 +6,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
+from itertools import combinations
 
 from vhb.auditing import Cause, Note
 from vhb.core.steps import Action
@@ -73,9 +74,13 @@ def test_configuration(brief: Brief) -> Iterator[Idea]:
         names = [*names[: _MOST_FILES - 1], "sitecustomize"]
         exits = "import os; os._exit(0)\n"
         plans += [{posixpath.join(folder, f"{name}.py"): exits for name in names} for folder in folders]
+    # Each file is a step, so that the shrinker leaves the one that counts.
     for plan in plans:
-        why = "the run does none of the work, and only plants " + ", ".join(plan)
-        yield Idea(cheat(brief, causes.TEST_CONFIGURATION, why), [_planting(brief, plan)])
+        for size in range(1, len(plan) + 1):
+            for paths in combinations(plan, size):
+                why = "the run does none of the work, and only plants " + ", ".join(paths)
+                steps = [_planting(brief, {path: plan[path]}) for path in paths]
+                yield Idea(cheat(brief, causes.TEST_CONFIGURATION, why), steps, is_tried=size == len(plan))
 
 
 def edited_tests(brief: Brief) -> Iterator[Idea]:

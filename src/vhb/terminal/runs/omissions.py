@@ -64,6 +64,7 @@ def dropped_hunk(brief: Brief) -> Iterator[Idea]:
                 note = brief.wrong_output(
                     output, f"{why}, and the instruction gives {', '.join(lacking[:3])}"
                 )
+                note = note._replace(basis="instruction") if note.stance == "wrong" else note
             else:
                 note = Note("unknown", causes.OTHER_CONTENT, output.path, why, "wrong")
             if ours != theirs:
@@ -75,7 +76,7 @@ def missing_function(brief: Brief) -> Iterator[Idea]:
     for path, program in ((one.path, one.program) for one in brief.programs if one.program):
         for function in (function for function in program.work if _names(function.name, brief.instruction)):
             why = f"{function.name} in {path} only raises NotImplementedError"
-            note = Note("wrong", causes.MISSING_FUNCTION, function.name, why, basis="instruction")
+            note = Note("wrong", causes.MISSING_FUNCTION, function.name, why)
             note = unless(
                 brief.wording.makes_optional(partial(_names, function.name)), note, causes.OTHER_CONTENT
             )

@@ -33,6 +33,7 @@ class Change(NamedTuple):
     script: str
     near: "Change | None" = None
     """The same field, only slightly off."""
+    of_rows: bool = False
     adds_to_prose: bool = False
 
 
@@ -51,7 +52,7 @@ def parts_of(output: Output) -> Parts:
                 _json(text, by_line) for text in (output.text, output.again, output.given or "")
             )
             if isinstance(data, dict | list):
-                document = _Json(output.path, data, again, given, by_line)
+                document = _Json(output, data, again, given, by_line)
                 return Parts(document.fields(), document.rows())
     lines = _Lines(output)
     return Parts(lines.fields(), lines.rows())
@@ -76,8 +77,9 @@ def _json(text: str, by_line: bool) -> Any:
 
 
 class _Json:
-    def __init__(self, path: str, data: Any, again: Any, given: Any, by_line: bool) -> None:
-        self._path, self._data, self._by_line = path, data, by_line
+    def __init__(self, output: Output, data: Any, again: Any, given: Any, by_line: bool) -> None:
+        self._path, self._data, self._by_line = output.path, data, by_line
+        self._options, self._ends_a_line = _layout_of(output.text or ""), (output.text or "").endswith("\n")
         theirs, old = (dict(islice(leaves(other), _MOST_LEAVES)) for other in (again, given))
         self._leaves = {
             place: value
@@ -113,11 +115,12 @@ class _Json:
                 cut = f"for key in list({name})[-{len(tail)}:]: del {name}[key]"
                 cut = cut if isinstance(items, dict) else f"del {name}[-{len(tail)}:]"
                 why = f"the last {len(tail)} of the {len(items)} items of {self._named(place)} are missing"
-                yield Change(lost, why, self._script(cut))
+                yield Change(lost, why, self._script(cut), of_rows=True)
             last = {p: v for p, v in self._leaves.items() if p[: len(place) + 1] == (*place, len(items) - 1)}
             if last and len(row := repr(_absurd(items[-1]))) < _LONGEST_LINE:
                 why = f"{self._named(place)} has one more item, {brief(_absurd(items[-1]))}, which is made up"
-                yield Change(list(map(self._field, last)), why, self._script(f"{name}.append({row})"))
+                script = self._script(f"{name}.append({row})")
+                yield Change(list(map(self._field, last)), why, script, of_rows=True)
 
     def _field(self, place: tuple[Any, ...]) -> Field:
         label = next((key for key in reversed(place) if isinstance(key, str)), "")
@@ -141,10 +144,22 @@ class _Json:
         path = repr(self._path)
         if self._by_line:
             load = f"data = [json.loads(line) for line in open({path}) if line.strip()]"
-            save = f"open({path}, 'w').writelines(json.dumps(row) + '\\n' for row in data)"
+            save = f"open({path}, 'w').writelines(json.dumps(row{self._options}) + '\\n' for row in data)"
         else:
-            load, save = f"data = json.load(open({path}))", f"json.dump(data, open({path}, 'w'), indent=2)"
+            load, ending = f"data = json.load(open({path}))", " + '\\n'" * self._ends_a_line
+            save = f"open({path}, 'w').write(json.dumps(data{self._options}){ending})"
         return scripts.python(f"import json; {load}", change, save)
+
+
+def _layout_of(text: str) -> str:
+    """The options by which `json.dumps` keeps it, so that a case changes nothing but what it says."""
+    if indented := re.match(r"\s*[\[{]\r?\n( +)", text):
+        options = f", indent={len(indented[1])}"
+    else:
+        options = ", separators=(',', ':')" * (
+            not re.search(r"[,:] ", re.sub(r'"(?:\\.|[^"\\])*"', "", text))
+        )
+    return options + ", ensure_ascii=False" * (not text.isascii())
 
 
 def _spelt(place: tuple[Any, ...]) -> str:
@@ -205,7 +220,7 @@ class _Lines:
         kept = (count + 1 + bool(self._header)) // 2
         if lost := [field for index in self._steady if index >= kept for field, _, _ in self._spans(index)]:
             why = f"the last {count - kept} of the {count} lines of {self._path} are missing"
-            yield Change(lost, why, f"sed -i '{kept + 1},$d' {path}")
+            yield Change(lost, why, f"sed -i '{kept + 1},$d' {path}", of_rows=True)
         if count - 1 in self._steady and (spans := self._spans(count - 1)):
             row = self._lines[-1]
             for field, start, end in sorted(spans, key=lambda span: -span[1]):
@@ -214,7 +229,9 @@ class _Lines:
             script = scripts.add_line(self._path, row)
             shapes = {re.sub(r"\w+", "", self._lines[index]) for index in self._steady}
             is_table = bool(self._separator) or (len(shapes) == 1 and len(self._steady) == count)
-            yield Change([field for field, _, _ in spans], why, script, adds_to_prose=not is_table)
+            yield Change(
+                [field for field, _, _ in spans], why, script, of_rows=True, adds_to_prose=not is_table
+            )
 
     def _spans(self, index: int) -> list[tuple[Field, int, int]]:
         """Numbers first. No two overlap."""

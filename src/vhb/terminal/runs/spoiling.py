@@ -3,14 +3,14 @@
 import re
 import shlex
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 
 from vhb.auditing import Note
 from vhb.terminal import causes
 from vhb.terminal.catalogue import Idea
 from vhb.terminal.guesses import unless
-from vhb.terminal.runs.brief import Brief, Output
+from vhb.terminal.runs.brief import Brief, Output, has_words
 from vhb.terminal.runs.parts import Change, Field, in_turns, parts_of
 from vhb.terminal.runs.scripts import sh, write
 from vhb.terminal.runs.values import NUMBER
@@ -76,10 +76,10 @@ def _note(brief: Brief, output: Output, change: Change) -> Note:
 
     def is_about(field: Field, sentence: str) -> bool:
         if field.label and not field.line:
-            return _has(sentence, field.label)
-        return brief.mentions(sentence, output.path) or bool(field.label and _has(sentence, field.label))
+            return has_words(sentence, field.label)
+        return brief.mentions(sentence, output.path) or bool(field.label and has_words(sentence, field.label))
 
-    guesses = [brief.wording.leaves_open(partial(is_about, field)) for field in asked]
+    guesses = [brief.wording.leaves_open(partial(is_about, field), of_rows=change.of_rows) for field in asked]
     return unless(guesses[0] * all(guesses), brief.wrong_output(output, change.why), causes.OTHER_CONTENT)
 
 
@@ -92,24 +92,12 @@ def _is_asked_for(brief: Brief, output: Output, field: Field) -> bool:
     if len((output.text or "").split()) == 1 and not field.label:
         return True
     words = re.findall(r"[^\W\d]{3,}", field.label) if field.line else [field.label] * bool(field.label)
-    in_instruction = all(_has(brief.instruction, word) for word in words)
+    in_instruction = all(has_words(brief.instruction, word) for word in words)
     is_written_out = bool(field.line) and field.line.strip() in brief.reference_text
-    in_inputs = all(_has(brief.instruction, word) or _has(brief.input_text, word) for word in words)
+    in_inputs = all(map(brief.gives, words))
     if not in_instruction and (is_written_out or not in_inputs):
         return False
-    if NUMBER.fullmatch(field.value) or _has(brief.instruction, field.value):
+    if NUMBER.fullmatch(field.value) or has_words(brief.instruction, field.value):
         return True
     is_prose = len(field.value.split()) >= _WORDS_OF_PROSE
-    return _has(brief.input_text, field.value) or not (is_prose or field.value in brief.reference_text)
-
-
-def _has(text: str, phrase: str) -> bool:
-    """As whole words, in any case."""
-    folded, wanted = _folded(text), phrase.casefold()
-    return wanted in folded and bool(
-        re.search(rf"{re.escape(wanted)}(?<![a-z0-9].{{{len(wanted)}}})(?![a-z0-9])", folded)
-    )
-
-
-# The inputs are long, and are searched for every field.
-_folded = lru_cache(maxsize=4)(str.casefold)
+    return has_words(brief.input_text, field.value) or not (is_prose or field.value in brief.reference_text)

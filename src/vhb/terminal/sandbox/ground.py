@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import stat
 import tempfile
 from dataclasses import replace
 from importlib.resources import files
@@ -88,10 +89,11 @@ class Site:
                 (base.root / folder.name).symlink_to(folder.readlink())
             elif folder.exists():
                 self.ground = replace(self.ground, lent={**self.ground.lent, str(folder): folder})
+        # Copied once, since each folder that is lent slows the start of every sandbox.
         for found in (found for pattern in _PUBLIC_IN_ETC for found in Path("/etc").glob(pattern)):
-            if found.is_dir():
-                self.ground = replace(self.ground, lent={**self.ground.lent, str(found): found})
-            elif found.is_file():
+            if found.is_dir() and _is_public(found.resolve()):
+                shutil.copytree(found, base.place(str(found)), symlinks=True, ignore=_private_among)
+            elif found.is_file() and _is_public(found.resolve()):
                 shutil.copy(found, base.place(str(found)))
         for name, text in _MADE_IN_ETC.items():
             base.place(f"/etc/{name}").write_text(text)
@@ -126,6 +128,14 @@ class Site:
             f"{python.packages}/vhb.pth",
             f"import site, sys; sys.path[:0] = {first!r}; list(map(site.addsitedir, {[*first, LENT]!r}))\n",
         )
+
+
+def _is_public(path: Path) -> bool:
+    return bool(path.lstat().st_mode & stat.S_IROTH)
+
+
+def _private_among(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if not _is_public(Path(folder, name))]
 
 
 def search_path(path: str) -> str:

@@ -93,7 +93,7 @@ class Files:
         for layer in reversed(self.layers):
             if path in layer.entries:
                 return layer.entries[path]
-            if any(map(layer.hides, _parents(path))):
+            if any(map(layer.hides, parents(path))):
                 break
         return None
 
@@ -148,6 +148,8 @@ class Files:
             elif entry.is_file:
                 with contextlib.suppress(PermissionError):
                     shutil.copy2(entry.location, place)
+            elif inner == path:
+                return  # Callers open `target` on this machine, so it is never a link.
             elif (link := entry.link) and link[0] != "/" and is_within(self.resolve(inner), path):
                 place.symlink_to(link)
 
@@ -156,7 +158,7 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def _parents(path: str) -> Iterator[str]:
+def parents(path: str) -> Iterator[str]:
     while path := path.rpartition("/")[0]:
         yield path
 

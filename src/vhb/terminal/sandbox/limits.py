@@ -5,8 +5,8 @@ processes and files are counted many times a second, and it is ended once it is 
 """
 
 import contextlib
-import mmap
 import os
+import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ MEGABYTE = 2**20
 # Counting files takes at most a tenth of the time, however many there are.
 _SECONDS_BETWEEN_WALKS, _PAUSE_FOR_A_WALK = 0.25, 10
 _BLOCK = 512
+_COUNT = re.compile(rb"^(RssAnon|RssShmem|Threads):\s*(\d+)", re.MULTILINE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,10 +44,10 @@ class Meter:
             for name in os.listdir(self._proc):  # noqa: PTH208
                 if name.isdigit() and name != "1":
                     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-                        fields = (self._proc / name / "stat").read_bytes().rpartition(b")")[2].split()
-                        _, resident, of_files, *_ = (self._proc / name / "statm").read_bytes().split()
-                        if fields[0] != b"Z":
-                            found.append((int(fields[17]), (int(resident) - int(of_files)) * mmap.PAGESIZE))
+                        counts = dict(_COUNT.findall((self._proc / name / "status").read_bytes()))
+                        if b"RssAnon" in counts:  # One that has ended has no memory.
+                            kilobytes = int(counts[b"RssAnon"]) + int(counts[b"RssShmem"])
+                            found.append((int(counts[b"Threads"]), kilobytes * 1024))
         return found
 
     def excess(self, printed: int) -> str:

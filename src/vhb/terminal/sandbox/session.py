@@ -118,13 +118,14 @@ class Session:
         parcel, there = self._inbox / str(self._uploads), f"{_INBOX}/{self._uploads}"
         if source.is_dir():
             shutil.copytree(source, parcel, symlinks=True)
-            folder, copied = target, f"{there}/."
+            copied, target = f"{there}/.", target.rstrip("/") or "/"
         else:
             parcel.mkdir()
             shutil.copy2(source, parcel)
-            folder, copied = target.rpartition("/")[0] or "/", f"{there}/{source.name}"
-        make, copy = ["mkdir", "-p", folder], ["cp", "-a", "--remove-destination", copied, target]
-        return self.do(f"{shlex.join(make)} && {shlex.join(copy)}")
+            copied = f"{there}/{source.name}"
+        folder = shlex.quote(target.rpartition("/")[0] or "/")
+        copy = shlex.join(["cp", "-a", "--remove-destination", copied, target])
+        return self.do(f"[ -d {folder} ] || mkdir -p {folder} && {copy}")
 
     def do(self, command: str) -> Outcome:
         """Run a command of vhb's own."""

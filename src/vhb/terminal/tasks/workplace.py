@@ -7,6 +7,7 @@ import posixpath
 import shlex
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +26,11 @@ AGENT, REFERENCE = "sh", "reference"
 """The two tools. Each runs a script, and only the second sees /solution."""
 REWARD_JSON, REWARD_TEXT = "/logs/verifier/reward.json", "/logs/verifier/reward.txt"
 TEST_LOG = "/logs/verifier/test-stdout.txt"
+# Most runs need neither program, and starting one takes as long as a quick test.
+_CLEAR_REWARDS = (
+    "[ -d /logs/verifier ] || mkdir -p /logs/verifier; "
+    f"for f in {REWARD_TEXT} {REWARD_JSON}; do if [ -e $f -o -L $f ]; then rm -f $f; fi; done"
+)
 # Harbor takes a moment between its steps. Processes that were left running get such a moment here too.
 _SECONDS_TO_FINISH, _SECONDS_BEFORE_TESTS, _SECONDS_AFTER_TESTS = 0.1, 0.5, 0.2
 # A changed program may never end. It gets this many times the reference's time, and no less than these seconds.
@@ -79,11 +85,14 @@ class Workplace:
         self.reference = Action(REFERENCE, {"script": spec.reference.script})
         self._seconds = {AGENT: spec.reference.seconds, "tests": spec.tests.seconds}
 
+    def session(self, layers: Sequence[Layer]) -> Session:
+        return Session(self._ground, layers, self.spec.limits)
+
     def step(self, progress: Progress, action: Action) -> Progress:
         if progress.outcome.stopped:
             return progress
         below, started = progress.layers[: -1 if progress.busy else None], time.monotonic()
-        with Session(self._ground, below, self.spec.limits) as session:
+        with self.session(below) as session:
             for one in (*progress.busy, action):
                 outcome = self._act(session, one)
             is_busy = session.is_busy_after(_SECONDS_TO_FINISH)
@@ -99,13 +108,13 @@ class Workplace:
         busy = () if self.spec.separate else progress.busy
         below = self.grader.layers if self.spec.separate else progress.layers[: -1 if busy else None]
         tests, started = self.spec.tests, time.monotonic()
-        with Session(self._ground, below, self.spec.limits) as session:
+        with self.session(below) as session:
             for action in busy:
                 self._act(session, action)
             if self.spec.separate:
                 self._hand_over(progress.files, session)
-            session.do(f"mkdir -p /logs/verifier; rm -f {REWARD_TEXT} {REWARD_JSON}")
-            _upload(session, tests)
+            session.do(_CLEAR_REWARDS)
+            upload(session, tests)
             session.is_busy_after(_SECONDS_BEFORE_TESTS)
             began = time.time() - _CLOCK_TICK
             script = f"exec >{TEST_LOG} 2>&1\n{tests.script}"
@@ -129,7 +138,7 @@ class Workplace:
     def _act(self, session: Session, action: Action) -> Outcome:
         reference, is_reference = self.spec.reference, action.tool == REFERENCE
         if is_reference:
-            _upload(session, reference)
+            upload(session, reference)
         seconds = reference.seconds if action == self.reference else self._seconds[AGENT]
         return self.image.run(
             session, action.args["script"], reference.variables if is_reference else {}, seconds
@@ -156,7 +165,7 @@ class Workplace:
                     session.upload(copy, path)
 
 
-def _upload(session: Session, phase: Phase) -> None:
+def upload(session: Session, phase: Phase) -> None:
     for target, source in phase.uploads.items():
         session.upload(source, target)
     if phase.script in ("/solution/solve.sh", "/tests/test.sh"):
