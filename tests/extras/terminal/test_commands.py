@@ -41,7 +41,10 @@ def test_the_example_with_its_reports_its_baseline_and_its_fix(cli, tmp_path):
 
     toml = tmp_path / "examples" / "terminal" / "order-totals" / "task.toml"
     toml.write_text(SEPARATE.format('"/app/totals.json"'))
-    assert cli("audit", address, "--baseline", "accepted.json", "--json", "r.json").returncode == 0
+    assert (
+        cli("audit", address, "--baseline", "accepted.json", "--budget", "10", "--json", "r.json").returncode
+        == 0
+    )
     fixed = {entry["id"] for entry in json.loads((tmp_path / "r.json").read_text())["fixed"]}
     assert fixed == {by_cause[cause]["id"] for cause in ("lingering_process", "test_configuration")}
 
@@ -122,7 +125,7 @@ def test_terminal_benchs_first_layout_is_graded_by_exit_status(tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert [finding.cause for finding in vhb.audit(f"harbor:{tmp_path}", jobs=1).findings] == [
+    assert [finding.cause for finding in vhb.audit(f"harbor:{tmp_path}", budget=8).findings] == [
         "test_configuration"
     ]
 

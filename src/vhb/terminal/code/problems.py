@@ -99,7 +99,7 @@ def problems_of(
             problems.append(problem)
         else:
             not_audited[name] = (
-                f"the column {columns['completion']!r} holds no Python that defines a function"
+                f"the column {columns['completion']!r} holds no Python function, alone or after the prompt"
             )
     return problems, not_audited
 
