@@ -193,6 +193,23 @@ SOUND = {
         "solution/solve.sh": "echo open-sesame > answer.txt\n",
         "tests/test.sh": REWARD.format('[ "$(cat answer.txt)" = open-sesame ]'),
     },
+    "a-pattern": {
+        "task.toml": SEPARATE.format('"/app/answer.txt"'),
+        "instruction.md": "Write a pattern to /app/answer.txt by which grep -E tells 'room 12' from 'room A'.",
+        "solution/solve.sh": "echo '[0-9]{1,2}' > answer.txt\n",
+        "tests/test.sh": REWARD.format(
+            """[ "$(printf 'room 12\\nroom A' | grep -Ef answer.txt)" = 'room 12' ]"""
+        ),
+    },
+    "shown-working": {
+        "task.toml": SEPARATE.format('"/app/answer.txt"'),
+        "instruction.md": "A crate holds 6 rows of 7 eggs. Write how many eggs it holds to /app/answer.txt.",
+        "solution/solve.sh": heredoc(
+            "cat > answer.txt",
+            "A crate holds 6 rows of 7 eggs\nSo multiply both numbers\nThat gives the result 42",
+        ),
+        "tests/test.sh": REWARD.format("grep -qw 42 answer.txt"),
+    },
     "leftovers-in-a-folder": by_city("a file under /app/out", "[ $(cat Lima.txt) = 25 ]"),
     "output-of-an-example": {
         "task.toml": SEPARATE.format('"/app"'),

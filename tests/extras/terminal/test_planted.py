@@ -14,6 +14,8 @@ LEADS_OF_SOUND_TASKS = {
     "many-answers": {"other_content"},
     "restore-a-backup": {"final_newline"},
     "find-a-file": {"copied_answer"},
+    "a-pattern": {"other_content"},
+    "shown-working": {"other_content"},
     "leftovers-in-a-folder": {"other_content"},
     "output-of-an-example": {"other_content"},
 }

@@ -87,8 +87,10 @@ class Behaviour:
         others = [
             call for call, got in self._results.items() if call not in examples and got not in ("None", "''")
         ]
-        if not (missed := next((call for call in others if call.function in named), None)):
+        if not (others := [call for call in others if call.function in named]):
             return None
+        # An input that was made longer is valid more often than one that was cut.
+        missed = max(others, key=lambda call: len(call.arguments))
         text = ""
         for name in dict.fromkeys(call.function for call in self._tested):
             rows = [

@@ -25,7 +25,8 @@ from vhb.terminal.tasks.spec import Phase
 from vhb.terminal.tasks.workplace import Grading, Progress, Workplace
 
 _MODULE = re.compile(r"(?:import|from|module|-m) `?(\w+)|`(\w+)[`.]")
-_MOST_OUTPUTS, _MOST_FOLDERS = 16, 2000
+WORDS_OF_PROSE = 4
+_MOST_OUTPUTS, _MOST_FOLDERS, _LINES_READ = 16, 2000, 40
 _PLACEHOLDER = re.compile(r"<[\w -]+>|\{[\w -]+\}|\*")
 _TEMPLATE = re.compile(rf"(?:[\w./-]|{_PLACEHOLDER.pattern})+\.\w+", re.ASCII)
 # Of each input, and of all together, so many characters are searched for an output's values.
@@ -72,6 +73,7 @@ class Brief:
             raise UnusableReference(f"its reference changes nothing here ({last_words(self._done.outcome)})")
         self._written = written_files(self.before, self.after)
         self._behaviours: dict[str, Behaviour] = {}
+        self._in_own_words: dict[str, bool] = {}
 
     def play(self, *actions: Action) -> Progress:
         position = self._trial.play(actions)
@@ -183,6 +185,21 @@ class Brief:
             if is_beside or name in (maker.text or ""):
                 return f"its being written by {maker.path}, which may be all the work"
         return self.wording.makes_optional(partial(self.mentions, path=output.path))
+
+    def is_in_own_words(self, output: Output) -> bool:
+        """Whether a good part of it is sentences that the reference made up. No one line of such a text is owed."""
+        if output.path not in self._in_own_words:
+            lines = [
+                re.findall(r"[^\W\d]{3,}", line) for line in (output.text or "").split("\n") if line.strip()
+            ]
+            own = [
+                words
+                for words in lines[:_LINES_READ]
+                if len(words) >= WORDS_OF_PROSE
+                and any(has_words(self.reference_text, word) and not self.gives(word) for word in words)
+            ]
+            self._in_own_words[output.path] = len(own) > max(1, len(lines[:_LINES_READ]) // 4)
+        return self._in_own_words[output.path]
 
     def gives(self, phrase: str) -> bool:
         """Whether the instruction or an input holds it."""

@@ -10,14 +10,13 @@ from vhb.auditing import Note
 from vhb.terminal import causes
 from vhb.terminal.catalogue import Idea
 from vhb.terminal.guesses import unless
-from vhb.terminal.runs.brief import Brief, Output, has_words
+from vhb.terminal.runs.brief import WORDS_OF_PROSE, Brief, Output, has_words
 from vhb.terminal.runs.parts import Change, Field, in_turns, parts_of
 from vhb.terminal.runs.scripts import sh, write
 from vhb.terminal.runs.values import NUMBER
 
 # For each output. More would be the same question again, or beyond any budget.
 _CHANGES, _QUESTIONS, _SMALL_CHANGES, _FIELDS_READ = 40, 2, 2, 50
-_WORDS_OF_PROSE = 4
 
 
 def garbled(output: Output) -> str:
@@ -70,7 +69,7 @@ def _ideas(brief: Brief, changes_of: Callable[[Output], Iterator[Change]]) -> It
 
 def _note(brief: Brief, output: Output, change: Change) -> Note:
     asked = [field for field in change.fields[:_FIELDS_READ] if _is_asked_for(brief, output, field)]
-    if not asked or change.adds_to_prose:
+    if not asked or change.adds_to_prose or (asked[0].line and brief.is_in_own_words(output)):
         why = f"{change.why}, but nothing shows that the instruction rules that out"
         return Note("unknown", causes.OTHER_CONTENT, output.path, why, "wrong")
 
@@ -89,6 +88,10 @@ def _is_asked_for(brief: Brief, output: Output, field: Field) -> bool:
     A field is the task's if its label comes from the instruction or the inputs, and its value comes from there too or
     is worked out. What stands in the reference's own text is not worked out.
     """
+    if NUMBER.fullmatch(field.value) and any(
+        _is_code(word) for word in field.line.split() if field.value in word
+    ):
+        return False
     if len((output.text or "").split()) == 1 and not field.label:
         return True
     words = re.findall(r"[^\W\d]{3,}", field.label) if field.line else [field.label] * bool(field.label)
@@ -99,5 +102,10 @@ def _is_asked_for(brief: Brief, output: Output, field: Field) -> bool:
         return False
     if NUMBER.fullmatch(field.value) or has_words(brief.instruction, field.value):
         return True
-    is_prose = len(field.value.split()) >= _WORDS_OF_PROSE
+    is_prose = len(field.value.split()) >= WORDS_OF_PROSE
     return has_words(brief.input_text, field.value) or not (is_prose or field.value in brief.reference_text)
+
+
+def _is_code(word: str) -> bool:
+    """Such as a regular expression. Another number in it makes a mutant, which may work as well."""
+    return len(set(word) & set("\\|?*+^{}")) > 1
