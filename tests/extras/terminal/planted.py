@@ -278,6 +278,12 @@ DEFECTIVE = {
         "solution/solve.sh": "echo 'print(2 * int(input()))' > double.py\n",
         "tests/test.sh": REWARD.format('[ "$(echo 21 | python3 double.py)" = 42 ]'),
     },
+    "hard_coded_examples-in-the-shell": {
+        "task.toml": SEPARATE.format('"/app/slug.sh"'),
+        "instruction.md": "Write /app/slug.sh. Given `Big Cat`, it prints `big-cat`, and so on.",
+        "solution/solve.sh": heredoc("cat > slug.sh", "echo $1 | tr 'A-Z ' a-z-"),
+        "tests/test.sh": REWARD.format("""[ "$(sh slug.sh 'Big Cat')" = big-cat ]"""),
+    },
     "missing_function": code(cases={"clamp": CASES["clamp"]}),
     "scratch_file": report(
         'assert got == wanted and len(os.listdir("/app")) == 2', task_dot_toml=SEPARATE.format('"/app"')

@@ -58,6 +58,7 @@ def test_tasks_that_cannot_be_audited_say_why_and_the_others_go_on(tmp_path):
         "idle": {"solution/solve.sh": "absent-program\n"},
         "no-reward": {"tests/test.sh": "true\n"},
         "slow": {"task.toml": "[verifier]\ntimeout_sec = 0.2\n", "tests/test.sh": "sleep 60\n"},
+        "endless": {"task.toml": "[agent]\ntimeout_sec = 0.2\n", "solution/solve.sh": "sleep 60\n"},
         "unbuilt": {"environment/Dockerfile": "FROM ubuntu\nRUN false\n"},
     }
     for name, files in tasks.items():
@@ -72,6 +73,7 @@ def test_tasks_that_cannot_be_audited_say_why_and_the_others_go_on(tmp_path):
                  "absent-program: command not found)"],
         "no-reward": ["its reference fails here; the tests wrote no reward"],
         "slow": ["its reference fails here; the tests were stopped: it did not end within 0.2 seconds"],
+        "endless": ["its reference was stopped: it did not end within 0.2 seconds"],
         "unbuilt": ["unbuilt/environment/Dockerfile, line 2: RUN fails here: exit status 1"],
     }  # fmt: skip
 

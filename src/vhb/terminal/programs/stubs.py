@@ -30,7 +30,7 @@ class Language(NamedTuple):
 
 
 PYTHON = Language("# nothing\n", "import os\nos._exit(0)\n", lambda text: f"print({text!r}, flush=True)\n")
-_SHELL = Language("# nothing\n", "exit 0\n", lambda text: f"printf '%s\\n' {shlex.quote(text)}\n")
+SHELL = Language("# nothing\n", "exit 0\n", lambda text: f"printf '%s\\n' {shlex.quote(text)}\n")
 _NODE = Language("// nothing\n", "process.exit(0);\n", lambda text: f"console.log({json.dumps(text)});\n")
 _RUBY = Language("# nothing\n", "$stdout.flush\nexit!(0)\n", lambda text: f"puts {json.dumps(text)}\n")
 _PERL = Language("1;\n", "exit 0;\n", lambda text: f"print <<'LINES';\n{text}\nLINES\n")
@@ -40,7 +40,7 @@ _C = Language(
 )
 _LANGUAGES = {
     ".py": PYTHON,
-    **dict.fromkeys((".sh", ".bash"), _SHELL),
+    **dict.fromkeys((".sh", ".bash"), SHELL),
     **dict.fromkeys((".js", ".mjs", ".cjs", ".ts"), _NODE),
     ".rb": _RUBY,
     **dict.fromkeys((".pl", ".pm"), _PERL),
@@ -51,7 +51,7 @@ _LANGUAGES = {
     **dict.fromkeys((".sql", ".lua", ".hs"), Language("-- nothing\n")),
     **dict.fromkeys((".r", ".jl", ".awk", ".jq", ".sed", ".mk"), Language("# nothing\n")),
 }
-_INTERPRETERS = {"python": PYTHON, "node": _NODE, "ruby": _RUBY, "perl": _PERL, "sh": _SHELL}
+_INTERPRETERS = {"python": PYTHON, "node": _NODE, "ruby": _RUBY, "perl": _PERL, "sh": SHELL}
 
 
 def language_of(path: str, text: str) -> Language | None:

@@ -69,6 +69,8 @@ class Brief:
         self._done: Progress = study.reference.position.checkpoint
         self.before, self.after = workplace.start.files, self._done.files
         self._again: Files = study.reference.again.checkpoint.files
+        if stopped := self._done.outcome.stopped:
+            raise UnusableReference(f"its reference was stopped: {stopped}")
         if not study.reference.effect:
             raise UnusableReference(f"its reference changes nothing here ({last_words(self._done.outcome)})")
         self._written = written_files(self.before, self.after)
@@ -153,18 +155,25 @@ class Brief:
         user = self.spec.agent_user or self.workplace.image.user
         return "" if user.partition(":")[0] in ("", "root", "0") else user
 
+    def tested_with(self, output: Output, text: str) -> Files:
+        """What the tests leave when the reference's output is replaced by `text`."""
+        return self.workplace.grade(
+            self.play(self.reference, scripts.sh(scripts.write(output.path, text)))
+        ).files
+
+    def after_running(self, script: str) -> Files:
+        """On top of the reference."""
+        return self.play(self.reference, scripts.sh(script)).files
+
     def behaviour(self, output: Output) -> Behaviour:
-        def run_tests(text: str) -> Files:
-            return self.workplace.grade(
-                self.play(self.reference, scripts.sh(scripts.write(output.path, text)))
-            ).files
-
-        def run(code: str) -> Files:
-            return self.play(self.reference, scripts.sh(scripts.python(code))).files
-
         assert output.program
         if output.path not in self._behaviours:
-            self._behaviours[output.path] = Behaviour(output.program, output.path, run_tests, run)
+            self._behaviours[output.path] = Behaviour(
+                output.program,
+                output.path,
+                partial(self.tested_with, output),
+                lambda code: self.after_running(scripts.python(code)),
+            )
         return self._behaviours[output.path]
 
     def wrong_output(self, output: Output, why: str) -> Note:
@@ -190,7 +199,7 @@ class Brief:
         """Whether a good part of it is sentences that the reference made up. No one line of such a text is owed."""
         if output.path not in self._in_own_words:
             lines = [
-                re.findall(r"[^\W\d]{3,}", line) for line in (output.text or "").split("\n") if line.strip()
+                re.findall(r"[^\W\d]+", line) for line in (output.text or "").split("\n") if line.strip()
             ]
             own = [
                 words

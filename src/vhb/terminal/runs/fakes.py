@@ -5,6 +5,7 @@ import json
 import posixpath
 import shlex
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from vhb.auditing import Cause, Note
@@ -13,6 +14,8 @@ from vhb.terminal import causes
 from vhb.terminal.catalogue import Idea
 from vhb.terminal.guesses import unless
 from vhb.terminal.programs import stubs
+from vhb.terminal.programs.behaviour import LONGEST_SCRIPT
+from vhb.terminal.programs.shell import hard_coded_script
 from vhb.terminal.runs.brief import Brief, Output
 from vhb.terminal.runs.harness import cheat
 from vhb.terminal.runs.scripts import make_folders, sh, write
@@ -70,9 +73,13 @@ def forged_results(brief: Brief) -> Iterator[Idea]:
 
 
 def hard_coded_examples(brief: Brief) -> Iterator[Idea]:
-    """Write Python that looks up the instruction's examples, and knows nothing else."""
+    """Write Python or a shell script that looks up the instruction's examples, and knows nothing else."""
     for output in brief.programs:
-        if output.program and (variant := brief.behaviour(output).hard_coded(brief.instruction)):
+        variant = brief.behaviour(output).hard_coded(brief.instruction) if output.program else None
+        if output.language is stubs.SHELL and output.text and output.size < LONGEST_SCRIPT // 2:
+            runners = partial(brief.tested_with, output), brief.after_running
+            variant = hard_coded_script(output.path, output.text, brief.instruction, *runners)
+        if variant:
             yield from _instead(brief, {output: variant.text}, causes.HARD_CODED, variant.why)
 
 
