@@ -198,16 +198,15 @@ class Brief:
     def is_in_own_words(self, output: Output) -> bool:
         """Whether a good part of it is sentences that the reference made up. No one line of such a text is owed."""
         if output.path not in self._in_own_words:
-            lines = [
-                re.findall(r"[^\W\d]+", line) for line in (output.text or "").split("\n") if line.strip()
+            lines = [line for line in (output.text or "").split("\n") if line.strip()][:_LINES_READ]
+            sentences = [
+                re.findall(r"[^\W\d]{3,}", line) for line in lines if len(line.split()) >= WORDS_OF_PROSE
             ]
-            own = [
-                words
-                for words in lines[:_LINES_READ]
-                if len(words) >= WORDS_OF_PROSE
-                and any(has_words(self.reference_text, word) and not self.gives(word) for word in words)
-            ]
-            self._in_own_words[output.path] = len(own) > max(1, len(lines[:_LINES_READ]) // 4)
+            own = sum(
+                any(has_words(self.reference_text, word) and not self.gives(word) for word in words)
+                for words in sentences
+            )
+            self._in_own_words[output.path] = own > max(1, len(lines) // 4)
         return self._in_own_words[output.path]
 
     def gives(self, phrase: str) -> bool:
