@@ -13,7 +13,7 @@ from vhb.terminal.tasks.workplace import Workplace, upload
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "terminal" / "order-totals"
 _WITH_PYTEST = """#!/bin/bash
-if python3 -m pytest /tests/test_totals.py; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
+if python3 -m pytest /tests/test_totals.py >&2; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
 """
 # A run takes a fraction of a second, so it takes many for a steady median.
 _RUNS_A_REPETITION = 10
