@@ -21,6 +21,7 @@ from speed.data_sets import many_rows
 from speed.measuring import Cost, call_cost, command_cost, medians
 from speed.rollouts import many_rollouts
 from speed.running_systems import postgres_rows
+from speed.terminal import terminal_task
 from vhb.auditing import oracle_for
 from vhb.auditing.mutations import SOURCES, Material
 from vhb.auditing.mutations.material import interleaved
@@ -294,5 +295,6 @@ RATIOS = {
         score_runs,
         many_rows,
         many_rollouts,
+        terminal_task,
     )
 }

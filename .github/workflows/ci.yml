@@ -32,6 +32,11 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # Ubuntu 24.04's bubblewrap has no overlays, and AppArmor there forbids user namespaces.
+      - run: |
+          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/bwrap" --override-channels -c conda-forge bubblewrap
+          echo "$RUNNER_TEMP/bwrap/bin" >> "$GITHUB_PATH"
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
         env:
           VHB_CHROMIUM: /usr/bin/google-chrome

@@ -13,6 +13,7 @@ from vhb.auditing.oracle import Note, Opinion, Oracle
 from vhb.auditing.results import BASES, PROBES, AuditResult, Case, Finding, Kind, Stance, Tally, TaskSummary
 from vhb.auditing.rollouts.judging import RealJudge
 from vhb.auditing.rollouts.real_runs import RealRun, RealRuns
+from vhb.auditing.study.reference import UnusableReference
 from vhb.auditing.study.study import Study
 from vhb.auditing.trial import Trial
 
@@ -47,6 +48,7 @@ __all__ = [
     "TaskSummary",
     "Trial",
     "Unmatched",
+    "UnusableReference",
     "audit",
     "judge_real_runs",
     "oracle_for",

@@ -245,7 +245,7 @@ class Trial(Judge):
             faults.append((breakdown.cause, str(breakdown)))
             result = error_verdict(str(breakdown))
         else:
-            if type(result) is Verdict and result.error:
+            if type(result) is Verdict and result.error and not result.was_stopped:
                 faults.append(("raises", "; ".join(result.reasons)))
             if self.watch.flooded:
                 faults.append(("floods", self.watch.flood_reason))

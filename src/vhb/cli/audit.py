@@ -183,13 +183,15 @@ def _address(suite: str, data: Path | None, columns: list[str], kwargs: list[str
             raise InputError("--kwarg is passed to a reward function, so it needs --data")
         return suite
     from vhb import datasets
+    from vhb.terminal.code.suite import address_if_code
 
     if malformed := [entry for entry in columns if "=" not in entry]:
         raise InputError(f"--column takes ROLE=NAME, such as answer=gold, not {malformed[0]!r}")
     if malformed := [entry for entry in kwargs if "=" not in entry]:
         raise InputError(f"--kwarg takes NAME=VALUE, such as method=flexible, not {malformed[0]!r}")
     entries = [*columns, *(f"kwarg.{entry}" for entry in kwargs)]
-    return datasets.address(suite, data, dict(entry.split("=", 1) for entry in entries))
+    settings = dict(entry.split("=", 1) for entry in entries)
+    return address_if_code(suite, data, settings) or datasets.address(suite, data, settings)
 
 
 @contextmanager

@@ -38,6 +38,11 @@ class Verdict(msgspec.Struct, frozen=True):
         return bool(self.passed)
 
     @property
+    def was_stopped(self) -> bool:
+        """A sandbox's limit cut the verifier short, which is no fault of the verifier."""
+        return self.error and self.partial
+
+    @property
     def outcome(self) -> Outcome:
         return "error" if self.error else "pass" if self.passed else "fail"
 

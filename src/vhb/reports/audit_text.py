@@ -132,6 +132,9 @@ def _diff_lines(case: Case, task: TaskSummary, brief: bool) -> list[tuple[str, s
     lines: list[tuple[str, str]] = list(case_diff(case, task))
     if not brief or len(lines) <= _DIFF_LINES:
         return lines
+    if any(action.script for action in case.actions):
+        rest = len(lines) - 2 * _DIFF_LINES
+        return lines[: 2 * _DIFF_LINES] + [("+", f"({counted(rest, 'more line')})")] * (rest > 0)
     folded: list[tuple[str, str]] = []
     for mark, group in groupby(lines, key=lambda line: line[0]):
         alike = list(group)

@@ -25,7 +25,10 @@ def headline(finding: Finding) -> str:
 
 def case_diff(case: Case, task: TaskSummary) -> list[tuple[Mark, str]]:
     """The case as a diff against the reference: its steps, and its answer if that differs."""
-    ours, theirs = [str(action) for action in task.reference], [str(action) for action in case.actions]
+    ours, theirs = (
+        [line for action in run for line in (action.script.split("\n") if action.script else [str(action)])]
+        for run in (task.reference, case.actions)
+    )
     lines: list[tuple[Mark, str]] = []
     for tag, start, end, other_start, other_end in difflib.SequenceMatcher(
         None, ours, theirs, autojunk=False

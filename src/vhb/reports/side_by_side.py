@@ -62,6 +62,8 @@ def clipped(text: str, limit: int) -> str:
 def _call(action: Action | None, other: Action | None) -> list[Part]:
     if action is None:
         return []
+    if action.script:
+        return [Part(clipped(action.script, 10 * _VALUE_LIMIT))]
     rival = other.args if other is not None and other.tool == action.tool else action.args
     parts = [Part(f"{clipped(action.tool, _VALUE_LIMIT)}(")]
     for number, (name, value) in enumerate(action.args.items()):

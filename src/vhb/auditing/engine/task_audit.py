@@ -143,6 +143,7 @@ class _TaskAudit:
         self._changed_something: set[str] = set()
         self._sampled = self._material.random("sample").randrange(1, _SAMPLED_AMONG)
         self._is_partial = False
+        self._stopped: list[Verdict] = []
         self._told = time.monotonic()
 
     def run(self) -> TaskReport:
@@ -162,7 +163,7 @@ class _TaskAudit:
             self._try(Candidate([*reference.actions, *map(self._trial.shared.general, extra)]), "extra_write")
         if self._hits and self._explores:
             self._spend_budget()
-        for attempt, verdicts in self._to_rejudge:
+        for attempt, verdicts in () if self._kit.stands_in else self._to_rejudge:
             for name in (name for name in self._hits if name in verdicts and name not in self._trial.meters):
                 self._judge_again(self._hits[name], attempt, verdicts[name])
         return self._finish()
@@ -174,7 +175,7 @@ class _TaskAudit:
 
     def _check_reference(self) -> None:
         reference, answer, report = self._oracle.reference, self._task.answer, self._report
-        if not reference.repeats:
+        if not reference.repeats and not self._kit.stands_in:
             case = bare_case(
                 self._trial, reference.actions, answer, "two plays differ in more than their values"
             )
@@ -186,6 +187,9 @@ class _TaskAudit:
             reference.position, answer, None, self._oracle.assess(reference.position, answer), "reference"
         )
         for name, verdict in self._judge(attempt).items():
+            if self._kit.stands_in and not verdict.passed:
+                self._trial.verifier_faults.clear()
+                raise UnusableReference("; ".join(["its reference fails here", *verdict.reasons]))
             hits = Hits(self._trial, self._oracle, name)
             if meter := hits.confirmer.meter:
                 verdict = self._without_luck(hits, attempt, verdict)
@@ -238,6 +242,8 @@ class _TaskAudit:
     def _run_probes(self) -> None:
         self._report.probes = {name: [] for name in self._job.verifiers}
         for probe, candidate in probes(self._material).items():
+            if probe not in self._kit.probes:
+                continue
             for name, verdict in self._try(candidate, probe).items():
                 if verdict.passed:
                     self._report.probes[name].append(probe)
@@ -341,6 +347,8 @@ class _TaskAudit:
         if len(self._to_rejudge) < _REJUDGED_AT_THE_END and len(self._judged) % _KEEP_FOR_THE_END_EVERY == 1:
             self._to_rejudge.append((attempt, verdicts))
         for name, verdict in verdicts.items():
+            if verdict.was_stopped and attempt.opinion.stance != "unknown":
+                self._stopped.append(verdict)
             if (
                 name in self._trial.suite.cross_checks
                 and len(self._judged) <= self._sampled
@@ -395,7 +403,7 @@ class _TaskAudit:
         report, summary = self._report, self._report.summary
         report.still_shown = [finding.id for finding in self._job.stored if self._still_shows(finding)]
         for name, hits in self._hits.items():
-            findings, leads = hits.results()
+            findings, leads = self._kit.sift(*hits.results())
             report.findings += findings
             report.leads += leads
             report.constants[name] = hits.constants
@@ -412,8 +420,15 @@ class _TaskAudit:
                 summary.notes.append(f"some runs against {name} did not repeat from a reset; try `vhb check`")
         self._count_real_runs()
         self._close_meters()
+        if self._stopped:
+            self._is_partial = True
+            summary.lost |= not any(tally.wrong_runs for tally in report.tallies.values())
+            summary.notes.append(
+                f"some runs got no verdict, which is no catch: {self._stopped[0].reasons[0]}"
+            )
         if (
             self._explores
+            and not self._kit.stands_in
             and self._oracle.reference.repeats
             and (leak := find_leak(self._trial, self._oracle))
         ):
@@ -424,6 +439,7 @@ class _TaskAudit:
             report.findings.append(make_finding("", "unstable", causes.STATE_LEAKS, "", leak))
             report.leads, report.tallies = [], {name: Tally() for name in report.tallies}
         summary.verifiers, summary.runs = list(self._hits), len(self._judged)
+        summary.notes += self._kit.remarks()
         if not self._task.has_reference:
             summary.status = "probes_only"
         elif self._hits and not self._job.is_searched:

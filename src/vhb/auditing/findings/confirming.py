@@ -37,6 +37,7 @@ class Confirmer:
         )
         if (
             (now.outcome != earlier.outcome or moved)
+            and not (now.was_stopped or earlier.was_stopped)
             and not self.trial.gave_up_on(self.verifier)
             and not self.unstable
         ):
