@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-from vhb.core.errors import InputError, import_extra
+import yaml  # type: ignore[import-untyped]
+
+from vhb.core.errors import InputError
 from vhb.systems.openapi import Document
 
 Read = Callable[[str], bytes | None]
@@ -70,7 +72,6 @@ def _load(content: bytes, where: str) -> Any:
 
 
 def _load_yaml(text: str, where: str) -> Any:
-    yaml = import_extra("yaml", "yaml")
     loader: Any = type("Loader", (yaml.SafeLoader,), {"yaml_implicit_resolvers": {}})
     for kind, spelling in _SCALARS.items():
         loader.add_implicit_resolver(f"tag:yaml.org,2002:{kind}", re.compile(rf"(?:{spelling})\Z"), None)

@@ -9,7 +9,7 @@ import msgspec
 from vhb.auditing import causes
 from vhb.auditing.allowance import Allowance
 from vhb.auditing.engine import jobs
-from vhb.auditing.engine.task_audit import audit_task
+from vhb.auditing.engine.task_job import audit_task
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.laxness import too_lax

@@ -17,7 +17,7 @@ from vhb.auditing.engine.journal import Journal
 from vhb.auditing.engine.merging import merge
 from vhb.auditing.engine.outages import try_outages
 from vhb.auditing.engine.planning import plan_tasks, waves
-from vhb.auditing.engine.task_audit import audit_task
+from vhb.auditing.engine.task_job import audit_task
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.results import AuditResult, Finding, Settings, TaskSummary
 from vhb.auditing.rollouts.real_runs import Batch, RealRuns

@@ -8,6 +8,7 @@ from vhb.auditing.results import Asking, Case, Finding, Settings, Tally, TaskSum
 from vhb.auditing.rollouts.real_runs import Batch
 from vhb.auditing.study.side_effects import Certainty
 from vhb.core.steps import Action
+from vhb.core.task import Task
 
 
 class TaskJob(msgspec.Struct):
@@ -66,3 +67,9 @@ class TaskReport(msgspec.Struct):
     caught: dict[str, Case] = {}
     """For each verifier, a wrong run that it fails. One with an answer, if there is any."""
     asking: dict[str, Asking] = {}
+
+
+def empty_report(task: Task, *notes: str, lost: bool = False) -> TaskReport:
+    summary = TaskSummary(instruction=task.instruction, reference=list(task.reference), answer=task.answer)
+    summary.status, summary.notes, summary.lost = "not_audited", list(notes), lost
+    return TaskReport(task.id, summary, facts=list(task.facts))

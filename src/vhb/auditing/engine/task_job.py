@@ -1,0 +1,79 @@
+"""The job of auditing one task. It runs in a worker, and a fault in it costs that task alone."""
+
+import os
+import time
+from collections.abc import Iterator
+
+from vhb.auditing import causes
+from vhb.auditing.allowance import Allowance
+from vhb.auditing.engine.task_audit import TaskAudit
+from vhb.auditing.engine.task_report import TaskJob, TaskReport, empty_report
+from vhb.auditing.findings.cases import bare_case
+from vhb.auditing.findings.entries import make_finding
+from vhb.auditing.metering import MeteredTrial
+from vhb.auditing.results import Case, Finding
+from vhb.auditing.rollouts.adopting import adopt_reference
+from vhb.auditing.study.reference import BarredReference, UnusableReference
+from vhb.auditing.trial import Trial
+from vhb.core.errors import InputError
+from vhb.core.suite import Suite
+from vhb.core.task import Task
+from vhb.core.verdict import describe_error, where_raised
+from vhb.runs.guard import place_of_own_bug
+from vhb.workers.watch import Breakdown, Watch
+
+
+def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
+    task, trial = suite.task(job.task), None
+    if (seconds := min(job.seconds, job.deadline - time.time())) <= 0:
+        return empty_report(task, "the time ran out before it was reached", lost=True)
+    if not job.verifiers:
+        return empty_report(task)
+    allowance = Allowance(job.settings.budget, seconds)
+    allowance.spent.update(job.spent)
+    try:
+        notes = []
+        if job.real and not task.has_reference:
+            task, note = adopt_reference(Trial(suite, task, watch), job.real[0].peers)
+            notes.append(note)
+        trial = MeteredTrial(suite, task, watch, allowance, job.limits, job.cache)
+        trial.shown_task = suite.task(job.task)
+        report = TaskAudit(trial, job).run()
+        report.summary.notes += notes
+    except InputError:
+        raise
+    except UnusableReference as error:
+        report = empty_report(task, str(error), lost=not isinstance(error, BarredReference))
+    except (Exception, Breakdown) as error:
+        if os.environ.get("VHB_TRACEBACK"):
+            raise
+        report = _report_of_a_fault(task, error, has_started=trial is not None)
+    if trial:
+        report.findings += _misbehaviour(trial)
+        report.spent = dict(allowance.spent)
+        report.summary.steps, report.summary.verdicts = trial.steps_played, trial.verdicts_asked
+        trial.shared.forget()
+    return report
+
+
+def _report_of_a_fault(task: Task, error: BaseException, *, has_started: bool) -> TaskReport:
+    if place := place_of_own_bug(error):
+        why = f"this is a bug in vhb, and no fault of the suite: {describe_error(error)} ({place})"
+        return empty_report(task, f"{why}; VHB_TRACEBACK=1 shows more", lost=True)
+    why = describe_error(error) + where_raised(error)
+    report = empty_report(task, f"it could not be played: {why}", lost=True)
+    if not has_started:
+        case = Case(task=task.id, actions=[], answer=task.answer, why=why, basis="construction")
+        report.findings.append(make_finding("", "broken_reference", causes.DOES_NOT_RESET, "", case))
+    return report
+
+
+def _misbehaviour(trial: MeteredTrial) -> Iterator[Finding]:
+    for (verifier, cause), fault in trial.verifier_faults.items():
+        # Of a judging model, these may be a rate limit or an outage.
+        if not (verifier in trial.meters and cause in (causes.RAISES.name, causes.HANGS.name)):
+            yield make_finding(verifier, "verifier_error", causes.CAUSES[cause], "", bare_case(trial, *fault))
+    for (tool, cause), fault in trial.tool_faults.items():
+        yield make_finding(
+            "", "verifier_error", causes.CAUSES[f"tool_{cause}"], tool, bare_case(trial, *fault)
+        )
