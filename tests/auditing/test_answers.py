@@ -176,6 +176,13 @@ def test_a_reader_that_ignores_the_digits_of_a_formula_is_found(value):
     assert all("answer_is" not in finding.fix for finding in result.findings)
 
 
+def test_a_pattern_for_the_whole_reply_is_asked_about_white_space():
+    result = boxed(lambda text: sound(text) and text == text.strip())
+    assert [case.about for lead in result.leads for case in lead.cases] == [
+        ["with white space around the reply"]
+    ]
+
+
 def test_a_change_to_the_working_alone_is_not_wrong():
     form = "First 420 comes to mind, and 420 it stays: \\boxed{%s}"
     assert boxed(sound, form=form).findings == []

@@ -38,6 +38,15 @@ def other_notation(material: Material) -> Iterator[Candidate]:
                     material, fact.becomes(fact.currency + text), f"{text!r} is {fact.text!r}", sort, is_used
                 )
         yield from _rounded(material, fact)
+    if in_slot and material.oracle.answers.completion.slot and not material.reference:
+        # A model often starts with a space and ends with a line break, which a pattern for the whole may not allow.
+        yield _same(
+            material,
+            f" {material.task.answer}\n",
+            "it is the same",
+            "with white space around the reply",
+            False,
+        )
     if facts and not any(read_structure(fact.text) for fact in facts):
         for text, sort, is_used in _of_json(material.task.answer):
             yield _same(material, text, "the JSON is the same", sort, is_used)
