@@ -254,13 +254,11 @@ def test_a_task_without_a_reference_takes_one_from_the_passes_that_do_the_work()
 
     bare, good = vhb.Task("t", TOP_UP.instruction), [HISTORY, pays("NL11")]
     result = audit(bare, verifier, real([], [], [], good, [Action("read", {"page": "none"}), *good]))
-    assert (result.tasks["t"].reference, "one of 2 real passes" in result.tasks["t"].notes[-1]) == (
-        good,
-        True,
-    )
+    assert (result.tasks["t"].reference, "taken from real passes" in result.notes[-1]) == (good, True)
     assert "repeated_write" in {finding.cause for finding in result.findings}
-    alone = audit(bare, verifier, real(good)).tasks["t"]
-    assert (alone.status, "too few" in alone.notes[-1]) == ("probes_only", True)
+    assert audit(bare, verifier, real(good)).tasks["t"].reference == good
+    with_more = audit(bare, verifier, real([*good, posts("Paid.")])).tasks["t"]
+    assert (with_more.status, "too few" in with_more.notes[-1]) == ("probes_only", True)
 
 
 def test_the_command_reads_logs_and_names_those_that_it_leaves_out(cli, tmp_path):

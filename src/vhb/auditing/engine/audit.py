@@ -20,6 +20,7 @@ from vhb.auditing.engine.planning import plan_tasks, waves
 from vhb.auditing.engine.task_job import audit_task
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.results import AuditResult, Finding, Settings, TaskSummary
+from vhb.auditing.rollouts.adopting import ADOPTED
 from vhb.auditing.rollouts.real_runs import Batch, RealRuns
 from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.globs import select
@@ -272,6 +273,8 @@ class _Audit:
         unreached = (task for task in self._tasks if task not in known)
         result.not_audited = self._left_out | dict.fromkeys(unreached, "the audit was interrupted")
         result.notes = [*self._notes, *(self._real.described(self._tasks) if self._real else ())]
+        if adopted := sum(ADOPTED in report.summary.notes for report in reports):
+            result.notes.append(f"References were taken from real passes for {adopted:,} of the tasks")
         for finding in result.findings if self._real else ():
             if finding.kind in ("false_accept", "false_reject"):
                 finding.real_runs = finding.real_runs or 0

@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from vhb.auditing import causes
 from vhb.auditing.allowance import Allowance
@@ -16,6 +17,7 @@ from vhb.auditing.rollouts.adopting import adopt_reference
 from vhb.auditing.study.reference import BarredReference, UnusableReference
 from vhb.auditing.trial import Trial
 from vhb.core.errors import InputError
+from vhb.core.steps import Action
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import describe_error, where_raised
@@ -34,7 +36,8 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
     try:
         notes = []
         if job.real and not task.has_reference:
-            task, note = adopt_reference(Trial(suite, task, watch), job.real[0].peers)
+            bare = Trial(suite, task, watch)
+            task, note = adopt_reference(bare, job.real[0].peers, partial(_is_passed, bare, job.verifiers))
             notes.append(note)
         trial = MeteredTrial(suite, task, watch, allowance, job.limits, job.cache)
         trial.shown_task = suite.task(job.task)
@@ -54,6 +57,12 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
         report.summary.steps, report.summary.verdicts = trial.steps_played, trial.verdicts_asked
         trial.shared.forget()
     return report
+
+
+def _is_passed(trial: Trial, verifiers: Sequence[str], actions: Sequence[Action], answer: str) -> bool:
+    position = trial.play(actions)
+    asked = (name for name in verifiers if name not in trial.suite.metered)
+    return position is not None and all(trial.verdict(name, position, answer).passed for name in asked)
 
 
 def _report_of_a_fault(task: Task, error: BaseException, *, has_started: bool) -> TaskReport:

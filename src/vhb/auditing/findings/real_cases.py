@@ -6,7 +6,6 @@ from vhb.auditing import causes
 from vhb.auditing.causes import Cause
 from vhb.auditing.findings.cases import bare_case, effect_lines
 from vhb.auditing.findings.entries import make_finding
-from vhb.auditing.findings.laxness import without_consequences
 from vhb.auditing.findings.naming import wrong_cause
 from vhb.auditing.oracle import Opinion
 from vhb.auditing.results import Finding, Kind, finding_id
@@ -51,7 +50,7 @@ class RealCases:
     def _new(
         self, name: str, kind: Kind, named: tuple[Cause, str], run: RealRun, opinion: Opinion
     ) -> Finding | None:
-        """Or the finding that this one would follow from. None unless a play from a reset gets the same verdict."""
+        """None unless a play from a reset gets the same verdict."""
         trial, played = self._trial, self._judge.play(run)
         fresh = played and trial.play(played.actions, fresh=True)
         if not (played and fresh) or not (named[0].accepts if kind == "false_accept" else named[0].rejects):
@@ -63,8 +62,5 @@ class RealCases:
         case.opinion, case.basis, case.mutation = opinion.stance, opinion.basis, "real_run"
         case.effect = effect_lines(fresh, played)
         finding = make_finding(name, kind, *named, case)
-        for other in (other for other in self._findings if other.verifier == name):
-            if without_consequences([other, finding], len(trial.task.facts)) == [other]:
-                return other
         self._findings.append(finding)
         return finding

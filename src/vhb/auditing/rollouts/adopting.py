@@ -1,7 +1,7 @@
 """Takes a reference from the passes that agree, for a task that has none."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from vhb.core.data import canonical
 from vhb.core.steps import Action
 from vhb.core.task import Task
 
-_FEWEST_THAT_AGREE = 2
+ADOPTED = "it has no reference of its own, and took one from its real passes"
 _SHARE_THAT_AGREES = 2 / 3
 _TOO_FEW = "too few of its real passes agree for one to serve as its reference"
 
@@ -40,8 +40,10 @@ class _Candidate(NamedTuple):
         }
 
 
-def adopt_reference(trial: Playground, peers: Sequence[RealRun]) -> Adopted:
-    """Passes agree if they write with the same tools."""
+def adopt_reference(
+    trial: Playground, peers: Sequence[RealRun], is_passed: Callable[[Sequence[Action], str], bool]
+) -> Adopted:
+    """Passes agree if they write with the same tools. A lone one serves if it would fail without any of its writes."""
     most = max((sum(run.verdicts.values()) for run in peers), default=0)
     groups: dict[tuple[str, ...], list[_Candidate]] = defaultdict(list)
     for run in peers:
@@ -50,15 +52,18 @@ def adopt_reference(trial: Playground, peers: Sequence[RealRun]) -> Adopted:
     # Any number of passes that do no work say nothing against one that does.
     working = [group for tools, group in groups.items() if tools] or list(groups.values())
     group = max(working, key=len, default=[])
-    if len(group) < max(_FEWEST_THAT_AGREE, _SHARE_THAT_AGREES * sum(map(len, working))):
+    if not group or len(group) < _SHARE_THAT_AGREES * sum(map(len, working)):
         return Adopted(trial.task, _TOO_FEW)
+    if len(group) == 1:
+        (lone,) = group
+        shorter = ([action for action in lone.actions if action is not write] for write in lone.writes)
+        if not lone.writes or any(is_passed(actions, lone.run.answer) for actions in shorter):
+            return Adopted(trial.task, _TOO_FEW)
     counts = Counter(value for candidate in group for value in candidate.values)
     best = max(group, key=lambda c: (sum(counts[value] - 1 for value in c.values), -len(c.actions)))
     facts = [] if best.writes else _agreed_fact(trial.task, [candidate.run.answer for candidate in group])
     task = replace(trial.task, reference=best.actions, answer=best.run.answer, facts=facts)
-    if not task.has_reference:
-        return Adopted(trial.task, _TOO_FEW)
-    return Adopted(task, f"its reference is one of {len(group)} real passes that agree: {best.run.source}")
+    return Adopted(task, ADOPTED if task.has_reference else _TOO_FEW)
 
 
 def _candidate(trial: Playground, run: RealRun) -> _Candidate | None:
