@@ -91,3 +91,16 @@ def test_ids_that_go_on_counting_are_no_leak():
         return {"id": key}
 
     assert {finding.kind for finding in board(post).findings} == {"false_accept"}
+
+
+def test_a_suite_that_cannot_be_forked_is_loaded_again_for_each_finding_and_not_each_case(cli, tmp_path):
+    (tmp_path / "sums.py").write_text(
+        "import threading, vhb\n"
+        "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
+        "open('loads', 'a').write('.')\n"
+        "tasks = [vhb.Task(str(n), 'Add.', answer=str(n), facts=[str(n)]) for n in range(20, 28)]\n"
+        "suite = vhb.Suite('sums', vhb.ToolEnvironment({}, []), tasks, {'any': lambda evidence: True})\n"
+    )
+    done = cli("audit", "sums.py", "--probes-only", "--jobs", 1, "--json", "-")
+    assert [len(finding["cases"]) for finding in json.loads(done.stdout)["findings"]] == [8]
+    assert len((tmp_path / "loads").read_text()) == 3

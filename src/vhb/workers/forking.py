@@ -19,10 +19,10 @@ _OWN_THREADS = 2
 _PATIENCE_SECONDS = 10
 
 
-def holds_in_a_fork(check: Callable[[], bool]) -> bool:
-    """True only if `check` returned true in the copy. What it changes in memory is thrown away."""
+def holds_in_a_fork(check: Callable[[], bool]) -> bool | None:
+    """True only if `check` returned true in the copy, and None if there can be no copy. Its changes are thrown away."""
     if not hasattr(os, "fork") or threading.active_count() > _OWN_THREADS:
-        return False
+        return None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # It is about the listener, which only waits.
         child = os.fork()

@@ -1,8 +1,10 @@
 """The passes that need every task's report. `reports` is by task, in the suite's order."""
 
 import random
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
+from operator import itemgetter
 
 import msgspec
 
@@ -89,20 +91,24 @@ def confirm_alone(
     cases = [(entry.verifier, entry.cases[0]) for _, entry in entries]
     for report, entry in entries:
         report.summary.steps += len(entry.cases[0].actions)
-    doubted = list(range(len(cases)))
-    if cases and has_workers:
+    if not (cases and has_workers):
+        in_a_fork: dict[int, object] = dict.fromkeys(range(len(cases)), False)
+    else:
         with new_pool() as pool:
-            doubted = sorted(
-                index for index, holds in pool.map(jobs.judge_in_a_fork, cases) if holds is not True
-            )
-    leaking: set[tuple[str, str]] = set()
+            in_a_fork = dict(sorted(pool.map(jobs.judge_in_a_fork, cases), key=itemgetter(0)))
+    # Without forks, a process takes seconds. Then one case stands for its finding, until its verifier shows a leak.
+    firsts = {entries[index][1].id: index for index, holds in reversed(in_a_fork.items()) if holds is None}
+    others = {index for index, holds in in_a_fork.items() if holds is None} - set(firsts.values())
+    leaking: dict[str, set[str]] = defaultdict(set)
     # A copy may fail for being a copy, so a process that has loaded the suite itself has the last word.
-    for index in doubted:
+    for index in sorted(
+        (index for index, holds in in_a_fork.items() if holds is not True), key=others.__contains__
+    ):
         report, (verifier, case) = entries[index][0], cases[index]
-        if (report.task, verifier) not in leaking:
+        if report.task not in leaking[verifier] and (index not in others or leaking[verifier]):
             with new_pool() as pool:
                 if next(pool.map(jobs.judge_first, [cases[index]]))[1] is False:
-                    leaking.add((report.task, verifier))
+                    leaking[verifier].add(report.task)
                     _report_leak(report, verifier, case)
 
 

@@ -106,6 +106,6 @@ def judge_once(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool:
     return position is not None and trial.verdict(verifier, position, case.answer).passed
 
 
-def judge_in_a_fork(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool:
-    """The same in a copy of this process, which so stays as it was loaded. False also where there can be no copy."""
+def judge_in_a_fork(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool | None:
+    """The same in a copy of this process, which so stays as it was loaded. None where there can be no copy."""
     return holds_in_a_fork(partial(judge_first, suite, watch, job))
