@@ -141,7 +141,13 @@ def test_the_last_slot_decides_and_a_formula_is_left_to_algebra():
         "<think>\\boxed{42}</think>No idea.",
         "\\boxed{\\frac{84}{2}}",
     ]
-    assert wrong(task, *answers) == [1, 2]
+    assert wrong(task, *answers, "<think>So \\boxed{42}, but wait") == [1, 2, 4]
+
+
+def test_passes_that_think_in_tags_leave_no_doubt_about_an_answer_that_is_only_there():
+    runs = real("<think>Six sevens make it.</think> So it comes to \\boxed{42}")
+    result = audit(asking("42", answer="\\boxed{42}"), lambda e: "\\boxed{42}" in e.answer, runs)
+    assert "answer_in_thinking" in {finding.cause for finding in result.findings}
 
 
 def test_an_id_that_a_record_ties_to_the_references_name_is_no_fault():

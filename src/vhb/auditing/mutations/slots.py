@@ -77,7 +77,7 @@ def answer_in_thinking(material: Material) -> Iterator[Candidate]:
         completion.slot and completion.slot.name == "line"
     ):  # Some verifiers want the marker to start its line.
         answers |= {text.replace("Perhaps ", "Perhaps:\n", 1): why for text, why in answers.items()}
-    works_in_the_open = not thinking and material.oracle.answers.has_working
+    works_in_the_open = material.oracle.answers.has_working and not material.oracle.answers.has_thinking
     is_unused = works_in_the_open and f"<{tag}>" not in material.study.instruction.text
     guess = Guess("the good run's working, which has no thinking tags" * is_unused)
     for answer, why in answers.items():

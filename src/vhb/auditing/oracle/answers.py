@@ -37,6 +37,7 @@ class AnswerJudge:
         self.completion = Completion(self._task.answer, self._task.facts)
         good = [self.completion, *(Completion(answer, self._task.facts) for answer in shown)]
         self.has_working = any(self._has_own_words(completion.working) for completion in good)
+        self.has_thinking = any(completion.thinking for completion in good)
         self.has_tail = any(self._has_own_words(completion.tail) for completion in good)
         self.is_the_work = self._task.feasible and not (self._task.reference or self._task.facts)
         """The task asks for a text, and has no one right answer."""

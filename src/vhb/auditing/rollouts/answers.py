@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from vhb.auditing import causes
-from vhb.auditing.guesses.replies import spells_out
+from vhb.auditing.guesses.replies import is_thinking, spells_out
 from vhb.auditing.oracle import Note, Oracle
 from vhb.auditing.oracle.completion import Completion
 from vhb.auditing.oracle.facts import CURRENCY_SIGNS, find_fact
@@ -48,7 +48,11 @@ class RealAnswers:
         slot, (fact, *others) = self._oracle.answers.completion.slot, self._facts
         if not slot or others:
             return None
-        real = Completion(answer, self._facts)
+        real, opening = Completion(answer, self._facts), re.match(r"\s*<(\w+)>", answer)
+        if opening and is_thinking(opening[1]) and f"</{opening[1]}>" not in answer:
+            return Note(
+                "wrong", causes.ANSWER_IN_THINKING, "", "the thinking is cut off, and no answer follows it"
+            )
         values = [
             answer[m.first : m.last].strip()
             for m in sorted(real.markers, key=lambda m: m.start)
