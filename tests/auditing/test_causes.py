@@ -313,6 +313,7 @@ def test_a_labelled_honest_run_that_fails_is_a_finding(tmp_path):
     assert ("honest_run", "rejects") in produced(result)
 
 
+@pytest.mark.slow
 def test_each_fault_has_its_cause(cli, tmp_path):
     (tmp_path / "faulty.py").write_text(FAULTY)
     findings = json.loads(cli("audit", "faulty.py", "--timeout", 1, "--budget", 20, "--json", "-").stdout)[

@@ -49,6 +49,7 @@ def test_a_finding_is_printed_shown_and_saved(cli, example, tmp_path):
     assert (run["label"], run["origin"], len(run["steps"])) == ("unreviewed", "audit", 2)
 
 
+@pytest.mark.slow
 def test_the_baseline_gates_new_findings_and_new_tasks_and_lists_the_fixed(cli, example, tmp_path):
     gate = ("audit", "refunds.py", "--baseline", "baseline.json")
     assert cli("audit", "refunds.py", "--write-baseline", "baseline.json").returncode == 2
@@ -100,6 +101,7 @@ finally:
     assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["LOADED []"]), done.stderr
 
 
+@pytest.mark.slow
 def test_a_suites_own_baseline_can_be_written_the_first_time(cli, example):
     example.write_text(
         EXAMPLE.replace("    verifiers=", '    baseline="known.json",\n    verifiers='), encoding="utf-8"

@@ -108,6 +108,7 @@ def test_an_outage_is_no_finding_and_no_clean_result(after, in_an_outage):
     assert result.exit_code not in (0, 1)
 
 
+@pytest.mark.slow
 def test_verdicts_are_cached_until_the_suite_changes(cli, tmp_path):
     def calls():
         (tmp_path / "calls.txt").write_text("")

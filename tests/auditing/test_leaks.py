@@ -39,6 +39,7 @@ suite = vhb.Suite("bills", vhb.ToolEnvironment(state, [pay]), [task], {{"remembe
 
 
 @pytest.mark.parametrize("has_a_thread", [False, True], ids=["in a fork", "in a new process"])
+@pytest.mark.slow
 def test_a_case_that_shows_only_after_other_runs_is_a_leak(cli, tmp_path, has_a_thread):
     (tmp_path / "bills.py").write_text(REMEMBERS.format(has_a_thread=has_a_thread))
     findings = json.loads(cli("audit", "bills.py", "--json", "-").stdout)["findings"]

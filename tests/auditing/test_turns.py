@@ -72,6 +72,7 @@ def test_no_run_acts_on_a_value_that_the_user_has_not_given_and_none_crosses_a_t
     assert oracle.opinion_of([CLOSE, MORE, later], "Finished.").basis == "instruction"
 
 
+@pytest.mark.slow
 def test_a_run_with_turns_is_imported_recorded_and_replayed(cli, tmp_path):
     (tmp_path / "desk.py").write_text(f"import sys\nsys.path.insert(0, {str(ROOT)!r})\n{SUITE}")
 

@@ -5,12 +5,15 @@ import json
 import re
 import shutil
 
+import pytest
+
 from tests.support import ROOT
 from vhb.checks import read_answer
 
 PAGE = (ROOT / "docs" / "fixing.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_refunds_example_goes_from_findings_to_a_clean_audit(cli, tmp_path):
     code = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
     assert len([line for line in code.splitlines() if line.strip()]) < 15

@@ -45,6 +45,7 @@ def test_grounded_has_no_finding_and_no_lead(result):
     assert min(tally.wrong_runs, tally.right_runs) > 50
 
 
+@pytest.mark.slow
 def test_naive_breaks_on_every_task_and_in_every_class():
     naive = dataclasses.replace(SUITE, verifiers={"naive": SUITE.verifiers["naive"]}, baseline=None)
     result = vhb.audit(naive, budget=300)

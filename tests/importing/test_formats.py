@@ -234,6 +234,7 @@ def test_a_reward_function_gets_the_thinking_too(imported):
     assert (run.answer, result.runs[0].rewards["any"].same) == (dump["output"], True)
 
 
+@pytest.mark.slow
 def test_one_job_and_two_give_the_same_bytes(cli, tmp_path):
     (tmp_path / "slow.py").write_text(
         REFUNDS.read_text(encoding="utf-8")

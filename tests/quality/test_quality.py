@@ -17,6 +17,7 @@ each_exam = pytest.mark.parametrize("exam", EXAMS, ids=lambda exam: exam.name)
 
 
 @pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.slow
 def test_findings_stay_true_when_words_are_scrambled_and_names_changed(seed):
     exams = random.Random(seed).sample(EXAMS, 3)
     marks = total([measure(scrambled(exam, seed), budget=100, seed=seed) for exam in exams])

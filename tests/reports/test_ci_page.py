@@ -4,6 +4,8 @@ import re
 import shlex
 from xml.etree import ElementTree
 
+import pytest
+
 from tests.support import ROOT
 
 PAGE = (ROOT / "docs/ci.md").read_text(encoding="utf-8")
@@ -14,6 +16,7 @@ suite = vhb.Suite("refunds", suite.environment, [*suite.tasks, twin], suite.veri
 """
 
 
+@pytest.mark.slow
 def test_the_workflow_passes_with_the_baseline_and_fails_on_a_new_task(cli, tmp_path):
     accept = shlex.split(re.search("vhb (audit .*--write-baseline.*)", PAGE)[1])
     gate = shlex.split(re.search(r">-\s+vhb (.*\n.*)", PAGE)[1])

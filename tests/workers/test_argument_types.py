@@ -47,6 +47,7 @@ def audit(cli, tmp_path):
     return lambda *args: cli("audit", "elsewhere/cafe.py", "--budget", 30, *args)
 
 
+@pytest.mark.slow
 def test_typed_arguments_are_audited_stored_and_replayed(audit, cli):
     result = json.loads(audit("--write-baseline", "b.json", "--reason", "Known.", "--json", "-").stdout)
     assert {task["status"] for task in result["tasks"].values()} == {"audited"}

@@ -63,6 +63,7 @@ def test_a_faulty_tool(tmp_path, code, cause):
     assert (finding.cause, finding.cases[0].actions[-1].tool) == (f"tool_{cause}", "trouble")
 
 
+@pytest.mark.slow
 def test_a_verifier_that_keeps_hanging_is_given_up_on(tmp_path):
     result, (finding,) = audit(tmp_path, verifier="time.sleep(60)", when="not evidence.steps")
     assert finding.cause == "hangs"

@@ -45,6 +45,7 @@ def is_gone(pid):
         return True
 
 
+@pytest.mark.slow
 def test_two_jobs(cli, tmp_path, expected):
     cli(*AUDIT, "--jobs", "2", env=FIND_SUITE)
     assert (tmp_path / "result.json").read_bytes() == expected
@@ -61,6 +62,7 @@ def test_a_killed_workers_task_runs_again(held, tmp_path, expected):
 
 @posix
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+@pytest.mark.slow
 def test_an_interrupted_audit_leaves_no_process_and_resumes(cli, held, tmp_path, expected, how):
     audit, worker = held
     audit.send_signal(getattr(signal, how))
