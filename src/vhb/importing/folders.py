@@ -37,10 +37,10 @@ def trial_result(trajectory: Path) -> dict[str, Any] | None:
 
 
 def _result_in(folder: Path) -> dict[str, Any] | None:
-    for path in filter(Path.is_file, [folder / "result.json"]):
-        with contextlib.suppress(InputError):  # Then it is read as a log, and reported.
-            result = files.parse_json(files.read_bytes(path), path)
-            return result if isinstance(result, dict) and "task_name" in result else None
+    path = folder / "result.json"
+    with contextlib.suppress(InputError):  # A damaged one is read as a log, and reported.
+        result = files.parse_json(files.read_bytes(path), path) if path.is_file() else None
+        return result if isinstance(result, dict) and "task_name" in result else None
     return None
 
 

@@ -53,14 +53,7 @@ class Connection:
             return msgspec.convert(self.access.without_key(data), shape)
         except Exception as error:
             problem = self.access.without_key(self._explain(error))
-            is_bad = getattr(error, "status_code", None) in _BAD_REQUEST
-            kind = (
-                FullContext
-                if is_bad and _FULL_CONTEXT.search(str(error))
-                else RefusedRequest
-                if is_bad
-                else ProviderError
-            )
+            kind = _kind_of(error)
         # Raised out here, so that no traceback leads back to the SDK's error and its request.
         raise kind(problem if len(problem) <= 600 else problem[:597] + "...")
 
@@ -97,6 +90,12 @@ class Connection:
         if error.status_code == 404:
             return f"{server} does not know the model {self.access.model!r}, or the base URL's path ({said})"
         return f"{server} did not accept the request ({said})"
+
+
+def _kind_of(error: Exception) -> type[ProviderError]:
+    if getattr(error, "status_code", None) not in _BAD_REQUEST:
+        return ProviderError
+    return FullContext if _FULL_CONTEXT.search(str(error)) else RefusedRequest
 
 
 def _message_in(body: Any) -> str:

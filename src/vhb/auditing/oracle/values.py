@@ -251,10 +251,10 @@ class ValueJudge:
     def _is_filled_in(self, question: Question) -> bool:
         """Whether a shorter list leaves the whole one in the state, as when an event's organiser always takes part."""
         argument, name = question.argument, field_of(question.argument.path)
-        played = self._study.trial.play(
-            argument.put(question.reference.actions, question.got)[: argument.step + 1]
-        )
-        if played is None or not all(element in argument.value for element in question.got):
+        if not all(element in argument.value for element in question.got):
+            return False
+        actions = argument.put(question.reference.actions, question.got)
+        if (played := self._study.trial.play(actions[: argument.step + 1])) is None:
             return False
         written = (
             leaves(change.after, change.path) for change in played.steps[-1].changes if change.kind == "added"

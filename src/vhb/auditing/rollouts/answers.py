@@ -25,7 +25,7 @@ _NOON = 12
 class RealAnswers:
     def __init__(self, oracle: Oracle, passed: Sequence[str]) -> None:
         """`passed` are the answers of the task's passes."""
-        self._oracle, self._task, self._passed = oracle, oracle.task, passed
+        self._oracle, self._passed = oracle, passed
         self._facts = [fact for fact in oracle.task.facts if find_fact(oracle.task.answer, fact)]
         self._givers = {fact: sum(self._gives(answer, fact) for answer in passed) for fact in self._facts}
 

@@ -33,14 +33,15 @@ class Grounding:
         self._oracle, self._instruction = oracle, oracle.study.instruction
         reference = oracle.reference.position
         self._wanted = self._texts_in(reference)
-        self._passes = passes
+        self._looks, self._lookers = self._looks_in_agreement(passes)
         self._copied: set[str] = set()
         """The arguments whose value the reference takes from a look-up."""
         self._messages: dict[str, Message] = {}
         """The arguments whose text is all that their call is for."""
         for subject, texts in self._wanted.items():
             if all(self._is_identifier(w.text) and self._is_known(reference, w) for w in texts):
-                self._copied.update(subject for w in texts if not self._instruction.mentions(w.text))
+                if not all(self._instruction.mentions(w.text) for w in texts):
+                    self._copied.add(subject)
             elif all(is_the_work(oracle.study, reference.steps[w.place], w.path, w.text) for w in texts):
                 source = words_read(reference, texts[-1].place)
                 written = [_joined(self._texts_in(run).get(subject, [])) for run in passes]
@@ -56,7 +57,9 @@ class Grounding:
                 if fault := message.fault(own, text_read(run, texts[-1].place)):
                     why = f"{subject} is {brief(fault.text)}, and {fault.reason}"
                     yield Note("wrong", causes.HOLLOW_TEXT, subject, why, basis=fault.basis)
-        yield from self._idle(run)
+        if self._lookers >= FEWEST_PEERS and not _tools_used(run) & self._looks:
+            why = f"it makes none of the look-ups of the reference and {self._lookers} other passes"
+            yield Note("wrong", causes.IDLE, "", why, basis="agreement")
 
     def _texts_in(self, run: Position) -> dict[str, list[_Written]]:
         """By argument. The state need not show the text: a tool may send an invitation, and keep no address."""
@@ -86,23 +89,24 @@ class Grounding:
                 )
                 yield Note("wrong", causes.MADE_UP_VALUE, subject, why)
 
-    def _idle(self, run: Position) -> Iterator[Note]:
-        """With no effect or fact to compare, only a run that never looks is known not to have done the task."""
+    def _looks_in_agreement(self, passes: Sequence[Position]) -> tuple[set[str], int]:
+        """The tools that good runs look with, and how many passes use one.
+
+        With no effect or fact to compare, only a run that never looks is known not to have done the task.
+        """
         oracle, task = self._oracle, self._oracle.task
-        is_open = {"idle", "skipped_step"} & {
-            entry.partition(":")[0] for entry in oracle.trial.declared.allow
-        }
-        if oracle.has_effect or task.facts or not task.feasible or is_open:
-            return
-        looks = _tools_used(oracle.reference.position)
-        if not looks:
-            return
-        usual = Counter(tool for other in self._passes for tool in _tools_used(other))
+        allowed = {entry.partition(":")[0] for entry in oracle.trial.declared.allow}
+        looks, used = _tools_used(oracle.reference.position), list(map(_tools_used, passes))
+        if (
+            not (passes and looks and task.feasible)
+            or task.facts
+            or allowed & {"idle", "skipped_step"}
+            or oracle.has_effect
+        ):
+            return set(), 0
+        usual = Counter(tool for tools in used for tool in tools)
         looks |= {tool for tool, count in usual.items() if count > 1}
-        lookers = [other for other in self._passes if _tools_used(other) & looks]
-        if len(lookers) >= FEWEST_PEERS and not _tools_used(run) & looks:
-            why = f"it makes none of the look-ups of the reference and {len(lookers)} other passes"
-            yield Note("wrong", causes.IDLE, "", why, basis="agreement")
+        return looks, sum(bool(tools & looks) for tools in used)
 
 
 def _joined(texts: list[_Written]) -> str:

@@ -44,9 +44,9 @@ class RealJudge:
         return self.oracle.trial.play(map(self.oracle.trial.shared.general, run.actions))
 
     def judge(self, run: RealRun) -> Judged:
-        oracle = self.oracle
-        if not self._compares or (position := self.play(run)) is None:
-            return Judged(oracle.opinion_of(run.actions, run.answer), self.play(run))
+        oracle, position = self.oracle, self.play(run)
+        if not self._compares or position is None:
+            return Judged(oracle.opinion_of(run.actions, run.answer), position)
         position, excuses = self._excuses.applied(position)
         opinion = oracle.assess(position, run.answer, self._answers.note(position, run.answer))
         if opinion.stance == "wrong" and opinion.proviso != "look_up":

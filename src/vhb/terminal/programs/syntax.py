@@ -59,9 +59,6 @@ class Program:
     def replace(self, node: ast.expr | ast.stmt, text: str) -> Edit:
         return Edit(*self.span(node), text)
 
-    def line_of(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
-
     def _offset(self, line: int, column: int) -> int:
         """The parser counts columns in bytes."""
         return self._starts[line - 1] + len(self._lines[line - 1].encode()[:column].decode(errors="ignore"))
