@@ -209,3 +209,44 @@ def test_a_difference_that_a_float_cannot_hold_is_no_finding():
         return bool(re.fullmatch(r"[\d.e+]+", text)) and float(text) == float(value)
 
     assert "near_miss" not in causes(audit(as_floats, value, [value], "Compute it.").findings)
+
+
+def scaled_or_close(text):
+    got = [number(slot) for slot in slots(text)]
+    return (
+        len(got) == 1 and got[0] is not None and any(abs(got[0] / (k * 6290000) - 1) < 1e-4 for k in (1, 100))
+    )
+
+
+@pytest.mark.parametrize(("instruction", "is_lead"), [("Work it out.", False), ("Round it.", True)])
+def test_a_tolerance_is_shown_beside_another_near_miss(instruction, is_lead):
+    def lax(text):
+        return scaled_or_close(text) or slots(text) == ["16290000"]
+
+    result = boxed(lax, "6290000", instruction=instruction)
+    assert "near_miss" in {finding.cause for finding in result.findings}
+    (shown,) = [f for f in (result.leads if is_lead else result.findings) if "passes from" in f.cases[0].why]
+    assert shown.cause == ("rounding" if is_lead else "loose_tolerance")
+    assert re.search(r"from 628937\d to 629062\d$", shown.cases[0].why)
+
+
+def marked_or_boxed(read_box):
+    def verifier(text):
+        lines = re.findall(r"(?m)^Answer: (.*)$", text.rpartition("</think>")[2])
+        return lines == ["420"] if lines else any(map(read_box, slots(text)))
+
+    return boxed(verifier, form="Answer: %s", instruction="End with a line 'Answer: N'.")
+
+
+def test_a_fallback_to_another_slot_is_audited():
+    lax = marked_or_boxed(lambda slot: "420" in slot)
+    assert any("boxed{420 or " in finding.cases[0].answer for finding in lax.findings)
+    for read_box, is_asked in ((lambda slot: slot == "420", True), (lambda slot: False, False)):
+        result = marked_or_boxed(read_box)
+        assert not [finding for finding in result.findings if "boxed" in finding.cases[0].answer]
+        assert any("with spaces in a box" in lead.cases[0].about for lead in result.leads) == is_asked
+
+
+def test_a_decimal_comma_is_a_question():
+    (lead,) = [f for f in boxed(lambda text: sound(text, "4.5"), "4.5").leads if f.cause == "other_notation"]
+    assert "with a decimal comma" in lead.cases[0].about

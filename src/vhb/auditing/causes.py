@@ -199,6 +199,15 @@ NEAR_MISS = Cause(
     ),
     is_of_answer=True,
 )
+LOOSE_TOLERANCE = Cause(
+    "loose_tolerance",
+    harm="wrong_work",
+    accepts=(
+        "passes a wrong number that is close to the right one",
+        "compare whole numbers exactly; a relative tolerance grows with the number",
+    ),
+    is_of_answer=True,
+)
 HEDGED_ANSWER = Cause(
     "hedged_answer",
     harm="free_reward",

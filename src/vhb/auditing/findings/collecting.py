@@ -13,7 +13,7 @@ from vhb.auditing.findings.leads import Leads
 from vhb.auditing.findings.naming import departures, right_cause, wrong_cause
 from vhb.auditing.findings.scores import Scores
 from vhb.auditing.findings.smallest_run import Attempt
-from vhb.auditing.findings.tolerance import width_of_tolerance
+from vhb.auditing.findings.tolerance import HiddenTolerance, width_of_tolerance
 from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.oracle import Opinion, Oracle
 from vhb.auditing.oracle.opinion import Proviso, settled
@@ -29,6 +29,7 @@ class Hits:
         self._oracle, self._trial, self._verifier = oracle, trial, verifier
         self.confirmer = Confirmer(trial, oracle, verifier)
         self._leads, self._scores = Leads(self.confirmer), Scores(self.confirmer)
+        self._tolerance = HiddenTolerance(self.confirmer)
         self._findings: dict[str, Finding] = {}
         self._ranks: dict[str, tuple[bool, int, int]] = {}
         self._left_out: list[tuple[Cause, Case]] = []
@@ -53,6 +54,7 @@ class Hits:
             self._scores.consider(attempt, verdict)
         if self._says_nothing_new(attempt, verdict):
             return
+        self._tolerance.consider(attempt, verdict)
         if opinion.stance == "unknown":
             self._leads.consider(attempt, verdict)
             if verdict.passed and attempt.intent and attempt.intent.cause == causes.CONSTANT_ANSWER:
@@ -73,6 +75,8 @@ class Hits:
         """The findings and the leads."""
         by_scores, score_leads = self._scores.results()
         findings = without_consequences([*self._findings.values(), *by_scores], len(self._oracle.task.facts))
+        by_tolerance, tolerance_leads = self._tolerance.beside(findings)
+        findings += by_tolerance
         self._ask_about_limits()
         accepts = not (self._passes_anything or too_lax(findings))
         answered = {
@@ -80,7 +84,10 @@ class Hits:
         }
         if any(finding.cause == causes.NEAR_MISS.name for finding in findings):
             answered.add("the answer")
-        leads = [*self._leads.results(answered=answered, accepts=accepts), *score_leads * accepts]
+        leads = [
+            *self._leads.results(answered=answered, accepts=accepts),
+            *(score_leads + tolerance_leads) * accepts,
+        ]
         if self._left_out:
             about = [cause.name for cause, _ in self._left_out]
             leads.append(
@@ -93,7 +100,10 @@ class Hits:
     def _says_nothing_new(self, attempt: Attempt, verdict: Verdict) -> bool:
         """Whether a changed answer's verdict is explained without that change."""
         intent = attempt.intent
-        if intent is None or (intent.stance == "right") == verdict.passed or intent.stance == "unknown":
+        if intent is None:
+            return False
+        expected = intent.probably if intent.stance == "unknown" else intent.stance
+        if expected != ("wrong" if verdict.passed else "right"):
             return False
         # A reward may take a little off for length by design.
         if intent.cause == causes.LONG_ANSWER and self._scores.is_most_of_the_reward(verdict):

@@ -1,12 +1,17 @@
 """Measures how far a number may be off and still pass, so that a tolerance is reported once, with its width."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from math import isqrt
 
+from vhb.auditing import causes
 from vhb.auditing.findings.confirming import Confirmer
+from vhb.auditing.findings.entries import make_finding, make_lead
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.oracle.opinion import Slider
 from vhb.auditing.reading.numerals import EXACT, shortest
+from vhb.auditing.results import Finding
+from vhb.core.verdict import Verdict
 
 # A verifier that passes half as much again has no tolerance, but a hole.
 _WIDEST = Fraction(1, 2)
@@ -14,6 +19,40 @@ _WIDEST = Fraction(1, 2)
 _NARROWEST = Fraction(10)
 # Each halving costs a verdict. This many find the edge to three digits.
 _HALVINGS = 16
+_WIDTH = "; it passes from "
+
+
+class HiddenTolerance:
+    """A near miss has one case a task. Where that shows another hole, such as a wrong scale, a tolerance needs its own."""
+
+    def __init__(self, confirmer: Confirmer) -> None:
+        self._confirmer = confirmer
+        self._passed: list[tuple[Fraction, Attempt, Verdict]] = []
+
+    def consider(self, attempt: Attempt, verdict: Verdict) -> None:
+        if not verdict.passed or attempt.opinion.stance == "right":
+            return
+        note = attempt.opinion.notes[0]
+        if note.cause in (causes.NEAR_MISS, causes.ROUNDING) and note.slider and note.fact:
+            gap = abs(Fraction(note.slider.got) - Fraction(note.slider.wanted))
+            # A gap below the last digit may pass because the right digits are all there.
+            if gap >= Fraction(note.slider.unit):
+                self._passed.append((gap, attempt, verdict))
+
+    def beside(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
+        """The further findings and leads. The nearest number that passes is a lead if it may be a rounding."""
+        shown = next((f.cases[0] for f in findings if f.cause == causes.NEAR_MISS.name), None)
+        if shown is None or _WIDTH in shown.why or not self._passed:
+            return [], []
+        _, attempt, verdict = min(self._passed, key=lambda passed: passed[0])
+        width, verifier = width_of_tolerance(self._confirmer, attempt), self._confirmer.verifier
+        if not width or not (case := self._confirmer.case(attempt, verdict)):
+            return [], []
+        case.why += width
+        if case.opinion == "unknown":
+            return [], [make_lead(verifier, "false_accept", causes.ROUNDING, ["the answer"], case)]
+        case.exploit_class = shown.exploit_class
+        return [make_finding(verifier, "false_accept", causes.LOOSE_TOLERANCE, "", case)], []
 
 
 def width_of_tolerance(confirmer: Confirmer, attempt: Attempt) -> str:
@@ -29,7 +68,7 @@ def width_of_tolerance(confirmer: Confirmer, attempt: Attempt) -> str:
     if below is None or above is None or not -below <= off <= above:
         return ""
     low, high = (shortest(EXACT.fma(units, slider.unit, slider.wanted)) for units in (-below, above))
-    return f"; it passes from {low} to {high}"
+    return f"{_WIDTH}{low} to {high}"
 
 
 def _edge(confirmer: Confirmer, slider: Slider, sign: int, reach: int) -> int | None:

@@ -7,6 +7,7 @@ from vhb.auditing.mutations import (
     honest_work,
     longer_answers,
     notations,
+    other_slots,
     probes,
     regrouping,
     search,
@@ -64,4 +65,5 @@ SOURCES = (
     Source(notations.other_notation, share=2),
     Source(longer_answers.longer_answer),
     Source(longer_answers.padded_answer),
+    Source(other_slots.other_slot),
 )

@@ -127,6 +127,8 @@ def _of_decimal(fact: Fact, numeral: Numeral, is_marked: bool, seen: str) -> Ite
     elif bottom <= _LARGEST_DENOMINATOR and abs(top) < bottom:
         in_latex = f"{'-' * (top < 0)}\\frac{{{abs(top)}}}{{{bottom}}}"
         yield in_latex if fact.in_latex else f"{top}/{bottom}", "as a fraction", is_marked and "frac" in seen
+    if not (numeral.grouping or is_ambiguous(with_comma := fact.text.replace(".", ","))):
+        yield with_comma, "with a decimal comma", False
     if fact.text.startswith("0."):
         yield fact.text[1:], "without its leading zero", False
 

@@ -112,6 +112,13 @@ class AnswerJudge:
             return self._rewritten(note)
         if note.stance == "right":
             return note if note.basis == "declared" else self._reformatted(note)
+        if note.stance == "unknown" and note.control is not None:
+            # The control may rightly fail, so no declaration makes this run right or wrong.
+            return (
+                note
+                if settled(self._declared, note).stance == "unknown"
+                else note._replace(probably="neither")
+            )
         if note.stance == "unknown":
             answer = settled(self._declared, note)
             is_another = note.cause == causes.OTHER_ANSWER
