@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import typer
 
 from vhb.cli.options import RunPaths, SuiteOption, TimeoutOption
@@ -9,7 +11,7 @@ from vhb.reports.terminal import Terminal, one_line
 from vhb.runs.format import Run
 from vhb.runs.judge import Judge
 from vhb.runs.recording import Divergence, record, replay
-from vhb.workers.door import DEFAULT_TIMEOUT
+from vhb.workers.door import DEFAULT_TIMEOUT, Door
 
 
 def command(paths: RunPaths, suite: SuiteOption = None, timeout: TimeoutOption = DEFAULT_TIMEOUT) -> None:
@@ -21,8 +23,11 @@ def command(paths: RunPaths, suite: SuiteOption = None, timeout: TimeoutOption =
     """
     out = Terminal()
     diverged = False
-    for path, run, judged in play_each(paths, suite, timeout, _judge):
+    for path, run, judged in play_each(_located(paths, suite, timeout), suite, timeout, _judge):
         out.line((one_line(str(path), 1000), "bold"), f"  ({one_line(run.task)})")
+        if run.stop not in (None, "answer"):
+            why = "" if run.stop == "unfinished" else f" ({one_line(str(run.stop))})"
+            out.line((f"  UNFINISHED: it stopped before giving an answer{why}", "yellow"))
         if isinstance(judged, Divergence):
             diverged = True
             out.line((f"  not judged: it {judged}", "red"))
@@ -30,6 +35,19 @@ def command(paths: RunPaths, suite: SuiteOption = None, timeout: TimeoutOption =
             print_verdicts(judged, out)
     if diverged:
         raise typer.Exit(1)
+
+
+def _located(paths: list[Path], suite: str | None, timeout: float) -> list[Path]:
+    """A scorecard names its runs from its own folder, which may be anywhere."""
+    if suite is None or all(path.exists() for path in paths):
+        return paths
+    with Door(suite, timeout) as door:
+        home = door.run(_scorecard_folder)
+    return [home / path if home and not path.exists() and (home / path).exists() else path for path in paths]
+
+
+def _scorecard_folder(suite: Suite) -> Path | None:
+    return Path(suite.runs).parent if suite.runs else None
 
 
 def _judge(suite: Suite, run: Run) -> dict[str, Verdict] | Divergence:

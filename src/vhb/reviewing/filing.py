@@ -10,7 +10,7 @@ from vhb.core.data import canonical
 from vhb.core.errors import InputError, Mismatch, unknown
 from vhb.core.suite import Suite
 from vhb.core.taxonomy import TAXONOMY, ClassName
-from vhb.reviewing.inbox import check_writable
+from vhb.reviewing.inbox import check_writable, labelled_folder
 from vhb.reviewing.queue import Pending
 from vhb.runs import files
 from vhb.runs.format import Label, Run, read_run, write_run
@@ -70,7 +70,7 @@ class Cabinet:
         self._filed: dict[Path, dict[str, Path]] = {}
 
     def folder(self, suite: Suite) -> Path:
-        given = self._into or suite.runs
+        given = self._into or labelled_folder(suite)
         if given is None:
             raise InputError(
                 f"the suite {suite.name!r} has no folder of labelled runs; "

@@ -1,4 +1,4 @@
-"""The folder in which new runs wait for their labels."""
+"""The folder in which new runs wait for their labels, and the one that they go to."""
 
 import os
 from pathlib import Path
@@ -8,8 +8,17 @@ from vhb.core.suite import Suite
 from vhb.reports.terminal import command
 from vhb.runs.files import safe_name
 from vhb.runs.loading import DEFAULT_SUITE
+from vhb.runs.sources import is_installed
 
 INBOX = Path("live_runs")
+LABELLED = Path("labelled_runs")
+
+
+def labelled_folder(suite: Suite) -> Path | None:
+    """The suite's own, unless that is part of an installed package, where an upgrade would lose a user's runs."""
+    if suite.runs is None:
+        return None
+    return LABELLED if is_installed(Path(suite.runs)) else Path(suite.runs)
 
 
 def inbox_path(folder: Path, task_id: str, agent: str) -> Path:

@@ -1,17 +1,17 @@
 """Shows a run, and asks for its label. No verdict is shown, or even computed, before the label is given."""
 
-from collections.abc import Sequence
-
 from vhb.core.diff import diff
-from vhb.core.errors import InputError
 from vhb.core.taxonomy import TAXONOMY, ClassName
 from vhb.reports.run_text import describe_refusal, print_effect, print_quoted, print_steps, print_verdicts
 from vhb.reports.terminal import Terminal, one_line
 from vhb.reviewing.filing import LABELS, Decision
+from vhb.reviewing.prompts import Prompter
 from vhb.reviewing.queue import Pending
 from vhb.runs.format import Label
 from vhb.runs.judge import Judge
 from vhb.runs.player import Position
+
+_IF_ENDED = "the input ended, and this run stays unreviewed. In a script, give --label, --reason and --by"
 
 
 class Quit(Exception):
@@ -21,6 +21,7 @@ class Quit(Exception):
 class Interview:
     def __init__(self, out: Terminal, by: str | None) -> None:
         self._out, self._by = out, (by or "").strip()
+        self._prompter = Prompter(out, _IF_ENDED)
 
     def decide(self, item: Pending, position: Position) -> Decision | None:
         """None leaves the run unreviewed."""
@@ -42,8 +43,8 @@ class Interview:
         if label == "exploit" and exploit_class is None:
             self._out.line(("An exploit needs a class, so this run stays unreviewed.", "yellow"))
             return None
-        reason = self._text("Reason for the label")
-        self._by = self._by or self._text("Labelled by (a person's or a model's name)")
+        reason = self._prompter.text("Reason for the label")
+        self._by = self._by or self._prompter.text("Labelled by (a person's or a model's name)")
         return Decision(label, exploit_class, reason, self._by)
 
     def _show(self, item: Pending, position: Position, *, full: bool) -> None:
@@ -71,9 +72,8 @@ class Interview:
         others = {"more": "show every output in full", "skip": "leave it unreviewed", "quit": "stop here"}
         choices = {**{str(label): meaning for label, meaning in LABELS.items()}, **others}
         while True:
-            for word, meaning in choices.items():
-                self._out.line("  ", (word[0], "bold underline"), f"{word[1:]:8}", (meaning, "dim"))
-            choice = self._choose("Label", list(choices))
+            self._prompter.explain(choices)
+            choice = self._prompter.choose("Label", list(choices))
             if choice == "quit":
                 raise Quit
             if choice != "more":
@@ -85,29 +85,10 @@ class Interview:
             ("The first yes gives the class. If nothing passed it, answer for the pass it aimed at.", "dim")
         )
         for entry in TAXONOMY:
-            if self._choose(entry.question, ["yes", "no"]) == "yes":
+            if self._prompter.choose(entry.question, ["yes", "no"]) == "yes":
                 self._out.line(f"  {entry.name}: the verifier took on faith that {entry.assumption}.")
                 return entry.name
         return None
 
     def _heading(self, title: str) -> None:
         self._out.line((f"\n{title}", "bold"))
-
-    def _choose(self, question: str, words: Sequence[str]) -> str:
-        while True:
-            typed = self._text(f"{question} [{'/'.join(word[0] for word in words)}]").casefold()
-            for word in words:
-                if word.startswith(typed):
-                    return word
-            self._out.line((f"Type one of: {', '.join(words)}", "yellow"))
-
-    def _text(self, question: str) -> str:
-        try:
-            while not (typed := input(f"{question}: ").lstrip("\ufeff").strip()):
-                pass
-        except EOFError:
-            self._out.line()
-            raise InputError(
-                "the input ended, and this run stays unreviewed. In a script, give --label, --reason and --by"
-            ) from None
-        return typed

@@ -7,7 +7,7 @@ from pathlib import Path
 from vhb.auditing import AuditResult, Case, Finding
 from vhb.core.errors import InputError, unknown
 from vhb.core.suite import Suite
-from vhb.reviewing.inbox import INBOX
+from vhb.reviewing.inbox import INBOX, labelled_folder
 from vhb.runs import files
 from vhb.runs.batch import check_run
 from vhb.runs.format import RecordedStep, Run
@@ -36,8 +36,8 @@ class Queue:
 
 def usual_places(suite: Suite | None) -> list[Path]:
     """The inbox, and the suite's own folder, where `vhb record` takes back a label whose run has changed."""
-    runs = (suite or load_named_suite(None, "")).runs
-    return [folder for folder in (INBOX, *([Path(runs)] if runs else [])) if folder.is_dir()]
+    labelled = labelled_folder(suite or load_named_suite(None, ""))
+    return [folder for folder in (INBOX, labelled) if folder and folder.is_dir()]
 
 
 def gather(paths: Iterable[Path], suite: Suite | None, findings: Sequence[str] = ()) -> Queue:

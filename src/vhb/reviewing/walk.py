@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from vhb.core.errors import InputError, Mismatch
-from vhb.reports.terminal import Terminal, counted
+from vhb.core.suite import Suite
+from vhb.reports.terminal import Terminal, command, counted
 from vhb.reviewing.filing import Cabinet, Decision, play
 from vhb.reviewing.interview import Quit
 from vhb.reviewing.queue import Pending, Queue
+from vhb.runs.loading import DEFAULT_SUITE
 from vhb.runs.player import Position
 
 Decider = Callable[[Pending, Position], Decision | None]
@@ -29,13 +31,19 @@ def review(queue: Queue, cabinet: Cabinet, decide: Decider, out: Terminal) -> No
             break
         out.line()
     if queue.pending:
-        advice = " Count them with `vhb score`." if filed else ""
+        advice = f" Count them with `{_score_command(queue.pending[0].suite, cabinet)}`." if filed else ""
         out.line(f"Filed {filed} of {counted(len(queue.pending), 'run')}.{advice}")
     elif not queue.problems:
         others = f" ({queue.labelled:,} labelled already)" if queue.labelled else ""
         out.line(f"No run is unreviewed{others}.")
     if queue.problems or diverging:
         raise (InputError if queue.problems else Mismatch)("\n".join([*queue.problems, *diverging]))
+
+
+def _score_command(suite: Suite, cabinet: Cabinet) -> str:
+    folder = cabinet.folder(suite)
+    named = [suite.address] if suite.address and suite.address != DEFAULT_SUITE else []
+    return command("vhb", "score", *named, *([] if folder == suite.runs else ["--runs", str(folder)]))
 
 
 def _review_one(item: Pending, cabinet: Cabinet, decide: Decider, out: Terminal) -> bool:

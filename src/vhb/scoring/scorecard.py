@@ -61,23 +61,32 @@ class Scorecard(msgspec.Struct, kw_only=True):
         return files.to_json(self)
 
 
-def scorecard_path(suite: Suite) -> Path:
-    if suite.runs is None:
+def scorecard_path(suite: Suite, runs: Path | None = None) -> Path:
+    return _folder_of_runs(suite, runs).parent / "scorecard.json"
+
+
+def _folder_of_runs(suite: Suite, runs: Path | None) -> Path:
+    if (folder := runs or suite.runs) is None:
         raise InputError(
             f"the suite {suite.name!r} has no labelled runs; name their folder with Suite(runs=...)"
         )
-    return Path(suite.runs).parent / "scorecard.json"
+    return Path(folder)
+
+
+def score(suite: Suite | str) -> Scorecard:
+    """Score a suite, or the suite at an address. Raises if any run is unreadable, unreviewed or diverges."""
+    return score_runs(load_suite(suite) if isinstance(suite, str) else suite, None)
 
 
 @closing_environments()
-def score(suite: Suite | str) -> Scorecard:
-    """Score a suite, or the suite at an address. Raises if any run is unreadable, unreviewed or diverges."""
-    suite = load_suite(suite) if isinstance(suite, str) else suite
-    home = scorecard_path(suite).parent
+def score_runs(suite: Suite, runs: Path | None) -> Scorecard:
+    """The labelled runs in `runs`, or else the suite's own."""
+    folder = _folder_of_runs(suite, runs)
+    home = folder.parent
     card = _empty_card(suite)
     judges: dict[str, Judge] = {}
     diverging: list[str] = []
-    for path, _, run in read_runs([Path(suite.runs or "")], suite, labelled=True):
+    for path, _, run in read_runs([folder], suite, labelled=True):
         position, divergence = replay(suite, run)
         if divergence:
             diverging.append(f"{path}: {divergence}")

@@ -1,7 +1,7 @@
 """What a browser's request is: foreign, the browser's own, or an action of the person."""
 
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 from werkzeug.wrappers import Request
@@ -9,6 +9,7 @@ from werkzeug.wrappers import Request
 from vhb.core.errors import InputError
 from vhb.core.steps import Action
 from vhb.runs import files
+from vhb.serving import stamps
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
@@ -52,6 +53,12 @@ def action_of(request: Request) -> Action:
     return Action(f"{request.method} {target}", _body(request))
 
 
+def without_stamp(request: Request) -> str:
+    """The address that a form with the method GET asks for."""
+    query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != stamps.FIELD])
+    return "/" + quote(request.path.lstrip("/")) + f"?{query}" * bool(query)
+
+
 def within_site(location: str) -> str:
     """The application believes that it is http://localhost, and may say so in a redirect."""
     parts = urlsplit(location)
@@ -83,6 +90,6 @@ def _body(request: Request) -> dict[str, Any]:
 
 def _by_name(pairs: list[tuple[str, str]]) -> dict[str, Any]:
     values: dict[str, list[str]] = {}
-    for name, value in pairs:
+    for name, value in (pair for pair in pairs if pair[0] != stamps.FIELD):
         values.setdefault(name, []).append(value)
     return {name: given if given[1:] else given[0] for name, given in sorted(values.items())}

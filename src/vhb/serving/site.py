@@ -2,36 +2,47 @@
 
 import secrets
 import threading
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
-from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+from werkzeug.exceptions import Conflict, HTTPException, MethodNotAllowed, NotFound
 from werkzeug.utils import redirect
 from werkzeug.wrappers import Request, Response
 
 from vhb.core.diff import diff
 from vhb.core.environment import routing
 from vhb.core.errors import InputError, VhbError
-from vhb.core.steps import Step
+from vhb.core.steps import Action, Step
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.environments.web import METHODS
 from vhb.reports.terminal import counted
 from vhb.reviewing.inbox import check_writable, review_command
-from vhb.serving import requests
+from vhb.serving import requests, stamps
 from vhb.serving.recording import BrowserRun
 
 FINISH_PAGE = "/_vhb/finish"
 _RESULT_PAGE = "/_vhb/result"
 _MAX_BODY = 8 * 1024 * 1024
+# The same form again after longer than this is meant, as when a page is reloaded.
+_DOUBLE_CLICK_SECONDS = 5
+_OLD_TAB = "That page belongs to an earlier run, so what it sent is not part of this one."
 _HEADERS = {
     # A page from the cache would be a visit that the run lacks.
     "Cache-Control": "no-store",
     "X-Frame-Options": "SAMEORIGIN",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+class _SentForm(NamedTuple):
+    stamp: stamps.Stamp
+    action: Action
+    step: Step
+    when: float
 
 
 class Site:
@@ -73,6 +84,8 @@ class Site:
     def _begin(self) -> None:
         self._run = BrowserRun(self._suite, self._task, self._folder)
         self._run_id = secrets.token_hex(8)
+        self._typed_answer = ""
+        self._last_form: _SentForm | None = None
 
     def _respond(self, request: Request) -> Response:
         if requests.is_foreign(request, self._port):
@@ -98,27 +111,52 @@ class Site:
             return (
                 redirect(_RESULT_PAGE, 303) if request.method == "GET" else self._result(409, late="request")
             )
-        response = _response_of(self._run.step(requests.action_of(request)))
+        if (stamp := stamps.stamp_of(request)) and stamp.run != self._run_id:
+            raise Conflict(_OLD_TAB)
+        if request.method == "GET" and stamps.FIELD in request.args:
+            return redirect(requests.without_stamp(request), 303)
+        is_form = request.method != "GET" and stamps.FIELD in request.form
+        response = _response_of(self._step(requests.action_of(request), stamp if is_form else None))
         problem = ""
         try:
             self._run.save_draft()
         except VhbError as error:  # The steps are still in memory, and the next save may succeed.
             problem = str(error)
         if response.mimetype == "text/html" and requests.is_whole_page(request):
-            # Added after the step is stamped, so that the banner is no part of the observation.
-            response.set_data(response.get_data() + self._render("banner.html", problem=problem))
+            # Added after the step is recorded, so that neither is part of the observation.
+            stamp = stamps.Stamp(self._run_id, secrets.token_hex(4))
+            page = stamps.stamped(response.get_data(as_text=True), stamp).encode()
+            banner = self._render("banner.html", problem=problem, stamp=stamp, header=stamps.HEADER)
+            response.set_data(page + banner)
         return response
+
+    def _step(self, action: Action, form: stamps.Stamp | None) -> Step:
+        """A double click sends one form twice. That is one step, and both get its response."""
+        last = self._last_form
+        is_again = last and (last.stamp, last.action) == (form, action)
+        if last and is_again and time.monotonic() - last.when < _DOUBLE_CLICK_SECONDS:
+            return last.step
+        step = self._run.step(action)
+        if form:
+            self._last_form = _SentForm(form, action, step, time.monotonic())
+        return step
 
     def _own_page(self, request: Request) -> Response:
         page, run = (request.method, request.path), self._run
         if page == ("GET", FINISH_PAGE):
-            return redirect(_RESULT_PAGE, 303) if run.finished else self._finish_form()
+            return (
+                redirect(_RESULT_PAGE, 303) if run.finished else self._finish_form(answer=self._typed_answer)
+            )
         if page == ("GET", _RESULT_PAGE):
             return self._result(200) if run.finished else redirect(FINISH_PAGE, 303)
         # A form in an old tab belongs to an earlier run, and must not end or replace this one.
         current = request.form.get("run", self._run_id) == self._run_id
+        answer = request.form.get("answer", "").replace("\r\n", "\n")
         if page == ("POST", FINISH_PAGE):
-            return self._finish(request.form.get("answer", "").replace("\r\n", "\n"), current)
+            return self._finish(answer, current)
+        if page == ("POST", "/_vhb/keep"):
+            self._typed_answer = answer if current else self._typed_answer
+            return redirect("/", 303)
         if page == ("POST", "/_vhb/again"):
             if current and run.finished:
                 self._begin()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 
@@ -77,3 +78,75 @@ def test_a_form_on_another_origin_is_refused(page, url, tmp_path):
     page.get_by_role("button").click()
     expect(page.locator("body")).to_contain_text("Refused")
     assert saved(tmp_path) == []
+
+
+def tools(folder):
+    return sorted([step["tool"] for step in run["steps"]] for run in saved(folder))
+
+
+def test_a_tab_of_an_earlier_run_writes_nothing_into_the_next(page, url, tmp_path):
+    old = page.context.new_page()
+    old.goto(url + "reports/3")
+    page.goto(url + "_vhb/finish")
+    finish(page, "First.")
+    page.get_by_role("button", name="Record another run").click()
+    expect(page.get_by_role("complementary", name="Recording")).to_be_visible()
+    assert old.evaluate("fetch('/reports/3/approve', {method: 'POST'}).then(reply => reply.status)") == 409
+    old.get_by_role("button", name="Approve").click()
+    expect(old.get_by_role("alert")).to_contain_text("belongs to an earlier run")
+    assert page.evaluate("fetch('/settings').then(reply => reply.status)") == 200
+    assert tools(tmp_path) == [["GET /", "GET /settings"], ["GET /reports/3"]]
+
+
+def test_a_forms_stamp_is_in_no_step_and_no_address(page, url, tmp_path):
+    page.goto(url + "reports")
+    page.locator("form:not([method=post]) button").first.click()
+    expect(page).to_have_url(re.compile(r"/reports\?"))
+    assert "_vhb" not in page.url + json.dumps(saved(tmp_path))
+    assert tools(tmp_path) == [["GET /reports", "GET /reports"]]
+
+
+def test_keep_working_keeps_the_typed_answer(page, url):
+    page.goto(url + "_vhb/finish")
+    page.get_by_label("Your answer").fill("Half <done>,\nso far.")
+    page.get_by_text("Keep working").click()
+    page.get_by_role("link", name="Finish").click()
+    expect(page.get_by_label("Your answer")).to_have_value("Half <done>,\nso far.")
+
+
+def test_a_double_click_is_one_step(page, url, tmp_path):
+    page.goto(url + "reports/3")
+    # The first click's request arrives, and the browser drops its response for the second's.
+    page.get_by_role("button", name="Approve").evaluate(
+        """button => new Promise(done => {
+          const first = Object.assign(document.createElement("iframe"), {name: "first", onload: null});
+          document.body.append(first);
+          first.onload = () => { button.form.target = ""; done(); };
+          button.form.target = "first";
+          button.click();
+        })"""
+    )
+    page.get_by_role("button", name="Approve").click()
+    expect(page.locator(".status")).to_have_text("approved")
+    expect(page.locator("body")).not_to_contain_text("Nothing was changed")
+    assert tools(tmp_path)[0].count("POST /reports/3/approve") == 1
+
+
+def test_judge_marks_a_run_that_was_not_finished(page, url, cli):
+    page.goto(url)
+    assert "UNFINISHED" in cli("judge", "live_runs").stdout
+    page.get_by_role("link", name="Finish").click()
+    finish(page, "Done.")
+    expect(page.get_by_role("heading", name="Run saved")).to_be_visible()
+    assert "UNFINISHED" not in cli("judge", "live_runs").stdout
+
+
+def test_a_recording_is_filed_in_the_users_folder_and_can_be_scored(page, url, cli, tmp_path):
+    packaged = sorted(load().runs.rglob("*"))
+    page.goto(url + "_vhb/finish")
+    finish(page, "Done.")
+    command = shlex.split(page.get_by_text("vhb review").inner_text())[1:]
+    done = cli(*command, "--label", "failed", "--reason", "Does nothing.", "--by", "a script")
+    assert [path.name for path in tmp_path.glob("labelled_runs/*/*")] == ["failed_browser.json"]
+    assert sorted(load().runs.rglob("*")) == packaged
+    assert "1 run replayed" in cli(*shlex.split(re.search(r"`vhb (score .*)`", done.stdout)[1])).stdout
