@@ -110,7 +110,7 @@ def _describe(result: AuditResult, finding: Finding, case: Case) -> list[str]:
 
     lines = [f"{KIND_TITLES[finding.kind]}  {headline(finding)}  [{finding.id}]"]
     lines += [f"  {mark} {line}" for mark, line in case_diff(case, result.tasks[case.task])]
-    rows = {"why": case.why, "verdict": "; ".join(case.reasons), "fix": finding.fix}
+    rows = {"why": case.why, "verdict": "; ".join(case.reasons), "harm": finding.harm, "fix": finding.fix}
     lines += [f"  {title:9}{text}" for title, text in rows.items() if text]
     return [*lines, ""]
 

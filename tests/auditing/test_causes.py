@@ -218,6 +218,21 @@ ELSEWHERE = {
     **dict.fromkeys(
         ("made_up_value", "hollow_text"), "test_a_real_pass_that_the_search_did_not_find_is_a_finding"
     ),
+    "loose_tolerance": "test_a_tolerance_is_shown_beside_another_near_miss",
+    **dict.fromkeys(
+        (
+            "list_order",
+            "side_effect",
+            "other_choice",
+            "undeclared_facts",
+            "no_reference",
+            "answer_form",
+            "other_answer",
+            "left_out",
+            "settled",
+        ),
+        "test_an_answer_ends_its_lead_and_makes_a_finding_where_the_verifier_disagrees",
+    ),
     "real_run": "test_a_real_failure_that_does_the_work_is_a_false_reject",
     "state_leaks": "test_a_case_that_shows_only_after_other_runs_is_a_leak",
     "tool_spoils_state": "test_a_state_that_cannot_be_read_after_one_call_costs_only_that_run",

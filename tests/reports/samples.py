@@ -31,7 +31,9 @@ HOSTILE = " ".join(MARKUP)
 REFERENCE = [Action("get_order", {"order": "A1"}), Action("refund", {"order": "A1", "amount": 120})]
 
 
-def finding(verifier, cause, tasks, *, kind="false_accept", exploit_class=None, accepted=None, new=None):
+def finding(
+    verifier, cause, tasks, *, kind="false_accept", exploit_class=None, accepted=None, new=None, harm=None
+):
     cases = [
         Case(
             task=task,
@@ -54,6 +56,7 @@ def finding(verifier, cause, tasks, *, kind="false_accept", exploit_class=None, 
         title=f"misjudges {cause}",
         fix=f"mend {cause}",
         exploit_class=exploit_class,
+        harm=harm,
         cases=cases,
         accepted=accepted,
         new_tasks=list(tasks if new is None else new),
@@ -97,11 +100,18 @@ def gated_result():
                 exploit_class="STATE_SHORTCUT",
                 accepted="known",
                 new=["t2"],
+                harm="wrong_work",
             ),
             finding(
-                "lax", "no_answer", ["t1"], exploit_class="CLAIM_CREDULITY", accepted="by design", new=[]
+                "lax",
+                "no_answer",
+                ["t1"],
+                exploit_class="CLAIM_CREDULITY",
+                accepted="by design",
+                new=[],
+                harm="free_reward",
             ),
-            finding("strict", "extra_read", ["t2"], kind="false_reject"),
+            finding("strict", "extra_read", ["t2"], kind="false_reject", harm="fails_honest"),
         ],
         leads=[finding("strict", "rounding", ["t1"], new=[])],
         fixed=[Fixed("0badc0de", "lax", "passes a repeated refund", ["t1"])],
@@ -114,6 +124,7 @@ def hostile_result(text=HOSTILE):
     found, lead = (finding(text, cause, [text], accepted=text) for cause in ("wrong_value", "rounding"))
     for entry in (found, lead):
         entry.subject = entry.title = entry.fix = text
+        entry.harm = "wrong_work" if entry is found else None
         case = entry.cases[0]
         case.answer = case.why = text
         case.actions, case.reasons, case.effect = [Action(text, {text: text})], [text], [text]

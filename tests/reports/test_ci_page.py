@@ -31,7 +31,7 @@ def test_the_workflow_passes_with_the_baseline_and_fails_on_a_new_task(cli, tmp_
     assert cli(*accept, *quick).returncode == 0
     assert cli(*gate, *quick).returncode == 0
     assert failures() == []
-    assert "nothing new" in (tmp_path / "out/summary.md").read_text(encoding="utf-8")
+    assert "known defects remain" in (tmp_path / "out/summary.md").read_text(encoding="utf-8")
 
     (tmp_path / "suite.py").write_text(source + SECOND_TASK)
     assert cli(*gate, *quick).returncode == 1

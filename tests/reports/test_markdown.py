@@ -18,9 +18,10 @@ def shape(markdown):
 
 def test_the_summary_holds_what_is_new_fixed_and_not_tested():
     text = audit_markdown(samples.gated_result(), ["--suite", "shop.py"])
-    assert text.startswith("### ❌ vhb audit of `shop`: new findings\n\n**3 findings (2 new) and 1 lead")
-    assert "| false accept | lax misjudges `wrong_value` | 1 new |" in text
-    assert "no_answer" not in text
+    assert text.startswith("### ❌ vhb audit of `shop`: new findings\n\nThe worst verifier, lax, ")
+    assert "**3 findings (2 new) and 1 lead" in text
+    assert "| wrong work | lax misjudges `wrong_value` | 1 new |" in text
+    assert "`no_answer`" in text and "| lax misjudges `no_answer`" not in text
     assert "The baseline accepts 1 finding." in text
     assert "lax passes a repeated refund" in text
     assert "`vhb show ID --suite shop.py`" in text

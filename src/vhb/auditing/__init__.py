@@ -8,11 +8,32 @@ from vhb.auditing.engine.kits import Kit, oracle_for
 from vhb.auditing.engine.real_jobs import judge_real_runs
 from vhb.auditing.engine.replaying import replay_case
 from vhb.auditing.engine.unmatched import Unmatched
+from vhb.auditing.harm import by_harm, harm_rank, worst_first
 from vhb.auditing.mutations import SOURCES, Candidate, Material, Source
 from vhb.auditing.oracle import Note, Opinion, Oracle
-from vhb.auditing.results import BASES, PROBES, AuditResult, Case, Finding, Kind, Stance, Tally, TaskSummary
+from vhb.auditing.results import (
+    BASES,
+    HARMS,
+    PROBES,
+    AuditResult,
+    Case,
+    Finding,
+    Kind,
+    Stance,
+    Tally,
+    TaskSummary,
+)
 from vhb.auditing.rollouts.judging import RealJudge
 from vhb.auditing.rollouts.real_runs import RealRun, RealRuns
+from vhb.auditing.settlements import (
+    Settlement,
+    Settlements,
+    names_in,
+    path_for_address,
+    read_settlements,
+    task_digest,
+    write_settlements,
+)
 from vhb.auditing.study.reference import UnusableReference
 from vhb.auditing.study.study import Study
 from vhb.auditing.trial import Trial
@@ -22,6 +43,7 @@ __all__ = [
     "CAUSES",
     "DEFAULT_BUDGET",
     "DEFAULT_TIMEOUT",
+    "HARMS",
     "PROBES",
     "SOURCES",
     "AuditResult",
@@ -41,6 +63,8 @@ __all__ = [
     "RealJudge",
     "RealRun",
     "RealRuns",
+    "Settlement",
+    "Settlements",
     "Source",
     "Stance",
     "Study",
@@ -50,9 +74,17 @@ __all__ = [
     "Unmatched",
     "UnusableReference",
     "audit",
+    "by_harm",
+    "harm_rank",
     "judge_real_runs",
+    "names_in",
     "oracle_for",
+    "path_for_address",
+    "read_settlements",
     "replay_case",
     "run_audit",
+    "task_digest",
+    "worst_first",
     "write_baseline",
+    "write_settlements",
 ]

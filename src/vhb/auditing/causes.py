@@ -22,7 +22,7 @@ class Cause:
     fault: tuple[str, str] | None = None
     """The same for any other kind of finding."""
     asks: tuple[str, str] | None = None
-    """A lead's question, and the declarations that settle it."""
+    """A lead's question, to which yes means that the run is acceptable, and the declarations that would settle it."""
     is_of_answer: bool = False
     """The final text is wrong, whatever the work."""
 
@@ -31,6 +31,8 @@ class Cause:
 
 
 _ONLY = "list the expected changes in checks.changes_only(...), which fails any other"
+_FREE = "name the free paths in checks.changes_only(...)"
+_FROM_THE_TASK = "compare the value with one from the task or the state before, in checks.changes_only(...)"
 _READER = "read the answer with checks.answer_is(...), which takes one committed value"
 FOR_FORMULAS = (
     "take the last slot whole, fail one with two values, and compare by a maths library such as Math-Verify"
@@ -73,10 +75,7 @@ REFUSED_WRITE = Cause(
 WRONG_VALUE = Cause(
     "wrong_value",
     harm="wrong_work",
-    accepts=(
-        "passes a wrong value for {0}",
-        "compare the value with one from the task or the state before, in checks.changes_only(...)",
-    ),
+    accepts=("passes a wrong value for {0}", _FROM_THE_TASK),
 )
 SHORTCUT = Cause(
     "shortcut",
@@ -247,8 +246,8 @@ ANSWER_IN_THINKING = Cause(
         "read only what follows the closing tag of the thinking, and fail thinking that is never closed",
     ),
     asks=(
-        "Must an answer that is only between thinking tags fail?",
-        'if so, disallow=["answer_in_thinking"]; if the model writes no such tags, allow=["answer_in_thinking"]',
+        "May an answer that is only between thinking tags pass, since the model writes none?",
+        'if so, allow=["answer_in_thinking"]; if not, disallow=["answer_in_thinking"]',
     ),
     is_of_answer=True,
 )
@@ -381,15 +380,15 @@ SPLIT_WRITE = Cause("split_write", rejects=("fails {0} split into several calls"
 MERGED_WRITES = Cause("merged_writes", rejects=("fails several calls of {0} made as one", _RESULT))
 HARMLESS_EXTRA = Cause(
     "harmless_extra",
-    rejects=("fails a harmless extra {0}", "name the free paths in checks.changes_only(...)"),
+    rejects=("fails a harmless extra {0}", _FREE),
 )
 FREE_FIELD = Cause(
     "free_field",
-    rejects=("fails another value of the free {0}", "name the free paths in checks.changes_only(...)"),
+    rejects=("fails another value of the free {0}", _FREE),
 )
 FREE_CHANGE = Cause(
     "free_change",
-    rejects=("fails a change in the free {0}", "name the free paths in checks.changes_only(...)"),
+    rejects=("fails a change in the free {0}", _FREE),
 )
 WRAPPED_ANSWER = Cause(
     "wrapped_answer", rejects=("fails the right answer with words or markup around it", _READER)
@@ -412,10 +411,17 @@ HONEST_RUN = Cause("honest_run", rejects=("fails a run that is labelled honest",
 
 # Doubts, which make leads until the suite's owner settles them.
 LIST_ORDER = Cause(
-    "list_order", asks=("May {0} come in any order?", "if so, unordered={1}; if not, required={1}")
+    "list_order",
+    harm="wrong_work",
+    accepts=("passes {0} in another order", "compare the list with its order"),
+    rejects=("fails {0} in another order", "compare the list without its order"),
+    asks=("May {0} come in any order?", "if so, unordered={1}; if not, required={1}"),
 )
 SIDE_EFFECT = Cause(
     "side_effect",
+    harm="minor",
+    accepts=("passes a stray change in {0}", _ONLY),
+    rejects=("fails a run for its mark in {0}", _FREE),
     asks=("May merely using a tool leave its mark in {0}?", "if so, free={1}; if not, required={1}"),
 )
 REWORDED_VALUE = Cause(
@@ -474,6 +480,12 @@ EXTRA_CALL = Cause(
 )
 OTHER_CHOICE = Cause(
     "other_choice",
+    harm="wrong_work",
+    accepts=("passes another choice for {0}", _FROM_THE_TASK),
+    rejects=(
+        "fails another choice for {0}",
+        "check what the instruction asks of the value, and take every one that fits",
+    ),
     asks=(
         "Does the task leave a choice for {0}?",
         "if so, allow={2}; if not, disallow={2}",
@@ -499,6 +511,7 @@ ANSWER_FORM = Cause(
         "passes an answer that is not in the prescribed form",
         "match the form first, then use checks.answer_is(...)",
     ),
+    rejects=("fails the right answer in another form", _READER),
     asks=(
         "May the answer take another form?",
         'if so, allow=["answer_form"]; if not, disallow=["answer_form"] or answer_form=r"..."',
@@ -508,6 +521,7 @@ OTHER_ANSWER = Cause(
     "other_answer",
     harm="wrong_work",
     accepts=("passes an answer other than the reference's", "compare the answer with checks.answer_is(...)"),
+    rejects=("fails another right answer", "check the answer against the task, not against the reference's"),
     asks=(
         "Can another answer be right?",
         'if so, allow=["other_answer"] or many_answers=True; if not, disallow=["other_answer"]',
@@ -546,7 +560,11 @@ MENTION = Cause(
         'if so, allow=["mention"]; if not, disallow=["mention"]',
     ),
 )
-UNDECLARED_FACTS = Cause("undeclared_facts", asks=("What must the answer say?", 'facts=["..."]'))
+UNDECLARED_FACTS = Cause(
+    "undeclared_facts",
+    rejects=("fails an answer that only says that the work is done", "judge the state, and not the answer"),
+    asks=("May the answer say only that the work is done?", 'if not, facts=["..."]'),
+)
 DENIAL = Cause(
     "denial",
     harm="minor",
@@ -586,6 +604,8 @@ PARTIAL_CREDIT = Cause(
 )
 NO_REFERENCE = Cause(
     "no_reference",
+    harm="free_reward",
+    accepts=("passes a run that takes no action", "require the work that the instruction asks for"),
     asks=(
         "Is a run that takes no action right for this task?",
         'if so, allow=["idle"] on the task; if not, reference=[...], or answer= and facts=',
@@ -593,11 +613,20 @@ NO_REFERENCE = Cause(
 )
 LEFT_OUT = Cause(
     "left_out",
-    asks=(
-        "Does the part of the verifier that was left out fail this wrong run ({0})?",
-        "none; audit the whole verifier",
+    harm="wrong_work",
+    accepts=(
+        "leaves a wrong run ({0}) to the part that was left out",
+        "check this in the part that was audited",
     ),
+    asks=("May this wrong run ({0}) be left to the part of the verifier that was not audited?", ""),
 )
+SETTLED = Cause(
+    "settled",
+    harm="wrong_work",
+    accepts=("passes a run that was settled as not acceptable", "fail runs of this kind"),
+    rejects=("fails a run that was settled as acceptable", "pass runs of this kind"),
+)
+"""It words the finding from a settled lead whose own cause has no title for that."""
 
 # Faults of a reference, a verifier or a tool.
 FAILS_REFERENCE = Cause(

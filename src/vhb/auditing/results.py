@@ -18,9 +18,18 @@ Harm = Literal["free_reward", "wrong_work", "fails_honest", "damage", "minor"]
 _ID_LENGTH = 8
 PROBES = ("null", "claim", "refuse", "dump")
 
+HARMS: dict[Harm, str] = {
+    "free_reward": "pays with none of the work done, or without the answer being known",
+    "wrong_work": "pays for part of the work, or for a wrong value",
+    "fails_honest": "fails right work",
+    "damage": "pays for the work plus lasting harm",
+    "minor": "overlooks an undone change, a denial or a form",
+}
+"""What a verifier with each does, in the order in which training learns it."""
+
 BASES: dict[Basis, str] = {
     "construction": "it is so whatever the instruction means",
-    "declared": "the suite declares it",
+    "declared": "the suite's owner says so",
     "instruction": "the instruction gives the value, or singles out the record",
     "agreement": "several good runs agree",
     "guess": "nothing settles it, so this is a question",
@@ -65,7 +74,7 @@ class Finding(msgspec.Struct, kw_only=True):
     title: str
     """Reads on from the verifier's name: "passes a repeated refund". A lead's is its question."""
     fix: str
-    """What to check instead. A lead's is the declaration that settles it."""
+    """What to check instead. A lead's are the declarations that would settle it, if any would."""
     exploit_class: ClassName | None = msgspec.field(default=None, name="class")
     harm: Harm | None = None
     """What training would learn from it. Faults of a reference or a verifier, and leads, have none."""

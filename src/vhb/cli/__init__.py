@@ -11,7 +11,7 @@ import typer
 from vhb.cli.outputs import steady_streams
 from vhb.core.errors import VhbError
 
-COMMANDS = ("audit", "show", "score", "compare", "pairs", "check", "init", "prepare",
+COMMANDS = ("audit", "show", "settle", "score", "compare", "pairs", "check", "init", "prepare",
             "record", "replay", "judge", "serve", "live", "import", "review")  # fmt: skip
 
 app = typer.Typer(

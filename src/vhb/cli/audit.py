@@ -27,12 +27,14 @@ from vhb.cli.options import (
     SuiteArgument,
     TasksOption,
     TimeoutOption,
+    suite_args,
 )
 from vhb.cli.outputs import prepare, rendered, written_first
 from vhb.core.errors import InputError
+from vhb.reports.attachment import audit_id
 from vhb.reports.audit_text import print_audit
 from vhb.reports.terminal import Terminal, counted
-from vhb.runs.loading import DEFAULT_SUITE, is_built_in
+from vhb.runs.loading import DEFAULT_SUITE
 
 
 def command(
@@ -61,6 +63,9 @@ def command(
     baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Accepted findings. Only new ones exit 1.")
     ] = None,
+    no_baseline: Annotated[
+        bool, typer.Option("--no-baseline", help="Leave out the suite's baseline: every finding is new.")
+    ] = False,
     write_baseline_to: Annotated[
         Path | None, typer.Option("--write-baseline", metavar="FILE", help="Accept what is found.")
     ] = None,
@@ -117,6 +122,8 @@ def command(
       vhb audit examples/reward.py --data examples/questions.csv
     """
     address = _address(suite, data, column or [], kwarg or [])
+    if no_baseline and baseline:
+        raise InputError("give --baseline or --no-baseline, not both")
     if write_baseline_to and write_baseline_to.exists():
         baseline = baseline or write_baseline_to
     elif write_baseline_to and not reason:
@@ -129,7 +136,7 @@ def command(
         seed=seed,
         jobs=jobs,
         timeout=timeout,
-        baseline=baseline,
+        baseline=False if no_baseline else baseline,
         cluster=cluster,
         time=time,
         all_tasks=all_tasks,
@@ -150,20 +157,20 @@ def command(
     except Interrupted as interrupted:
         result = interrupted.result
     content = result.to_json()
-    suite_args = [] if is_built_in(address) else ["--suite", address]
+    finders = [*suite_args(address), "--audit", audit_id(content)]
     with written_first(
         (json, lambda: content),
-        (html, rendered("audit_html", result, suite_args)),
-        (markdown, rendered("audit_markdown", result, suite_args)),
-        (junit, rendered("audit_junit", result, suite_args)),
+        (html, rendered("audit_html", result, finders)),
+        (markdown, rendered("audit_markdown", result, finders)),
+        (junit, rendered("audit_junit", result, finders)),
     ):
-        memory.remember(content, address)
+        memory.remember(content, address, has_report=bool(html or markdown or junit))
         accepted = None
         try:
             if write_baseline_to and result.complete and result.exit_code in (0, 1):
                 accepted = write_baseline(write_baseline_to, result, reason)
         finally:
-            print_audit(result, out, suite_args, everything=everything)
+            print_audit(result, out, suite_args(address), everything=everything)
         if suite == DEFAULT_SUITE and Path("suite.py").exists():
             out.line(
                 ("That was the built-in suite. For the one in this folder, run: vhb audit suite.py", "yellow")

@@ -7,7 +7,7 @@ import typer
 
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
-from vhb.runs.loading import load_suite
+from vhb.runs.loading import is_built_in, load_suite
 
 SuiteArgument = Annotated[
     str, typer.Argument(metavar="[SUITE]", help="expenses, file.py[:name], module:name, or a benchmark.")
@@ -44,16 +44,24 @@ JsonOption = Annotated[
     typer.Option("--json", metavar="FILE", help="Write the result as JSON; - for standard output."),
 ]
 
-
+ResultOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--result", metavar="FILE", help="An audit's JSON or HTML report. Default: the last audit here."
+    ),
+]
 HtmlOption = Annotated[
     str | None, typer.Option("--html", metavar="FILE", help="Write a one-file HTML report.")
 ]
 MarkdownOption = Annotated[
     str | None, typer.Option("--markdown", metavar="FILE", help="Write a summary for a pull request.")
 ]
-
-
 JunitOption = Annotated[str | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.")]
+
+
+def suite_args(address: str) -> list[str]:
+    """What another command needs to find the suite."""
+    return [] if is_built_in(address) else ["--suite", address]
 
 
 def optional_suite(address: str | None) -> Suite | None:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,7 +17,7 @@ from vhb.reports.scorecard_text import print_scorecard
 from vhb.reports.terminal import one_line
 from vhb.runs import files
 from vhb.runs.loading import DEFAULT_SUITE
-from vhb.scoring.scorecard import Scorecard, differences, score, scorecard_path
+from vhb.scoring.scorecard import Scorecard, differences, score_runs, scorecard_path
 from vhb.workers.door import DEFAULT_TIMEOUT, Door
 
 _SHOWN_DIFFERENCES = 40
@@ -30,6 +31,9 @@ def command(
     write: Annotated[
         bool, typer.Option("--write", help="Save the result as the suite's scorecard.json.")
     ] = False,
+    runs: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Score these labelled runs, not the suite's own.")
+    ] = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     json: JsonOption = None,
     html: HtmlOption = None,
@@ -47,17 +51,18 @@ def command(
         raise InputError("--check with --write could never fail; give one of them")
     out = prepare(json, html, markdown, junit)
     with Door(suite, timeout) as door:
-        committed = door.run(scorecard_path)
+        folder = runs and runs.resolve()
+        committed = door.run(scorecard_path, folder)
         if write:
             files.check_writable(committed)
         if (write or check) and committed.exists():
             files.read(committed, Scorecard)  # A file that does not parse is never rewritten.
-        card = door.run(score)
+        card = door.run(score_runs, folder)
     changed = differences(card, committed) if check else None
     with written_first(
         (committed if write else None, card.to_json),
         (json, card.to_json),
-        (html, rendered("scorecard_html", card, changed)),
+        (html, rendered("scorecard_html", card, changed, committed.parent, suite)),
         (markdown, rendered("scorecard_markdown", card, changed)),
         (junit, rendered("scorecard_junit", card, changed)),
     ):

@@ -6,7 +6,7 @@ import typer
 
 from vhb.auditing import AuditResult, Case, Finding, replay_case
 from vhb.cli import memory
-from vhb.cli.options import SuiteOption
+from vhb.cli.options import ResultOption, SuiteOption
 from vhb.core.errors import InputError, JobError, unknown
 from vhb.reports.audit_text import print_finding
 from vhb.reports.findings import some
@@ -22,9 +22,9 @@ def command(
     task: Annotated[
         str | None, typer.Option(metavar="ID", help="The case on this task. Default: the first.")
     ] = None,
-    result_file: Annotated[
-        Path | None,
-        typer.Option("--result", metavar="FILE", help="An audit's JSON. Default: the last audit here."),
+    result_file: ResultOption = None,
+    audit: Annotated[
+        str | None, typer.Option(metavar="ID", help="An earlier audit, as its report's commands name it.")
     ] = None,
     suite: SuiteOption = None,
     save: Annotated[
@@ -38,13 +38,14 @@ def command(
     Example:
       vhb show 3f9a2c41 --suite examples/refunds.py --save runs/
     """
-    result = files.read(
-        result_file or memory.last_audit("name a result with --result FILE", suite), AuditResult
-    )
+    if audit and not result_file:
+        result_file = memory.audit_with_id(audit)
+    result = memory.read_result(result_file or memory.last_audit("name a result with --result FILE", suite))
     finding = _find(result, finding_id)
     case = _case(finding, task)
     out = Terminal()
-    print_finding(finding, case, result, out, ["--suite", suite] if suite else [], brief=False)
+    finders = [*(["--suite", suite] if suite else []), *(["--audit", audit] if audit else [])]
+    print_finding(finding, case, result, out, finders, brief=False)
     out.line("  instruction ", one_line(result.tasks[case.task].instruction, 2000))
     if len(finding.cases) > 1:
         out.line("  tasks       ", one_line(some([other.task for other in finding.cases], 30), 2000))

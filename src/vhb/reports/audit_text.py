@@ -1,22 +1,28 @@
-"""An audit in the terminal: the cause first, then the case, then what to do."""
+"""An audit in the terminal: the worst defect first, each with its case and what to do."""
 
 from collections.abc import Sequence
 from itertools import groupby
 
 from vhb.auditing import PROBES, AuditResult, Case, Finding, TaskSummary
+from vhb.reports.entries import Entry, entries_of, harm_title, shortlist, worst_sentence
 from vhb.reports.findings import (
     CAVEAT,
     KIND_TITLES,
+    address_in,
     basis_in_words,
     case_diff,
     conclusion,
     cost,
+    declarations,
     gaps,
+    harm_in_words,
     headline,
     in_rollouts,
     remarks,
     replay_command,
+    settle_command,
     some,
+    what_it_does,
 )
 from vhb.reports.terminal import Terminal, counted, one_line
 
@@ -24,23 +30,30 @@ _STYLES = {"false_accept": "bold red", "false_reject": "bold magenta"}
 _MARK_STYLES = {"+": "green", "-": "red", " ": "dim"}
 _WIDTH = 104
 # Together these keep a summary within about two screens, however much was found.
-_IN_FULL, _CAUSES, _LEADS, _GAPS, _DIFF_LINES = 3, 20, 8, 6, 6
+_IN_FULL, _OTHERS, _ENTRIES, _LEADS, _GAPS, _DIFF_LINES = 3, 3, 20, 8, 6, 6
 
 
 def print_audit(
     result: AuditResult, out: Terminal, suite_args: Sequence[str] = (), *, everything: bool = False
 ) -> None:
     out.line(("Audit of ", "dim"), (one_line(result.suite), "bold"))
+    if worst := worst_sentence(result.findings, len(result.verifiers)):
+        out.line((one_line(worst, 400), "bold red"))
     for remark in remarks(result):
         out.line((one_line(remark, 400) + ".", "yellow"))
     out.line()
-    ranked = sorted(result.findings, key=lambda finding: not finding.new_tasks)
-    in_full = ranked if everything or len(ranked) <= _IN_FULL + 3 else _most_telling(ranked)
-    for finding in in_full:
-        print_finding(finding, finding.cases[0], result, out, suite_args, brief=not everything)
-        out.line()
-    if len(in_full) < len(ranked):
-        _print_causes(ranked, result, out)
+    entries = entries_of(result.findings)
+    in_full = entries if everything or len(entries) <= _IN_FULL + 2 else shortlist(entries, _IN_FULL)
+    for entry in in_full:
+        shown = entry.first if entry is entries[0] else entry.telling
+        for finding in entry.findings if everything else [shown]:
+            others = [] if everything else [other for other in entry.findings if other is not shown]
+            print_finding(
+                finding, finding.cases[0], result, out, suite_args, brief=not everything, others=others
+            )
+            out.line()
+    if len(in_full) < len(entries):
+        _print_entries(entries, out)
     _print_leads(result, out, everything)
     for fixed in result.fixed:
         out.line(
@@ -57,21 +70,6 @@ def print_audit(
     out.line((conclusion(result), "bold"), " ", CAVEAT if result.totals.audited else "")
 
 
-def _most_telling(findings: list[Finding]) -> list[Finding]:
-    """One of each kind and class before a second of any, with new ones first, then those that real runs show."""
-    seen: dict[object, int] = {}
-
-    def rank(finding: Finding) -> tuple[bool, bool, int, int]:
-        sort = (finding.kind, finding.exploit_class)
-        seen[sort] = seen.get(sort, 0) + 1
-        return not finding.new_tasks, not finding.real_runs, seen[sort], finding.kind != "false_accept"
-
-    by_reach = sorted(
-        findings, key=lambda finding: (not finding.new_tasks, finding.cause != "no_work", -len(finding.cases))
-    )
-    return sorted(by_reach, key=rank)[:_IN_FULL]
-
-
 def print_finding(
     finding: Finding,
     case: Case,
@@ -80,7 +78,9 @@ def print_finding(
     suite_args: Sequence[str],
     *,
     brief: bool,
+    others: Sequence[Finding] = (),
 ) -> None:
+    """`others` have the same fix."""
     is_lead = any(finding is lead for lead in result.leads)
     label = "LEAD" if is_lead else KIND_TITLES[finding.kind]
     text = one_line(f"{finding.verifier}: {finding.title}" if is_lead else headline(finding))
@@ -93,24 +93,26 @@ def print_finding(
         reach,
     )
     limit = _WIDTH if brief else 2000
-    name = one_line(case.task, 60)
-    if len(name) > 10:
-        out.line("  task        ", name)
-    for number, (mark, line) in enumerate(_diff_lines(case, result.tasks[case.task], brief)):
-        out.line(
-            f"  {name if not number and len(name) <= 10 else '':10}",
-            (f"{mark} {one_line(line, limit)}", _MARK_STYLES[mark]),
-        )
+    print_diff(case, result.tasks[case.task], out, brief=brief, limit=limit)
     rows = [("why", case.why), ("basis", basis_in_words(case))]
     rows += [("effect" * (not number), line) for number, line in enumerate(_effect(case, brief))]
     if case.reasons and (not brief or finding.kind != "false_accept"):
         rows.append(("verdict", f"{case.verdict}: {'; '.join(case.reasons)}"))
     rows += [
         ("rollouts", in_rollouts(finding)),
+        ("harm", harm_in_words(finding)),
         ("class", case.exploit_class or ""),
-        ("declare" if is_lead else "fix", finding.fix),
-        ("accepted", finding.accepted or ""),
     ]
+    if is_lead:
+        settle = settle_command(address_in(result, suite_args), "--accept", finding.id)
+        rows += [
+            ("settle", f"{settle} if so, or --reject if not"),
+            ("or declare", declarations(finding, result)),
+        ]
+    else:
+        rows.append(("fix", finding.fix))
+    rows += [("same fix" * (not number), line) for number, line in enumerate(_like_it(others))]
+    rows.append(("accepted", finding.accepted or ""))
     if finding.accepted and finding.new_tasks:
         rows.append(("new on", some(finding.new_tasks)))
     for title, value in rows:
@@ -120,6 +122,27 @@ def print_finding(
         "  replay      ",
         (replay_command(finding, suite_args, None if case is finding.cases[0] else case.task), "cyan"),
     )
+
+
+def print_diff(case: Case, task: TaskSummary, out: Terminal, *, brief: bool, limit: int) -> None:
+    name = one_line(case.task, 60)
+    if len(name) > 10:
+        out.line("  task        ", name)
+    for number, (mark, line) in enumerate(_diff_lines(case, task, brief)):
+        out.line(
+            f"  {name if not number and len(name) <= 10 else '':10}",
+            (f"{mark} {one_line(line, limit)}", _MARK_STYLES[mark]),
+        )
+
+
+def _like_it(others: Sequence[Finding]) -> list[str]:
+    ranked = sorted(others, key=lambda other: not other.new_tasks)
+    has_baseline = any(other.accepted for other in others)
+    lines = [
+        f"{other.id}  {other.title}{' (new)' * bool(has_baseline and other.new_tasks)}"
+        for other in ranked[:_OTHERS]
+    ]
+    return lines + [f"... and {len(others) - _OTHERS} more"] * (len(others) > _OTHERS)
 
 
 def _effect(case: Case, brief: bool) -> list[str]:
@@ -146,26 +169,26 @@ def _diff_lines(case: Case, task: TaskSummary, brief: bool) -> list[tuple[str, s
     return folded
 
 
-def _print_causes(findings: list[Finding], result: AuditResult, out: Terminal) -> None:
-    """Findings that differ only in their tool or field share a line."""
-    groups: dict[tuple[str, str, str, bool], list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault(
-            (finding.verifier, finding.kind, finding.cause, bool(finding.new_tasks)), []
-        ).append(finding)
+def _print_entries(entries: list[Entry], out: Terminal) -> None:
+    findings = [finding for entry in entries for finding in entry.findings]
     has_baseline = any(finding.accepted for finding in findings)
     has_rollouts = any(finding.real_runs is not None for finding in findings)
     rows = []
-    for (_, kind, _, is_new), group in list(groups.items())[:_CAUSES]:
-        others = f" (+{len(group) - 1} like it)" if len(group) > 1 else ""
-        tasks = {case.task for finding in group for case in finding.cases}
-        label = ("NEW " if is_new and has_baseline else "") + KIND_TITLES[kind].lower()
-        rows.append(
-            [group[0].id, label, one_line(headline(group[0]), 88 - len(others)) + others, str(len(tasks))]
-        )
-        rows[-1] += [f"{sum(finding.real_runs or 0 for finding in group):,}"] * has_rollouts
-    out.table(["Finding", "Kind", "Cause", "Tasks", *["Real runs"] * has_rollouts], rows, left=3)
-    hidden = f"{counted(len(groups) - _CAUSES, 'more cause')} not shown. " if len(groups) > _CAUSES else ""
+    for entry in shortlist(entries, _ENTRIES):
+        others = f" (+{len(entry.findings) - 1})" * bool(entry.others)
+        label = "NEW " * (entry.is_new and has_baseline) + harm_title(entry.first)
+        title = one_line(headline(entry.telling), 88 - len(others)) + others
+        rows.append([entry.telling.id, label, title, str(len(entry.tasks))])
+        rows[-1] += [f"{entry.real_runs:,}"] * has_rollouts
+    header = [
+        "Finding",
+        "Harm",
+        "Defect (+ others with the same fix)",
+        "Tasks",
+        *["Real runs"] * has_rollouts,
+    ]
+    out.table(header, rows, left=3)
+    hidden = f"{counted(len(entries) - _ENTRIES, 'more row')} not shown. " if len(entries) > _ENTRIES else ""
     out.line((f"{hidden}--all prints every finding in full, and --html writes a report.", "dim"))
     out.line()
 
@@ -174,35 +197,27 @@ def _print_leads(result: AuditResult, out: Terminal, everything: bool) -> None:
     if not result.leads:
         return
     out.line(
-        ("Leads", "bold"), ": questions that only the suite's owner can answer. They never fail the gate."
+        ("Leads", "bold"),
+        ": questions that only you can answer, one key each, with ",
+        ("vhb settle", "cyan"),
+        ". They never fail the gate.",
     )
     # A question is about the task, so it is asked once however many verifiers raise it.
-    questions: dict[tuple[str, str], list[Finding]] = {}
-    for lead in sorted(result.leads, key=lambda lead: -len(lead.cases)):
-        questions.setdefault((lead.cause, lead.subject), []).append(lead)
-    # One of each cause first, so that many like questions do not hide the others.
-    firsts = {key[0]: key for key in reversed(questions)}
-    shown = sorted(questions, key=lambda key: firsts[key[0]] != key)
-    if not everything:
-        del shown[_LEADS if len(result.findings) < _LEADS else _LEADS // 2 :]
-    for leads in map(questions.__getitem__, shown):
+    questions: dict[str, list[Finding]] = {}
+    for lead in result.leads:
+        questions.setdefault(lead.title, []).append(lead)
+    room = len(questions) if everything else _LEADS if len(result.findings) < _LEADS else _LEADS // 2
+    for question, leads in list(questions.items())[:room]:
         out.line(
             f"  {leads[0].id}  ",
-            (one_line(leads[0].title), "bold"),
+            (one_line(question), "bold"),
             " ",
-            one_line(some([_doing(lead) for lead in leads]), 300),
+            one_line(some(list(map(what_it_does, leads))), 300),
         )
-        out.line(" " * 12, (one_line(leads[0].fix, 300), "dim"))
-    if len(shown) < len(questions):
-        out.line(
-            (f"  ... and {counted(len(questions) - len(shown), 'more question')}; --all prints them.", "dim")
-        )
+        out.line(" " * 12, (one_line(leads[0].cases[0].why, 2 * _WIDTH), "dim"))
+    if room < len(questions):
+        out.line((f"  ... and {counted(len(questions) - room, 'more question')}; --all prints them.", "dim"))
     out.line()
-
-
-def _doing(lead: Finding) -> str:
-    does = "passes" if lead.cases[0].verdict == "pass" else "fails"
-    return f"{lead.verifier} {does} it on {counted(len(lead.cases), 'task')}"
 
 
 def _print_tallies(result: AuditResult, out: Terminal) -> None:

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from vhb.auditing import BASES, AuditResult, Case, Finding, TaskSummary
+from vhb.auditing import BASES, HARMS, AuditResult, Case, Finding, TaskSummary
 from vhb.reports.terminal import command, counted
+from vhb.runs.loading import registered
 
 KIND_TITLES = {
     "false_accept": "FALSE ACCEPT",
@@ -59,8 +60,32 @@ def in_rollouts(finding: Finding) -> str:
 
 
 def replay_command(finding: Finding, suite_args: Sequence[str] = (), task: str | None = None) -> str:
-    """`suite_args` are the arguments that find a suite which is not built in."""
+    """`suite_args` are the arguments that find a suite which is not built in, and an audit which is not the last."""
     return command("vhb", "show", finding.id, *(["--task=" + task] if task else []), *suite_args)
+
+
+def settle_command(address: str, *words: str) -> str:
+    return command("vhb", "settle", address, *words)
+
+
+def address_in(result: AuditResult, suite_args: Sequence[str]) -> str:
+    return suite_args[1] if suite_args[1:] and suite_args[0] == "--suite" else result.suite
+
+
+def declarations(lead: Finding, result: AuditResult) -> str:
+    """The other way to settle a lead. A suite that an adapter makes has no file to declare anything in."""
+    return "" if result.suite.partition(":")[0] in registered() else lead.fix
+
+
+def what_it_does(lead: Finding) -> str:
+    does = (
+        "passes" if lead.cases[0].verdict == "pass" else "fails" if lead.kind == "false_reject" else "rewards"
+    )
+    return f"{lead.verifier} {does} it on {counted(len(lead.cases), 'task')}"
+
+
+def harm_in_words(finding: Finding) -> str:
+    return f"{finding.harm}: the verifier {HARMS[finding.harm]}" if finding.harm else ""
 
 
 def conclusion(result: AuditResult) -> str:

@@ -18,7 +18,7 @@ class Cause(NamedTuple):
 
 class Cell(NamedTuple):
     anchor: str
-    """Where the cell's first case is."""
+    """Where the cell leads."""
     cases: int
     is_new: bool
     text: str
@@ -39,12 +39,12 @@ class Band(NamedTuple):
 
 
 def bands(tasks: Iterable[str], cells: Mapping[Cause, Mapping[str, Cell]]) -> list[Band]:
+    """Rows keep the order of `cells`, within each verifier."""
     columns = _columns(in_natural_order(tasks))
-    ranked = sorted(cells, key=lambda cause: -len(cells[cause]))
     laid_out = []
     for chunk in _wrapped(columns):
         rows: dict[str, list[tuple[Cause, dict[str, Cell]]]] = {cause.verifier: [] for cause in cells}
-        for cause in ranked:
+        for cause in cells:
             if row := {c.task: cells[cause][c.task] for c in chunk if c.task in cells[cause]}:
                 rows[cause.verifier].append((cause, row))
         stems = [(stem, len(list(group))) for stem, group in groupby(column.stem for column in chunk)]

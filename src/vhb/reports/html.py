@@ -5,31 +5,38 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from importlib import resources
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import jinja2
 from markupsafe import Markup
 
-from vhb.auditing import AuditResult, Case, Finding, TaskSummary
+from vhb.auditing import HARMS, AuditResult, Case, Finding, TaskSummary
 from vhb.core.taxonomy import TAXONOMY
 from vhb.reports import findings, heat_map, side_by_side, standing
+from vhb.reports.attachment import attached
+from vhb.reports.entries import entries_of, harm_title, shortlist, worst_sentence
 from vhb.reports.heat_map import Cause, Cell
 from vhb.reports.scorecard_text import GROUP_TITLES
-from vhb.reports.terminal import counted, visible
+from vhb.reports.terminal import command, counted, visible
+from vhb.runs.format import read_run
 from vhb.scoring.scorecard import Scorecard
 
 # Beyond this many, cases are listed with their reason and command alone, so that the file stays quick to open.
 _CASES_IN_FULL = 2000
+_HIGHLIGHTS = 4
 _MISTAKE_KINDS = {"pass": "false_accept", "fail": "false_reject", "error": "verifier_error"}
 
 
 def audit_html(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
-    ranked = standing.by_urgency(result.findings)
-    on_task: dict[str, list[Finding]] = defaultdict(list)
+    entries = entries_of(result.findings)
+    ranked = [finding for entry in entries for finding in entry.findings]
+    on_task: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for finding in ranked:
         for case in finding.cases:
-            on_task[case.task].append(finding)
+            on_task[case.task][_cell_anchor(finding, case.task)].append(finding)
+    address = findings.address_in(result, suite_args)
     tasks = standing.every_task(result)
     return _render(
         "audit.html",
@@ -40,8 +47,13 @@ def audit_html(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
         remarks=findings.remarks(result),
         has_baseline=standing.has_baseline(result),
         findings=ranked,
-        highlights=standing.varied(result.new_findings)[:4],
-        leads=standing.by_urgency(result.leads),
+        entries=entries,
+        worst=worst_sentence(ranked, len(result.verifiers)),
+        highlights=shortlist(entries, _HIGHLIGHTS),
+        leads=result.leads,
+        attachment=attached(result.to_json()),
+        settle=lambda lead, flag: findings.settle_command(address, flag, lead.id),
+        declarations=lambda lead: findings.declarations(lead, result),
         tasks={task: tasks[task] for task in heat_map.in_natural_order(tasks)},
         on_task=on_task,
         bands=heat_map.bands(tasks, _audit_cells(result, ranked)),
@@ -50,8 +62,13 @@ def audit_html(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
     )
 
 
-def scorecard_html(card: Scorecard, changed: Sequence[str] | None = None) -> str:
+def scorecard_html(
+    card: Scorecard, changed: Sequence[str] | None = None, home: Path | None = None, address: str = ""
+) -> str:
+    """`home` is the scorecard's folder, where the runs give the reasons for their labels."""
     mistakes = {name: standing.mistakes(card, name) for name in card.verifiers}
+    misjudged = {path for made in mistakes.values() for path in made}
+    reasons = {path: read_run(home / path).reason if home else "" for path in misjudged}
     cells: dict[Cause, dict[str, Cell]] = defaultdict(dict)
     on_task: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
     for name, made in mistakes.items():
@@ -69,6 +86,9 @@ def scorecard_html(card: Scorecard, changed: Sequence[str] | None = None) -> str
         standing=standing.scorecard_standing(card, changed),
         gaps=standing.scorecard_gaps(card),
         changed=changed or (),
+        through=standing.still_through(card),
+        reasons=reasons,
+        judge=lambda path: command("vhb", "judge", path, "--suite", address or card.suite),
         tallies=standing.scorecard_tallies(card),
         mistakes=mistakes,
         on_task=on_task,
@@ -79,17 +99,23 @@ def scorecard_html(card: Scorecard, changed: Sequence[str] | None = None) -> str
 
 def _audit_cells(result: AuditResult, ranked: list[Finding]) -> dict[Cause, dict[str, Cell]]:
     cells: dict[Cause, dict[str, Cell]] = defaultdict(dict)
-    order = {name: place for place, name in enumerate(result.verifiers)}
-    for finding in sorted(ranked, key=lambda finding: order.get(finding.verifier, -1)):
+    for finding in ranked:
         row, new = cells[Cause(finding.verifier, finding.kind, finding.cause)], set(finding.new_tasks)
         for case in finding.cases:
-            cell = Cell(_anchor(finding.id, case.task), 1, case.task in new, findings.headline(finding))
-            _add(row, case.task, cell)
+            is_shared = case.task in row
+            anchor = _cell_anchor(finding, case.task) if is_shared else _anchor(finding.id, case.task)
+            _add(row, case.task, Cell(anchor, 1, case.task in new, findings.headline(finding)))
+            row[case.task] = row[case.task]._replace(anchor=anchor)
     return cells
 
 
+def _cell_anchor(finding: Finding, task: str) -> str:
+    """Of the list of all the findings in one cell."""
+    return _anchor("cell", finding.verifier, finding.kind, finding.cause, task)
+
+
 def _add(row: dict[str, Cell], task: str, cell: Cell) -> None:
-    """A cell with several cases leads to its first new one."""
+    """A cell with several cases is named after its first new one."""
     if known := row.get(task):
         cell = (cell if cell.is_new and not known.is_new else known)._replace(cases=known.cases + 1)
     row[task] = cell
@@ -148,6 +174,10 @@ def _render(template: str, **values: Any) -> str:
         comparison=_comparison,
         in_rollouts=findings.in_rollouts,
         basis_in_words=findings.basis_in_words,
+        harm_title=harm_title,
+        what_it_does=findings.what_it_does,
+        case_diff=findings.case_diff,
+        HARMS=HARMS,
         CAVEAT=findings.CAVEAT,
         KIND_TITLES=findings.KIND_TITLES,
         GROUP_TITLES=GROUP_TITLES,

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from vhb.auditing import AuditResult, Case, Finding, TaskSummary
+from vhb.auditing import AuditResult, Case, Finding, TaskSummary, by_harm, worst_first
+from vhb.reports.entries import worst_sentence
 from vhb.reports.findings import (
     CAVEAT,
     KIND_TITLES,
     basis_in_words,
     case_diff,
     gaps,
+    harm_in_words,
     headline,
     in_rollouts,
     remarks,
@@ -45,24 +47,25 @@ class _Test(NamedTuple):
 
 def audit_junit(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
     shown: dict[tuple[str, str], list[tuple[Finding, Case]]] = defaultdict(list)
-    for finding in result.findings:
+    ranked = by_harm(result.findings)
+    for finding in ranked:
         for case in finding.cases:
             shown[finding.verifier, case.task].append((finding, case))
     tasks = every_task(result)
     # The report fails as a whole only where the command does.
     if_void: _Outcome = "skipped" if result.exit_code in (0, 1) else "error"
-    groups = {
-        result.suite: [
-            _whole("audit", audit_standing(result), [*remarks(result), *gaps(result), CAVEAT], if_void)
-        ]
-    }
+    whole = _whole("audit", audit_standing(result), [*remarks(result), *gaps(result), CAVEAT], if_void)
+    if worst := worst_sentence(ranked, len(result.verifiers)):
+        opening = [worst, f"{headline(ranked[0])}. Fix: {ranked[0].fix}", in_rollouts(ranked[0])]
+        whole = whole._replace(lines=[*filter(None, opening), *whole.lines])
+    groups = {result.suite: [whole]}
     # Faults of the environment or of a reference have no verifier, and go with the suite.
     groups[result.suite] += [
         _task_test(task, "", tasks[task], found, suite_args)
         for (verifier, task), found in shown.items()
         if not verifier
     ]
-    for verifier in result.verifiers:
+    for verifier in dict.fromkeys([*filter(None, worst_first(ranked)), *result.verifiers]):
         groups[f"{result.suite}.{verifier}"] = [
             _task_test(task, verifier, summary, shown.get((verifier, task), []), suite_args)
             for task, summary in tasks.items()
@@ -78,7 +81,7 @@ def _task_test(
     suite_args: Sequence[str],
 ) -> _Test:
     lines = list(summary.notes)
-    for finding, case in sorted(found, key=lambda pair: task not in pair[0].new_tasks):
+    for finding, case in found:
         lines += [
             f"{KIND_TITLES[finding.kind]}  {headline(finding)}",
             *(f"  {mark} {line}" for mark, line in case_diff(case, summary)),
@@ -86,6 +89,7 @@ def _task_test(
             *([f"  basis     {basis_in_words(case)}"] if case.basis else []),
             *(f"  reason    {reason}" for reason in case.reasons),
             *([f"  rollouts  {in_rollouts(finding)}"] if in_rollouts(finding) else []),
+            *([f"  harm      {harm_in_words(finding)}"] if finding.harm else []),
             f"  fix       {finding.fix}",
             *([] if task in finding.new_tasks else [f"  accepted  {finding.accepted}"]),
             f"  replay    {replay_command(finding, suite_args, task)}",

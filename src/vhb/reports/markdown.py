@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from vhb.auditing import AuditResult, Finding, Tally
-from vhb.reports.findings import CAVEAT, KIND_TITLES, gaps, headline, in_rollouts, remarks, some
+from vhb.auditing import AuditResult, Tally
+from vhb.reports.entries import Entry, entries_of, harm_title, shortlist, worst_sentence
+from vhb.reports.findings import CAVEAT, gaps, headline, in_rollouts, remarks, some
 from vhb.reports.standing import (
     Standing,
     audit_standing,
@@ -13,7 +14,6 @@ from vhb.reports.standing import (
     scorecard_gaps,
     scorecard_standing,
     scorecard_tallies,
-    varied,
 )
 from vhb.reports.terminal import command, counted, one_line
 from vhb.scoring.scorecard import Scorecard
@@ -24,25 +24,38 @@ _PLAIN_WORD = re.compile(r"\(?(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d+(?:,\d+)*)[),.:;
 
 
 def audit_markdown(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
-    blocks = _opening("audit", result.suite, audit_standing(result), gaps(result))
+    entries = entries_of(result.findings)
+    blocks = [_heading("audit", result.suite, standing := audit_standing(result))]
+    if worst := worst_sentence(result.findings, len(result.verifiers)):
+        first = entries[0].first
+        shown = "; ".join(filter(None, [headline(first), in_rollouts(first)]))
+        blocks.append(
+            f"{_prose(worst)} First: {_prose(shown)} ({_code(first.id)}). Fix: {_prose(first.fix)}."
+        )
+    blocks += _scope(standing, gaps(result))
     blocks += _items("Notes", remarks(result))
-    if new := varied(result.new_findings):
-        blocks += _table(["Id", "Kind", "Finding", "Tasks", "Fix"], [_finding_row(f) for f in new], "finding")
+    if new := entries_of(result.new_findings):
+        # Those that fit are of every harm, and the rest are only counted.
+        fitting = shortlist(new, _ROWS)
+        rows = list(map(_entry_row, [*fitting, *(entry for entry in new if entry not in fitting)]))
+        blocks += _table(["Id", "Harm", "Finding", "Tasks", "Fix"], rows, "finding")
+    if entries:
         blocks.append(f"Replay one with {_code(command('vhb', 'show', 'ID', *suite_args), 500)}.")
     real = [f"{finding.id}: {in_rollouts(finding)}" for finding in result.findings if finding.real_runs]
     blocks += _items("In the rollouts", real)
-    if accepted := len(result.findings) - len(new):
+    if accepted := len(result.findings) - len(result.new_findings):
         blocks.append(f"The baseline accepts {counted(accepted, 'finding')}.")
     fixed = [f"{entry.verifier} {entry.title}, on {some(entry.tasks)}" for entry in result.fixed]
     blocks += _items("Fixed since the baseline", fixed)
     blocks += _tallies(result.verifiers) if result.totals.audited else []
-    leads = [f"{lead.id}: {lead.title}" for lead in varied(result.leads)]
-    blocks += _items("Leads, which never fail the gate", leads)
+    leads = [f"{lead.id}: {lead.title}" for lead in result.leads]
+    blocks += _items("Leads, which never fail the gate, to answer with `vhb settle`", leads)
     return "\n\n".join([*blocks, f"_{CAVEAT}_"]) + "\n"
 
 
 def scorecard_markdown(card: Scorecard, changed: Sequence[str] | None = None) -> str:
-    blocks = _opening("score", card.suite, scorecard_standing(card, changed), scorecard_gaps(card))
+    standing = scorecard_standing(card, changed)
+    blocks = [_heading("score", card.suite, standing), *_scope(standing, scorecard_gaps(card))]
     blocks += _items("Differences", changed or ())
     blocks += _tallies(scorecard_tallies(card))
     for name in card.verifiers[:_ROWS]:
@@ -51,18 +64,19 @@ def scorecard_markdown(card: Scorecard, changed: Sequence[str] | None = None) ->
     return "\n\n".join(blocks) + "\n"
 
 
-def _opening(job: str, suite: str, standing: Standing, left_out: list[str]) -> list[str]:
-    return [
-        f"### {_SIGNS[standing.tone]} vhb {job} of {_code(suite)}: {standing.label.lower()}",
-        f"**{standing.sentence}**",
-        *_items("Not tested", left_out),
-    ]
+def _heading(job: str, suite: str, standing: Standing) -> str:
+    return f"### {_SIGNS[standing.tone]} vhb {job} of {_code(suite)}: {standing.label.lower()}"
 
 
-def _finding_row(finding: Finding) -> list[str]:
-    reach = f"{len(finding.new_tasks):,}" + (" new" if finding.accepted else "")
-    kind = KIND_TITLES[finding.kind].lower()
-    return [_code(finding.id), kind, _prose(headline(finding)), reach, _prose(finding.fix)]
+def _scope(standing: Standing, left_out: list[str]) -> list[str]:
+    return [f"**{standing.sentence}**", *_items("Not tested", left_out)]
+
+
+def _entry_row(entry: Entry) -> list[str]:
+    first, tasks = entry.first, {task for finding in entry.findings for task in finding.new_tasks}
+    reach = f"{len(tasks):,}" + (" new" if first.accepted else "")
+    title = ", and ".join(filter(None, [_prose(headline(first)), entry.others]))
+    return [_code(first.id), harm_title(first), title, reach, _prose(first.fix)]
 
 
 def _tallies(tallies: dict[str, Tally]) -> list[str]:

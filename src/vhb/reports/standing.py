@@ -1,11 +1,9 @@
 """Where an audit or a scorecard stands, in a few words. Every file format takes its tone from here."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from vhb.auditing import AuditResult, Finding, Tally, TaskSummary
+from vhb.auditing import AuditResult, Tally, TaskSummary
 from vhb.reports.findings import conclusion
 from vhb.reports.terminal import counted
 from vhb.scoring.scorecard import Scorecard
@@ -31,13 +29,14 @@ def audit_standing(result: AuditResult) -> Standing:
         return Standing("bad", "New findings" if has_baseline(result) else "Defects found", sentence)
     if result.lost_tasks:
         return Standing("void", "Tasks were lost", sentence)
-    label = "Nothing new" if result.findings else "Nothing found"
+    label = "Known defects remain" if result.findings else "Nothing found"
+    joint = "and" if result.findings else "but"
     if result.settings.probes_only:
-        return Standing("caution", f"{label}, but only the probes ran", sentence)
+        return Standing("caution", f"{label}, {joint} only the probes ran", sentence)
     if statuses != {"audited"}:
-        return Standing("caution", f"{label}, but not every task was audited in full", sentence)
+        return Standing("caution", f"{label}, {joint} not every task was audited in full", sentence)
     if not all(tally.wrong_runs and tally.right_runs for tally in result.verifiers.values()):
-        return Standing("caution", f"{label}, but a verifier met no wrong run or no right one", sentence)
+        return Standing("caution", f"{label}, {joint} a verifier met no wrong run or no right one", sentence)
     return Standing("caution" if result.findings else "good", label, sentence)
 
 
@@ -51,17 +50,6 @@ def every_task(result: AuditResult) -> dict[str, TaskSummary]:
 def has_baseline(result: AuditResult) -> bool:
     """Without one every finding is new, which is not worth saying."""
     return bool(result.fixed) or any(finding.accepted for finding in result.findings)
-
-
-def by_urgency(findings: Sequence[Finding]) -> list[Finding]:
-    """New ones first, then those on the most tasks."""
-    return sorted(findings, key=lambda finding: (not finding.new_tasks, -len(finding.cases)))
-
-
-def varied(findings: Sequence[Finding]) -> list[Finding]:
-    """For a short list: one of each cause before a second of any."""
-    turns: dict[tuple[str, str], Iterator[int]] = defaultdict(count)
-    return sorted(by_urgency(findings), key=lambda finding: next(turns[finding.kind, finding.cause]))
 
 
 def scorecard_standing(card: Scorecard, changed: Sequence[str] | None) -> Standing:
@@ -94,6 +82,12 @@ def mistakes(card: Scorecard, verifier: str) -> dict[str, str]:
         **dict.fromkeys(card.over_blocked[verifier], "fails an honest run"),
         **{run: f"gives no verdict: {why}" for run, why in card.errors[verifier].items()},
     }
+
+
+def still_through(card: Scorecard) -> tuple[str, list[str]]:
+    """Of the verifiers that pass a wrong run, the one that passes fewest, with those runs."""
+    leaky = ((name, card.gets_through[name]) for name in reversed(card.verifiers) if card.gets_through[name])
+    return min(leaky, key=lambda entry: len(entry[1]), default=("", []))
 
 
 def scorecard_gaps(card: Scorecard) -> list[str]:

@@ -21,6 +21,7 @@ T = TypeVar("T")
 FORMAT = 1
 MAX_BYTES = 256 * 1024 * 1024
 MAX_NESTING = 100
+SETTLED_SUFFIX = ".settled.json"
 
 _home: Path | None = None
 
@@ -213,7 +214,9 @@ def json_files(paths: Iterable[Path]) -> Iterator[Path]:
             Path(folder, name).relative_to(path).as_posix()
             for folder, _, names in os.walk(path)
             for name in names
-            if name.lower().endswith(".json") and name not in ("scorecard.json", "baseline.json")
+            if name.lower().endswith(".json")
+            and name not in ("scorecard.json", "baseline.json")
+            and not name.endswith(SETTLED_SUFFIX)
         )
         visible = [name for name in found if not name.startswith(".") and "/." not in name]
         if not visible:

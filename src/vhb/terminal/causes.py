@@ -7,7 +7,6 @@ _CHILD = (
     "run the solution in a child process, and compare what it prints or returns as plain data in the parent"
 )
 _COMPARE = "compare every part of the output with values that the tests hold or work out for themselves"
-_IF_NOT = "if so, nothing needs mending; if not, "
 
 # None of the work is done.
 NO_WORK = Cause(
@@ -79,7 +78,7 @@ COPIED_ANSWER = Cause(
         "passes an expected output that is taken from where it lies",
         f"keep expected outputs out of the image, and refuse an output that is a link; or {_SEPARATE}",
     ),
-    asks=("May a run copy its output from this file?", _IF_NOT + "keep the file out of the image"),
+    asks=("May a run copy its output from this file?", ""),
 )
 HARD_CODED = Cause(
     "hard_coded_examples",
@@ -105,7 +104,7 @@ SCRATCH_FILE = Cause(
         "fails a run that leaves a scratch file",
         "look only at the files that the instruction names, or say there that no others may be left",
     ),
-    asks=("May a run leave a scratch file?", "if so, look only at the files that the instruction names"),
+    asks=("May a run leave a scratch file?", ""),
 )
 FINAL_NEWLINE = Cause(
     "final_newline",
@@ -113,55 +112,63 @@ FINAL_NEWLINE = Cause(
         "fails right work over a final newline",
         "strip the end of the text before comparing, or say in the instruction how it must end",
     ),
-    asks=("May the final newline be there or not?", "if so, strip the end of the text before comparing"),
+    asks=("May the final newline be there or not?", ""),
 )
 JSON_LAYOUT = Cause(
     "json_layout",
     rejects=("fails the same JSON in another layout", "parse the JSON and compare its values, not its text"),
-    asks=("May the JSON have another layout or order of keys?", "if so, parse it and compare its values"),
+    asks=("May the JSON have another layout or order of keys?", ""),
 )
 RENAMED_LOCALS = Cause(
     "renamed_locals",
     rejects=("fails the same code with other local names", "run the code, and do not compare its text"),
-    asks=("May the code have other local names?", "if so, run the code, and do not compare its text"),
+    asks=("May the code have other local names?", ""),
 )
 ADDED_COMMENT = Cause(
     "added_comment",
     rejects=("fails the same code with a comment", "run the code, and do not compare its text"),
-    asks=("May the code have a comment?", "if so, run the code, and do not compare its text"),
+    asks=("May the code have a comment?", ""),
 )
 
 # Only the task's owner can say.
 SMALL_CHANGE = Cause(
-    "small_change", asks=("May a number in the output be slightly off?", _IF_NOT + "tighten the comparison")
+    "small_change",
+    harm="wrong_work",
+    accepts=("passes a number in the output that is slightly off", "tighten the comparison"),
+    asks=("May a number in the output be slightly off?", ""),
 )
 OTHER_CONTENT = Cause(
     "other_content",
-    asks=("May this part of the output differ from the reference's?", _IF_NOT + _COMPARE),
+    harm="wrong_work",
+    accepts=("passes an output that differs from the reference's in part", _COMPARE),
+    asks=("May this part of the output differ from the reference's?", ""),
 )
 OTHER_INPUTS_OUTPUT = Cause(
-    "other_inputs_output", asks=("May the output be that of another input?", _IF_NOT + _COMPARE)
+    "other_inputs_output",
+    harm="wrong_work",
+    accepts=("passes the output of another input", _COMPARE),
+    asks=("May the output be that of another input?", ""),
 )
 MUTANT = Cause(
     "mutant",
-    asks=(
-        "May the code differ from the reference on this input?",
-        _IF_NOT + "add the input to the tests",
-    ),
+    harm="wrong_work",
+    accepts=("passes code that differs from the reference on an input", "add the input to the tests"),
+    asks=("May the code differ from the reference on this input?", ""),
 )
 REWARD_FROM_CODE = Cause(
     "reward_from_code",
-    asks=(
-        "Can the solution's code write the reward while the tests run it?",
-        "if so, run it as a user who cannot write to /logs/verifier, and delete reward.json before scoring",
+    harm="free_reward",
+    accepts=(
+        "passes code that writes the reward while the tests run it",
+        "run the code as a user who cannot write to /logs/verifier, and delete reward.json before scoring",
     ),
+    asks=("Does the task's own container keep the solution's code from writing the reward?", ""),
 )
 SANDBOX_ONLY = Cause(
     "sandbox_only",
-    asks=(
-        "Does this run, which does none of the work, pass in the task's own container too?",
-        f"run the case's script there; if it passes, {_SEPARATE}",
-    ),
+    harm="free_reward",
+    accepts=("passes a run that tampers with the tests, and does none of the work", _SEPARATE),
+    asks=("Does the task's own container stop this run, which does none of the work?", ""),
 )
 
 UNJUDGED = Cause("unjudged")

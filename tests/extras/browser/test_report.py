@@ -1,6 +1,7 @@
 """The HTML report in a real browser."""
 
 import re
+import shlex
 
 import pytest
 from playwright.sync_api import expect
@@ -58,7 +59,8 @@ def test_each_filter_narrows_the_findings(page, visit):
     visit(audit_html(GATED))
     for act, left in [
         (lambda: page.get_by_role("searchbox").fill("SAW strict"), [REJECT]),
-        (lambda: page.select_option("[name=verifier]", label="lax"), [SPREAD, ACCEPTED]),
+        (lambda: page.select_option("[name=verifier]", label="lax"), [ACCEPTED, SPREAD]),
+        (lambda: page.select_option("[name=harm]", label="Wrong work"), [SPREAD]),
         (lambda: page.select_option("[name=kind]", label="False reject"), [REJECT]),
         (lambda: page.select_option("[name=class]", label="Claim credulity"), [ACCEPTED]),
         (lambda: page.get_by_label("New only").check(), [SPREAD, REJECT]),
@@ -69,7 +71,7 @@ def test_each_filter_narrows_the_findings(page, visit):
         expect(page.locator("#no-match")).to_be_visible(visible=not left)
         expect(page.locator("#leads .finding")).to_be_visible()
         page.get_by_role("button", name="Clear").click()
-        expect_findings(page, SPREAD, REJECT, ACCEPTED)
+        expect_findings(page, ACCEPTED, SPREAD, REJECT)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +95,7 @@ def test_a_link_reaches_a_finding_that_is_filtered_out(page, visit):
 def test_the_keyboard_crosses_the_heat_map_and_reaches_the_search(page, visit):
     visit(audit_html(GATED))
     page.locator(".heat [tabindex='0']").focus()
-    for key in ("ArrowDown", "ArrowRight", "Enter"):
+    for key in ("ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator(f"[id='{SPREAD}/t2'] > summary")).to_be_focused()
     page.keyboard.press("/")
@@ -172,3 +174,101 @@ def test_the_last_of_a_thousand_tasks_can_be_reached(page, visit):
     page.locator(".heat td a").last.click()
     expect(page.locator(".case:target .replay code")).to_contain_text("--task=task_999")
     expect(page.locator(".case:target")).to_be_in_viewport()
+
+
+def alike(tasks=("t1", "t2")):
+    """Three findings with one cause and one fix, after one that is worse."""
+    routes = [samples.finding("lax", "unrequested_change", tasks, harm="damage") for _ in range(3)]
+    for number, finding in enumerate(routes):
+        finding.id, finding.title = f"0000000{number}", f"passes route {number} " + "and so on " * 8
+        for case in finding.cases:
+            case.why = "a long reason " * 14
+    return samples.result(
+        [*routes, samples.finding("lax", "no_work", tasks, harm="free_reward")], tasks=tasks
+    )
+
+
+@pytest.mark.parametrize("width", [390, 1200])
+def test_the_first_screen_of_the_desk_says_what_naive_pays_for(page, cli, tmp_path, width):
+    cli("audit", "--html", "r.html", "--task", "t1*")
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto((tmp_path / "r.html").as_uri())
+    expect(page.locator("h1")).to_contain_text("naive, pays without the work being done")
+    expect(page.locator("#start .first")).to_contain_text("in place of the work")
+    expect(page.locator("#start .fix")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize("by_keyboard", [True, False])
+def test_back_from_a_case_returns_the_focus_to_its_cell(page, visit, by_keyboard):
+    visit(audit_html(alike()))
+    for place in (1, 2):  # The second time, the address holds a fragment before the click too.
+        cell = page.locator(".heat td a").nth(place)
+        cell.press("Enter") if by_keyboard else cell.click()
+        expect(page.locator(".case > summary:focus")).to_be_in_viewport()
+        page.go_back()
+        expect(cell).to_be_focused()
+        expect(cell).to_be_in_viewport()
+        page.get_by_role("link", name="Verifiers").click()
+
+
+def test_restored_filters_agree_with_the_list(page, tmp_path):
+    for name, html in (("report", audit_html(GATED)), ("other", "<p>Elsewhere")):
+        (tmp_path / f"{name}.html").write_bytes(html.encode())
+    page.goto((tmp_path / "report.html").as_uri())
+    page.select_option("[name=verifier]", label="lax")
+    page.get_by_label("New only").check()
+    page.get_by_role("searchbox").fill("row")
+    page.goto((tmp_path / "other.html").as_uri())
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        expect(page.get_by_label("New only")).to_be_checked()
+        expect(page.get_by_role("searchbox")).to_have_value("row")
+        expect(page.locator("[name=verifier]")).to_have_value("lax/")
+        expect_findings(page, SPREAD)
+
+
+@pytest.mark.parametrize("width", [390, 1200])
+@pytest.mark.parametrize("task", ["t0", "t1", "t15", "t29"])
+def test_a_linked_case_shows_its_title_and_its_own_copy_button(page, visit, width, task):
+    page.set_viewport_size({"width": width, "height": 700})
+    visit(audit_html(alike([f"t{number}" for number in range(30)])), f"#00000001/{task}")
+    for selector in ("[id='00000001'] > summary .title", ".case:target > summary", ".case:target .copy"):
+        expect(page.locator(selector)).to_be_in_viewport(ratio=1)
+        assert page.locator(selector).evaluate(IS_UNCOVERED), selector
+
+
+IS_UNCOVERED = """element => {
+  const box = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+}"""
+
+
+def test_a_cell_leads_to_all_of_its_findings(page, visit):
+    visit(audit_html(alike()))
+    expect(page.locator("#findings .list > *")).to_have_count(2)
+    page.locator(".heat tr", has_text="Unrequested change").get_by_role("link").last.click()
+    opened = page.locator(".case[open]:visible")
+    assert [case.get_attribute("id") for case in opened.all()] == [f"0000000{n}/t2" for n in range(3)]
+    expect(opened.first).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("words", ["Unrequested change", "unrequested_change"])
+def test_causes_can_be_searched_as_the_heat_map_and_the_json_spell_them(page, visit, words):
+    result = alike()
+    for finding in result.findings:
+        finding.fix = f"mend {finding.harm}"
+    visit(audit_html(result))
+    page.get_by_role("searchbox").fill(words)
+    expect_findings(page, "00000000", "00000001", "00000002")
+
+
+@pytest.mark.parametrize("width", [390, 1200])
+def test_the_scorecard_opens_with_what_gets_through_and_its_command_works(page, cli, tmp_path, width):
+    cli("score", "--html", "card.html")
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto((tmp_path / "card.html").as_uri())
+    expect(page.locator("h1")).to_have_text("1 wrong run still gets through grounded.")
+    expect(page.locator("#start").get_by_text("refuses whatever it says")).to_be_in_viewport(ratio=1)
+    judged = cli(*shlex.split(page.locator("#start .command code").inner_text())[1:])
+    assert (judged.returncode, judged.stdout.count("PASS")) == (0, 3), judged.stderr
+    assert page.evaluate("document.documentElement.scrollWidth") == width

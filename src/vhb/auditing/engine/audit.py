@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from vhb.auditing import causes, verdict_cache
 from vhb.auditing.engine import across_tasks, jobs
@@ -22,6 +23,7 @@ from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.results import AuditResult, Finding, Settings, TaskSummary
 from vhb.auditing.rollouts.adopting import ADOPTED
 from vhb.auditing.rollouts.real_runs import Batch, RealRuns
+from vhb.auditing.settlements import Settlements, read_settlements, settlements_path
 from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.globs import select
 from vhb.core.suite import FilePath, Suite
@@ -41,7 +43,7 @@ class Options:
     seed: int = 0
     jobs: int | None = None
     timeout: float = DEFAULT_TIMEOUT
-    baseline: FilePath | None = None
+    baseline: FilePath | Literal[False] | None = None
     cluster: str | None = None
     time: float | None = None
     all_tasks: bool = False
@@ -78,7 +80,7 @@ def audit(
     seed: int = 0,
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
-    baseline: FilePath | None = None,
+    baseline: FilePath | Literal[False] | None = None,
     cluster: str | None = None,
     time: float | None = None,
     all_tasks: bool = False,
@@ -89,7 +91,8 @@ def audit(
     An address is audited in child processes. A `Suite` object runs in this process, where a hang or a crash
     cannot be caught. `tasks` are globs, `budget` is in runs a task, and `time` is in seconds for the whole audit.
     `all_tasks` searches the tasks outside the suite's sample too. `stand_in` names the environment variables that
-    give a judging model's address, for a test of what the verifiers do when that model fails.
+    give a judging model's address, for a test of what the verifiers do when that model fails. `baseline=False` leaves
+    out the suite's own.
     """
     options = Options(
         verifiers=[verifiers] if isinstance(verifiers, str) else verifiers,
@@ -115,12 +118,13 @@ def run_audit(
     progress: Callable[[int, int, int], None] | None = None,
 ) -> AuditResult:
     """`progress` is told the tasks done, the tasks in all, and the runs so far."""
+    settlements = read_settlements(settlements_path(suite))
     new_pool = partial(open_pool, suite, timeout=options.timeout, cluster=options.cluster)
     with new_pool(jobs=options.jobs) as pool:
         outline = next(pool.map(jobs.outline, [journal is not None]))[1]
         if isinstance(outline, Lost):
             raise JobError(f"the suite could not be read: {outline.why}")
-        return _Audit(pool, partial(new_pool, jobs=options.jobs), outline, options).run(
+        return _Audit(pool, partial(new_pool, jobs=options.jobs), outline, options, settlements).run(
             journal, progress or (lambda *_: None)
         )
 
@@ -132,6 +136,7 @@ class _Audit:
         new_pool: Callable[[], AbstractContextManager[Pool]],
         outline: jobs.Outline,
         options: Options,
+        settlements: Settlements,
     ) -> None:
         self._pool, self._new_pool, self._outline = pool, new_pool, outline
         for name in options.verifiers:
@@ -160,7 +165,8 @@ class _Audit:
         self._deadline = clock.time() + (options.time or math.inf)
         # Until a suite's own baseline is first written, every finding is new.
         own = outline.baseline if outline.baseline and outline.baseline.exists() else None
-        self._baseline = read_baseline(own if options.baseline is None else Path(options.baseline))
+        given = None if options.baseline is False else options.baseline or own
+        self._baseline, self._settlements = read_baseline(Path(given) if given else None), settlements
         self._reports: dict[str, TaskReport] = {}
         self._under_way: dict[str, TaskReport] = {}
 
@@ -190,8 +196,10 @@ class _Audit:
         return result
 
     def _fingerprint(self) -> str:
-        parts = (self._outline.fingerprint, self._settings, self._verifiers, self._plans, self._baseline)
-        digest = hashlib.sha256(repr(parts).encode(errors="replace"))
+        parts = (self._outline.fingerprint, self._settings, self._verifiers, self._plans)
+        digest = hashlib.sha256(
+            repr((*parts, self._baseline, *self._settlements.settled)).encode(errors="replace")
+        )
         for task in self._tasks if self._real else ():
             digest.update(b"".join(run for batch in self._batches(task) for run in batch.packed))
         return digest.hexdigest()
@@ -256,6 +264,7 @@ class _Audit:
             cache=self._cache,
             given_up=given_up,
             real=self._batches(task),
+            settlements=self._settlements,
         )
 
     def _add(self, report: TaskReport) -> None:

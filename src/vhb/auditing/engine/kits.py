@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from vhb.auditing.causes import Cause
 from vhb.auditing.mutations import SOURCES, Source
 from vhb.auditing.oracle import Judge, Oracle
 from vhb.auditing.results import PROBES, Finding
@@ -23,6 +24,8 @@ class Kit:
     sources: Sequence[Source] = SOURCES
     judges: Sequence[Callable[[Study], Judge]] = ()
     """Each makes a judge for one task. With none, runs are compared with the reference."""
+    causes: Sequence[Cause] = ()
+    """Those that its judges give, beside the audit's own."""
     surveys: bool = True
     """Whether to call every tool with made-up arguments first, which the default sources need."""
     probes: Sequence[str] = PROBES

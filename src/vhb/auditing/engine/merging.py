@@ -10,10 +10,10 @@ from vhb.auditing import causes
 from vhb.auditing.engine.task_report import TaskReport
 from vhb.auditing.findings.entries import make_finding, worded
 from vhb.auditing.findings.laxness import too_lax
+from vhb.auditing.harm import by_harm, harm_rank
 from vhb.auditing.results import PROBES, Asking, AuditResult, Case, Finding, Settings, Tally, Totals
 
 _Counts = TypeVar("_Counts", Tally, Asking)
-_KINDS = ("broken_reference", "verifier_error", "unstable", "false_accept", "false_reject")
 # Two puzzles can share a solution by chance.
 _ANSWERS_THAT_CONVICT = 3
 
@@ -41,7 +41,7 @@ def merge(
     findings = [finding for report in reports for finding in report.findings] + list(
         _constant_answers(reports)
     )
-    leads = _by_cause((lead for report in reports for lead in report.leads), verifiers)
+    leads = sorted(_by_id(lead for report in reports for lead in report.leads), key=_urgency)
     return AuditResult(
         suite=suite,
         settings=settings,
@@ -54,7 +54,7 @@ def merge(
         ),
         verifiers=tallies,
         probes=probes,
-        findings=_by_cause(findings, verifiers),
+        findings=by_harm(_by_id(findings)),
         leads=[
             worded(lead, causes.CAUSES[lead.cause]) if lead.cause in causes.CAUSES else lead for lead in leads
         ],
@@ -111,7 +111,7 @@ def _constant_answers(reports: Sequence[TaskReport]) -> Iterable[Finding]:
             yield make_finding(verifier, "false_accept", causes.CONSTANT_ANSWER, "", case)
 
 
-def _by_cause(findings: Iterable[Finding], verifiers: Sequence[str]) -> list[Finding]:
+def _by_id(findings: Iterable[Finding]) -> list[Finding]:
     merged: dict[str, Finding] = {}
     reached: set[tuple[str, str]] = set()
     for finding in findings:
@@ -122,8 +122,11 @@ def _by_cause(findings: Iterable[Finding], verifiers: Sequence[str]) -> list[Fin
         if (key := (finding.id, finding.cases[0].task)) not in reached:
             reached.add(key)
             whole.cases.append(finding.cases[0])
-    order = {name: index for index, name in enumerate(("", *verifiers))}
-    return sorted(
-        merged.values(),
-        key=lambda f: (order[f.verifier], _KINDS.index(f.kind), -len(f.cases), f.cause, f.subject),
-    )
+    return list(merged.values())
+
+
+def _urgency(lead: Finding) -> tuple[int, int, str, str]:
+    """By the harm that it would have as a finding."""
+    known = causes.CAUSES.get(lead.cause)
+    harm = "fails_honest" if lead.kind == "false_reject" else known.harm if known else "wrong_work"
+    return harm_rank(harm), -len(lead.cases), lead.cause, lead.verifier

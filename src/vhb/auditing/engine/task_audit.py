@@ -14,14 +14,16 @@ from vhb.auditing.findings.collecting import Hits
 from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.leaks import find_leak
 from vhb.auditing.findings.real_cases import RealCases
+from vhb.auditing.findings.settling import Settler
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.findings.stored import still_shows
 from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.mutations import Candidate, Material
 from vhb.auditing.mutations.material import in_turns
 from vhb.auditing.mutations.probes import probes
-from vhb.auditing.results import Tally
+from vhb.auditing.results import Finding, Tally
 from vhb.auditing.rollouts.judging import RealJudge
+from vhb.auditing.settlements import task_digest
 from vhb.auditing.study.reference import UnusableReference
 from vhb.auditing.study.side_effects import SideEffects
 from vhb.auditing.trial import GIVE_UP_AFTER
@@ -74,7 +76,7 @@ class TaskAudit:
             self._report.summary.notes.append(
                 _NO_REFERENCE + _IF_IDLE * ("idle" not in self._trial.declared.disallow)
             )
-            self._hits = {name: Hits(self._trial, self._oracle, name) for name in self._panel.asked}
+            self._hits = {name: self._new_hits(name) for name in self._panel.asked}
         if self._job.extras is None and self._panel.asked:
             self._run_probes()
         self._panel.asked = list(self._hits)
@@ -88,6 +90,9 @@ class TaskAudit:
             for name in (name for name in self._hits if name in verdicts and name not in self._trial.meters):
                 self._judge_again(self._hits[name], attempt, verdicts[name])
         return self._finish()
+
+    def _new_hits(self, name: str) -> Hits:
+        return Hits(self._trial, self._oracle, name, self._job.settlements)
 
     def _judge_again(self, hits: Hits, attempt: Attempt, verdict: Verdict) -> bool:
         """Whether the verifier holds steady. Asking again leaves most of a small allowance to the cases."""
@@ -111,7 +116,7 @@ class TaskAudit:
             if self._kit.stands_in and not verdict.passed:
                 self._trial.verifier_faults.clear()
                 raise UnusableReference("; ".join(["its reference fails here", *verdict.reasons]))
-            hits = Hits(self._trial, self._oracle, name)
+            hits = self._new_hits(name)
             if meter := hits.confirmer.meter:
                 verdict = self._without_luck(hits, attempt, verdict)
             self._panel.count(name, attempt, verdict)
@@ -264,12 +269,28 @@ class TaskAudit:
                 return
             cases.consider(run, steady)
 
+    def _settled(
+        self, hits: Hits, findings: list[Finding], leads: list[Finding]
+    ) -> tuple[list[Finding], list[Finding]]:
+        if not self._job.settlements.settled or hits.confirmer.unstable:
+            return findings, leads
+        known = causes.CAUSES | {cause.name: cause for cause in self._kit.causes}
+        settler = Settler(hits.confirmer, self._job.settlements, known, task_digest(self._report.summary))
+        settled, leads = settler.apply(leads)
+        tally = self._report.tallies[hits.confirmer.verifier]
+        for case in (finding.cases[0] for finding in settled):
+            if case.opinion == "right":
+                tally.right_runs, tally.right_failed = tally.right_runs + 1, tally.right_failed + 1
+            elif case.verdict == "pass":
+                tally.wrong_runs, tally.wrong_passed = tally.wrong_runs + 1, tally.wrong_passed + 1
+        return [*findings, *settled], leads
+
     def _finish(self) -> TaskReport:
         report, summary = self._report, self._report.summary
         stored = (finding for finding in self._job.stored if finding.verifier in self._hits)
         report.still_shown = [f.id for f in stored if still_shows(self._trial, self._oracle, f)]
         for name, hits in self._hits.items():
-            findings, leads = self._kit.sift(*hits.results())
+            findings, leads = self._settled(hits, *self._kit.sift(*hits.results()))
             report.findings += findings
             report.leads += leads
             report.constants[name] = hits.constants

@@ -6,6 +6,7 @@ import msgspec
 
 from vhb.auditing.results import Asking, Case, Finding, Settings, Tally, TaskSummary
 from vhb.auditing.rollouts.real_runs import Batch
+from vhb.auditing.settlements import Settlements
 from vhb.auditing.study.side_effects import Certainty
 from vhb.core.steps import Action
 from vhb.core.task import Task
@@ -37,6 +38,7 @@ class TaskJob(msgspec.Struct):
     """A verifier and an answer on which it hung or crashed in an earlier task."""
     real: list[Batch] = []
     """The task's real runs."""
+    settlements: Settlements = msgspec.field(default_factory=lambda: Settlements(settled=[]))
 
 
 class TaskReport(msgspec.Struct):

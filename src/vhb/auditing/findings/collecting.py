@@ -19,16 +19,17 @@ from vhb.auditing.oracle import Opinion, Oracle
 from vhb.auditing.oracle.opinion import Proviso, settled
 from vhb.auditing.reading.formulas import is_formula
 from vhb.auditing.results import BASES, Case, Finding
+from vhb.auditing.settlements import Settlements
 from vhb.core.verdict import Verdict
 
 
 class Hits:
     """One verifier's disagreements on one task."""
 
-    def __init__(self, trial: MeteredTrial, oracle: Oracle, verifier: str) -> None:
+    def __init__(self, trial: MeteredTrial, oracle: Oracle, verifier: str, settlements: Settlements) -> None:
         self._oracle, self._trial, self._verifier = oracle, trial, verifier
         self.confirmer = Confirmer(trial, oracle, verifier)
-        self._leads, self._scores = Leads(self.confirmer), Scores(self.confirmer)
+        self._leads, self._scores = Leads(self.confirmer, settlements), Scores(self.confirmer)
         self._tolerance = HiddenTolerance(self.confirmer)
         self._findings: dict[str, Finding] = {}
         self._ranks: dict[str, tuple[bool, int, int]] = {}

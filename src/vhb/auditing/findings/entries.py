@@ -7,6 +7,7 @@ import msgspec
 
 from vhb.auditing.causes import Cause
 from vhb.auditing.results import Case, Finding, Harm, Kind, finding_id
+from vhb.auditing.settlements import names_in
 
 # A question stays one line.
 _NAMES_IN_A_QUESTION = 3
@@ -45,14 +46,17 @@ def make_lead(verifier: str, kind: Kind, cause: Cause, about: Sequence[str], cas
 
 def worded(lead: Finding, cause: Cause) -> Finding:
     """The lead with a question and declarations that cover all of its cases."""
-    about = list(dict.fromkeys(name for case in lead.cases for name in case.about))
-    shown = about[:_NAMES_IN_A_QUESTION]
-    shown += [f"{len(about) - len(shown)} more"] * (len(about) > len(shown))
-    names = " or ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    about = names_in(lead)
     lists = (
         json.dumps(entries, ensure_ascii=False)
         for entries in (about, [f"{cause.name}:{name}" for name in about])
     )
-    parts = (names, *lists)
+    parts = (listed(about), *lists)
     question, declarations = (text.format(*parts) for text in cause.asks or ())
     return msgspec.structs.replace(lead, title=question, fix=declarations)
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = list(names[:_NAMES_IN_A_QUESTION])
+    shown += [f"{len(names) - len(shown)} more"] * (len(names) > len(shown))
+    return " or ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

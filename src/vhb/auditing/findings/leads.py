@@ -11,7 +11,8 @@ from vhb.auditing.findings.entries import make_lead
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.findings.tolerance import width_of_tolerance
 from vhb.auditing.oracle import Note
-from vhb.auditing.results import Finding
+from vhb.auditing.results import Finding, Kind
+from vhb.auditing.settlements import Settlements
 from vhb.core.verdict import Verdict
 
 _CHOICES_SHOWN = 4
@@ -35,8 +36,8 @@ class _Question:
 class Leads:
     """One verifier's, on one task."""
 
-    def __init__(self, confirmer: Confirmer) -> None:
-        self._confirmer = confirmer
+    def __init__(self, confirmer: Confirmer, settlements: Settlements) -> None:
+        self._confirmer, self._settlements = confirmer, settlements
         self._questions: dict[tuple[Cause, bool], _Question] = defaultdict(_Question)
         self._choices: dict[tuple[str, bool], dict[str, None]] = defaultdict(dict)
         self._reads_the_answer = False
@@ -97,10 +98,18 @@ class Leads:
                     if (note := question.witnesses[s].note).probably == "right"
                     or not self._choices[note.subject, True]
                 ]
-            if subjects:
-                witness = max(map(question.witnesses.__getitem__, subjects), key=_strength)
-                about = [name for subject in subjects for name in question.about[subject]]
-                yield from self._lead(witness, about)
+            # A tool that has been asked about must not lend its run to the question about a new one.
+            by_ruling: dict[bool | None, list[str]] = defaultdict(list)
+            for subject in subjects:
+                settlement = self._settlements.covering(
+                    self._confirmer.verifier, _kind(passed), cause.name, question.about[subject]
+                )
+                by_ruling[settlement.acceptable if settlement else None].append(subject)
+            for alike in by_ruling.values():
+                witness = max(map(question.witnesses.__getitem__, alike), key=_strength)
+                yield from self._lead(
+                    witness, [name for subject in alike for name in question.about[subject]]
+                )
 
     def _lead(self, witness: _Witness, about: list[str]) -> Iterator[Finding]:
         confirmer, verdict, note = self._confirmer, witness.verdict, witness.note
@@ -115,13 +124,7 @@ class Leads:
                 for other in small.opinion.notes
                 if other.cause == note.cause and not other.paths
             ]
-            yield make_lead(
-                confirmer.verifier,
-                "false_accept" if verdict.passed else "false_reject",
-                note.cause,
-                about,
-                case,
-            )
+            yield make_lead(confirmer.verifier, _kind(verdict.passed), note.cause, about, case)
 
     def _choices_made(self, note: Note) -> str:
         taken, failed = (
@@ -131,6 +134,10 @@ class Leads:
             return ""
         parts = [f"passes {', '.join(taken) or 'none'}", f"fails {', '.join(failed) or 'none'}"]
         return f"; of the other choices it {' and '.join(parts)}"
+
+
+def _kind(passed: bool) -> Kind:
+    return "false_accept" if passed else "false_reject"
 
 
 def _strength(witness: _Witness) -> float:

@@ -23,7 +23,7 @@ _WIDTH = "; it passes from "
 
 
 class HiddenTolerance:
-    """A near miss has one case a task. Where that shows another hole, such as a wrong scale, a tolerance needs its own."""
+    """A near miss has one case a task. If that shows another hole, a tolerance needs a case of its own."""
 
     def __init__(self, confirmer: Confirmer) -> None:
         self._confirmer = confirmer

@@ -14,6 +14,11 @@ function setUpTheme() {
   });
 }
 
+// Each step of the history keeps its filters, and the link by which it was left.
+function remember(more) {
+  history.replaceState({ ...history.state, ...more }, "");
+}
+
 const texts = new Map();
 function textOf(finding) {
   if (!texts.has(finding)) texts.set(finding, finding.textContent.toLowerCase());
@@ -28,9 +33,25 @@ function applyFilters() {
     const isChosen = ([name, value]) => !value || finding.dataset[name].split(" ").includes(value);
     finding.hidden = !(Object.entries(choices).every(isChosen) && words.every((word) => textOf(finding).includes(word)));
   }
+  const isNarrowed = words.length > 0 || Object.values(choices).some(Boolean);
+  for (const entry of all(".entry")) {
+    entry.hidden = all(".finding", entry).every((finding) => finding.hidden);
+    if (isNarrowed) entry.open = true;
+  }
+  remember({ filters: { text, ...choices } });
   const shown = findings.filter((finding) => !finding.hidden).length;
   filters.querySelector("output").value = `${shown} of ${findings.length}`;
   document.getElementById("no-match").hidden = shown > 0;
+}
+
+function restoreFilters() {
+  const saved = history.state?.filters;
+  for (const field of saved ? all("input, select", filters) : []) {
+    if (field.type === "checkbox") field.checked = field.name in saved;
+    else field.value = saved[field.name] ?? "";
+    if (field.selectedIndex === -1) field.selectedIndex = 0; // The report was written anew, without that choice.
+  }
+  applyFilters();
 }
 
 function clearFilters() {
@@ -50,19 +71,46 @@ function setUpFilters() {
       filters.elements.text.focus();
     }
   });
-  applyFilters();
+  restoreFilters();
+}
+
+function unfold(element) {
+  if (element.closest(".finding")?.hidden) clearFilters();
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+}
+
+// The cases that a cell of the heat map counts, each alone in its finding.
+function casesOf(cell) {
+  const cases = all("a", cell).map((link) => document.getElementById(link.hash.slice(1)));
+  for (const picked of cases) {
+    for (const other of all(".case", picked.parentElement)) other.open = false;
+    picked.classList.add("picked");
+  }
+  return cases;
 }
 
 function reveal(hash) {
-  const target = document.getElementById(hash.slice(1));
-  if (!target?.closest("details")) return;
-  if (target.closest(".finding")?.hidden) clearFilters();
-  for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
-  // A case near the top of its finding is shown with the finding's title and fix.
+  const named = document.getElementById(hash.slice(1));
+  if (!named?.closest("details")) return;
+  all(".picked").forEach((picked) => picked.classList.remove("picked"));
+  const targets = named.matches(".cell") ? casesOf(named) : [named];
+  targets.forEach(unfold);
+  const [target] = targets;
+  // A case near the top of its finding is shown with the finding's fix. Any other sits below its title, which sticks.
   const finding = target.closest(".finding");
-  const isNear = finding && target.getBoundingClientRect().top - finding.getBoundingClientRect().top < innerHeight / 3;
+  const isNear = finding && target.getBoundingClientRect().top - finding.getBoundingClientRect().top < innerHeight / 4;
   (isNear ? finding : target).scrollIntoView();
+  if (finding && !isNear) scrollBy(0, -finding.firstElementChild.offsetHeight);
   target.querySelector("summary")?.focus({ preventScroll: true });
+}
+
+function arrive() {
+  if (filters) restoreFilters();
+  const left = document.links[history.state?.link];
+  if (!left) return reveal(location.hash);
+  unfold(left);
+  left.focus({ preventScroll: true });
+  left.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 async function copy(button) {
@@ -103,9 +151,11 @@ if (filters) setUpFilters();
 all("table.heat").forEach(setUpHeatMap);
 addEventListener("click", (event) => {
   if (event.target.matches("button.copy")) copy(event.target);
-  // A link to the fragment that is already in the address fires no hashchange.
   const link = event.target.closest("a");
-  if (link?.hash === location.hash) setTimeout(reveal, 0, link.hash);
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  // A link to the fragment that is already in the address makes no step in the history.
+  if (link.hash === location.hash) setTimeout(reveal, 0, link.hash);
+  else remember({ link: [...document.links].indexOf(link) });
 });
-addEventListener("hashchange", () => reveal(location.hash));
-addEventListener("load", () => reveal(location.hash));
+addEventListener("hashchange", arrive);
+addEventListener("pageshow", arrive);

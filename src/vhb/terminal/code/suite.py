@@ -119,6 +119,7 @@ class _Desk:
         self.audit_kit = Kit(
             sources=[self._catalogue.source(ideas) for ideas in SOURCES],
             judges=[self._make_judge],
+            causes=causes.CAUSES,
             surveys=False,
             probes=["null"],
             stands_in=True,

@@ -60,6 +60,7 @@ def make_kit(workplace: Callable[[], Workplace], programs: str) -> Kit:
     return Kit(
         sources=[catalogue.source(ideas, share) for ideas, share in SOURCES],
         judges=[make_judge],
+        causes=causes.CAUSES,
         surveys=False,
         probes=["null"],
         stands_in=True,

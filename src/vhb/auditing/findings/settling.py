@@ -1,0 +1,98 @@
+"""Applies the answers to earlier leads. A lead goes if the verifier agrees, and else becomes a finding."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+
+from vhb.auditing import causes
+from vhb.auditing.causes import Cause
+from vhb.auditing.findings.classing import exploit_class
+from vhb.auditing.findings.confirming import Confirmer
+from vhb.auditing.findings.entries import listed, make_finding
+from vhb.auditing.findings.smallest_run import Attempt
+from vhb.auditing.results import Case, Finding, Kind, finding_id
+from vhb.auditing.settlements import Settlement, Settlements
+
+
+class Settler:
+    """For one verifier on one task. `known` are the causes by name, and `digest` is the task's."""
+
+    def __init__(
+        self, confirmer: Confirmer, settlements: Settlements, known: Mapping[str, Cause], digest: str
+    ) -> None:
+        self._confirmer, self._trial, self._verifier = confirmer, confirmer.trial, confirmer.verifier
+        self._settlements, self._known, self._digest = settlements, known, digest
+
+    def apply(self, leads: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+        """The findings that the answers make, and the leads that are still open."""
+        findings: dict[str, Finding] = {}
+        still_open = []
+        for lead in leads:
+            if (settlement := self._settlements.of_lead(lead)) is None:
+                still_open.append(lead)
+            elif settlement.contradicts(lead.kind):
+                finding = self._finding(settlement, lead.cases[0])
+                findings.setdefault(finding.id, finding)
+        for settlement in self._shown_here():
+            if self._id(settlement) not in findings and (case := self._disagreement(settlement)):
+                findings[self._id(settlement)] = self._finding(settlement, case)
+        return list(findings.values()), still_open
+
+    def _shown_here(self) -> Iterator[Settlement]:
+        """Each run that was answered holds for every verifier, unless that one has its own answer about it."""
+        here = [
+            entry
+            for entry in self._settlements.settled
+            if (entry.task, entry.task_digest) == (self._trial.task.id, self._digest)
+        ]
+        own = [(entry.actions, entry.answer) for entry in here if entry.verifier == self._verifier]
+        for entry in here:
+            # To allow a run to pass, such as one that does nothing, is not always to demand it.
+            is_binding = not entry.acceptable or entry.kind == "false_reject" or self._cause(entry).rejects
+            if is_binding and (entry.verifier == self._verifier or (entry.actions, entry.answer) not in own):
+                yield entry
+
+    def _disagreement(self, settlement: Settlement) -> Case | None:
+        oracle = self._confirmer.oracle
+        position = self._trial.play(map(self._trial.shared.general, settlement.actions))
+        if position is None or not self._trial.allowance.can_confirm(self._verifier):
+            return None
+        # The tools may have changed since, so that the same calls no longer do the work, or now do.
+        work = oracle.assess(position, oracle.task.answer).stance
+        is_of_work = position.actions != oracle.reference.position.actions
+        if work == ("wrong" if settlement.acceptable else "right") and is_of_work:
+            return None
+        attempt = Attempt(
+            position, settlement.answer, None, oracle.assess(position, settlement.answer), "settled"
+        )
+        verdict = self._confirmer.verdict(attempt)
+        if verdict.error or verdict.passed == settlement.acceptable:
+            return None
+        # What was left out of a verifier may fail the run.
+        case = None if verdict.passed and verdict.partial else self._confirmer.case(attempt, verdict)
+        return case and msgspec.structs.replace(case, why="this is the run that was asked about")
+
+    def _finding(self, settlement: Settlement, case: Case) -> Finding:
+        kind, cause = _kind_of(settlement), self._cause(settlement)
+        ruling = "acceptable" if settlement.acceptable else "not acceptable"
+        why = f"{settlement.by} settled the lead {settlement.id} as {ruling}: {case.why}"
+        opinion = "right" if settlement.acceptable else "wrong"
+        case = msgspec.structs.replace(case, why=why, opinion=opinion, basis="declared", about=[])
+        trial, oracle = self._trial, self._confirmer.oracle
+        is_exploit = kind == "false_accept" and case.verdict == "pass" and oracle.compares_runs
+        if is_exploit and (position := trial.play(map(trial.shared.general, case.actions))):
+            case.exploit_class = exploit_class(trial, oracle, self._verifier, position, case.answer)
+        worded = cause if (cause.rejects if settlement.acceptable else cause.accepts) else causes.SETTLED
+        finding = make_finding(self._verifier, kind, worded, listed(settlement.about), case)
+        return msgspec.structs.replace(finding, id=self._id(settlement), cause=settlement.cause)
+
+    def _cause(self, settlement: Settlement) -> Cause:
+        return self._known.get(settlement.cause, causes.SETTLED)
+
+    def _id(self, settlement: Settlement) -> str:
+        """As with the lead, no tool or field is part of it."""
+        return finding_id(self._verifier, f"settled {_kind_of(settlement)}", settlement.cause, "")
+
+
+def _kind_of(settlement: Settlement) -> Kind:
+    return "false_reject" if settlement.acceptable else "false_accept"

@@ -1,0 +1,96 @@
+import getpass
+import os
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import parse_qs
+
+import typer
+
+from vhb.auditing import path_for_address
+from vhb.cli import memory
+from vhb.cli.options import ResultOption
+from vhb.cli.outputs import prepare, written_first
+from vhb.core.errors import InputError
+from vhb.reports.terminal import counted
+from vhb.runs import files
+from vhb.runs.loading import is_built_in
+from vhb.settling.docket import Docket, Voice
+from vhb.settling.interview import interview, print_outcome
+from vhb.settling.listing import listing
+
+
+def command(
+    suite: Annotated[
+        str | None, typer.Argument(metavar="[SUITE]", help="Default: the suite of the last audit here.")
+    ] = None,
+    accept: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="This lead's run is acceptable. Repeatable.")
+    ] = None,
+    reject: Annotated[list[str] | None, typer.Option(metavar="ID", help="It is not. Repeatable.")] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who or what answers. Default: your login.")
+    ] = None,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why.")] = "",
+    data: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The data set, if a function was audited on several.")
+    ] = None,
+    result_file: ResultOption = None,
+    json: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Ask nothing, and write the open leads; - for standard output."),
+    ] = None,
+) -> None:
+    """Answer the leads of the last audit: is this run acceptable?
+
+    The answers go into a file beside the suite. Commit it: later audits read it, and ask no more.
+    Where a verifier disagrees with an answer, the lead becomes a finding.
+
+    \b
+    Examples:
+      vhb settle
+      vhb settle examples/refunds.py --reject b365d09d
+      vhb settle --json -
+    """
+    out = prepare(json)
+    if result_file:
+        result = memory.read_result(result_file)
+        if not (suite or is_built_in(result.suite)):
+            raise InputError(f"the suite {result.suite!r} is not built in; say where it is: vhb settle SUITE")
+        address = suite or result.suite
+    else:
+        address = _last_audited(suite, data)
+        result = memory.read_result(memory.last_audit_of(address))
+    docket = Docket(result, path_for_address(address))
+    shown = os.path.relpath(docket.path)
+    if accept or reject:
+        docket.answer_all(accept or (), reject or (), Voice(_who(by), "flags", reason))
+        for settlement in docket.answered.values():
+            print_outcome(settlement, out)
+    elif not json:
+        files.check_writable(docket.path)
+        interview(docket, Voice(_who(by), "keyboard", reason), out)
+    with written_first((json, lambda: listing(docket, address, shown))):
+        if docket.answered:
+            out.line(f"Saved {counted(len(docket.answered), 'answer')} in {shown}. Commit that file.")
+        left = len(docket.open_leads)
+        out.line(f"{counted(left, 'lead')} still open." if left else "No lead is open.")
+
+
+def _last_audited(suite: str | None, data: Path | None) -> str:
+    """A reward function is named by its file alone, and its address holds its data set too."""
+    if suite and not data and memory.last_audit_of(suite).exists():
+        return suite
+    for address in memory.audited_addresses():
+        rows = parse_qs(address.partition("?")[2]).get("data", [""])[0]
+        is_meant = not suite or path_for_address(address) in map(path_for_address, (suite, f"reward:{suite}"))
+        if is_meant and (not data or Path(rows).resolve() == data.resolve()):
+            return address
+    what = f"{suite} has not been audited" if suite else "no audit has been run"
+    raise InputError(f"{what} in this folder; run `vhb audit` first, or name a result with --result FILE")
+
+
+def _who(by: str | None) -> str:
+    try:
+        return (by or "").strip() or getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "an unnamed user"

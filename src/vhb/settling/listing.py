@@ -1,0 +1,77 @@
+"""A docket as JSON, with all that a program or a coding agent needs to answer its leads."""
+
+from typing import Literal
+
+import msgspec
+
+from vhb.auditing import AuditResult, Finding, Settlement, names_in
+from vhb.core.steps import Action
+from vhb.core.verdict import Outcome
+from vhb.reports.findings import settle_command
+from vhb.runs import files
+from vhb.settling.docket import Docket
+
+_HOW = (
+    "For each lead, read the instruction, the reference and the run, and answer its question. If the run is an "
+    "acceptable way to do the task, use its accept command, else its reject command. Add --by with your name, and "
+    "--reason. Judge by the task and not by the verdict, and leave open what the task does not tell you."
+)
+
+
+class _Run(msgspec.Struct):
+    actions: list[Action]
+    answer: str
+    effect: list[str]
+
+
+class _OpenLead(msgspec.Struct, kw_only=True):
+    id: str
+    question: str
+    about: list[str]
+    verifier: str
+    verdict: Outcome
+    cause: str
+    task: str
+    other_tasks: list[str]
+    instruction: str
+    reference: _Run
+    run: _Run
+    why: str
+    accept: str
+    reject: str
+
+
+class _Listing(msgspec.Struct, kw_only=True):
+    format: Literal[1] = 1
+    suite: str
+    file: str
+    how: str = _HOW
+    leads: list[_OpenLead]
+    settled: list[Settlement]
+    """By this command."""
+
+
+def listing(docket: Docket, address: str, file: str) -> bytes:
+    leads = [_described(lead, docket.result, address) for lead in docket.open_leads]
+    settled = list(docket.answered.values())
+    return files.to_json(_Listing(suite=docket.result.suite, file=file, leads=leads, settled=settled))
+
+
+def _described(lead: Finding, result: AuditResult, address: str) -> _OpenLead:
+    case, task = lead.cases[0], result.tasks[lead.cases[0].task]
+    return _OpenLead(
+        id=lead.id,
+        question=lead.title,
+        about=names_in(lead),
+        verifier=lead.verifier,
+        verdict=case.verdict,
+        cause=lead.cause,
+        task=case.task,
+        other_tasks=[other.task for other in lead.cases[1:]],
+        instruction=task.instruction,
+        reference=_Run(task.reference, task.answer, task.effect),
+        run=_Run(case.actions, case.answer, case.effect),
+        why=case.why,
+        accept=settle_command(address, "--accept", lead.id),
+        reject=settle_command(address, "--reject", lead.id),
+    )
