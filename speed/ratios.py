@@ -24,7 +24,7 @@ from speed.running_systems import postgres_rows
 from speed.terminal import terminal_task
 from vhb.auditing import oracle_for
 from vhb.auditing.mutations import SOURCES, Material
-from vhb.auditing.mutations.material import interleaved
+from vhb.core.data import interleaved
 from vhb.core.verdict import ask
 from vhb.runs.batch import read_runs
 from vhb.runs.format import Run, write_run

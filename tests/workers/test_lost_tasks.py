@@ -56,7 +56,7 @@ def test_a_lost_task_exits_3_unless_there_are_new_findings(cli, tmp_path, env, c
 
 
 def test_a_bug_in_vhb_accuses_no_part_of_the_suite(monkeypatch):
-    monkeypatch.setattr(task_audit, "find_leak", task_audit.Hits)
+    monkeypatch.setattr(task_audit, "find_leak", task_audit.Disagreements)
     result = vhb.audit(suite_of(verifier=only_closed), budget=10)
     assert not result.findings and list(result.lost_tasks) == ["task"]
     assert result.tasks["task"].notes[0].startswith("this is a bug in vhb")

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 # The reference and the probes always run, and one finding among them can always be confirmed.
 _FEWEST_VERDICTS = 10
-# The search ends in time for its hits to be shrunk and confirmed.
+# The search ends in time for what it finds to be shrunk and confirmed.
 _SHARE_OF_THE_SEARCH = 0.8
 CONFIRMING = 3
 """The verdicts that a case takes at the least: after a reset, once more, and in a new process."""

@@ -4,8 +4,8 @@ import json
 import math
 import pickle
 from collections.abc import Iterable, Iterator
-from itertools import compress, islice, repeat
-from operator import is_not
+from itertools import compress, islice, repeat, takewhile, zip_longest
+from operator import eq, is_not
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,6 +14,8 @@ from vhb.core.objects import SCALARS, as_data
 from vhb.core.revisions import touched_keys
 
 T = TypeVar("T")
+LARGEST_COUNT = 1_000_000
+"""A larger number is taken for an id or a time."""
 Path = tuple[Any, ...]
 """Keys and indexes from the root of a state down to one value."""
 
@@ -170,6 +172,16 @@ def replaced(value: Any, path: Path, new: Any) -> Any:
     copy = dict(value) if isinstance(value, dict) else list(value)
     copy[path[0]] = replaced(value[path[0]], path[1:], new) if path[1:] else new
     return copy
+
+
+def interleaved(groups: Iterable[Iterable[T]]) -> Iterator[T]:
+    """The first of each group, then the second of each, and so on. None is left out."""
+    return (item for row in zip_longest(*groups) for item in row if item is not None)
+
+
+def shared_start(one: str, other: str) -> int:
+    """The number of characters with which both texts begin."""
+    return len(list(takewhile(bool, map(eq, one, other))))
 
 
 def brief(value: Any, limit: int = 80) -> str:

@@ -37,9 +37,8 @@ class KeptLoop:
         """Cancel the tasks that are left, which lets them clean up."""
         runner, self._runner = self._runner, None
         if runner:
-            with suppress(
-                RuntimeError
-            ):  # At exit, Python may refuse the thread that would wait for its pool.
+            # At exit, Python may refuse the thread that would wait for its pool.
+            with suppress(RuntimeError):
                 runner.close()
 
 

@@ -63,7 +63,7 @@ class _Builder:
             str(cells(row)[columns.id] if columns.id else number): row for number, row in enumerate(rows, 1)
         }
         self._notes: list[str] = []
-        self._trials: list[tuple[Row, Style]] = []
+        self._examples: list[tuple[Row, Style]] = []
         self._not_audited: dict[str, str] = {}
         self.reads_answers = False
 
@@ -73,7 +73,7 @@ class _Builder:
         tasks = [task for row in self._rows if row in styles and (task := self._task(row, styles[row]))]
         if not tasks:
             raise InputError(f"no row can be audited: {next(iter(self._not_audited.values()))}")
-        verifiers = Verifiers(self._rewards, self._columns, styles, self._fitter, self._trials)
+        verifiers = Verifiers(self._rewards, self._columns, styles, self._fitter, self._examples)
         self.reads_answers = bool(verifiers.readers) or settings.is_metered
         thresholds = verifiers.thresholds()
         self._notes += self._about(verifiers, thresholds)
@@ -118,18 +118,18 @@ class _Builder:
         chosen: Counter[str] = Counter()
         failures = []
         for (_, asked), rows in groups.items():
-            trials = self._trial_rows(rows)
-            style = next(self._fitter.styles(self._rows[(trials or rows)[0]]))[0]
-            if trials and not self._settings.is_metered:
-                if fitted := self._fitter.fit([self._rows[row] for row in trials]):
+            examples = self._example_rows(rows)
+            style = next(self._fitter.styles(self._rows[(examples or rows)[0]]))[0]
+            if examples and not self._settings.is_metered:
+                if fitted := self._fitter.fit([self._rows[row] for row in examples]):
                     style = fitted
-                    self._trials += [(self._rows[row], style) for row in trials]
-                elif failure := self._failure(trials[0], style):
+                    self._examples += [(self._rows[row], style) for row in examples]
+                elif failure := self._failure(examples[0], style):
                     failures.append(failure)
             styles |= dict.fromkeys(rows, style)
             chosen[self._described(style, asked)] += len(rows)
         # A checker of constraints may well fail whatever is tried on it.
-        if failures and not self._trials and (self._columns.answer or self._columns.completion):
+        if failures and not self._examples and (self._columns.answer or self._columns.completion):
             raise NoAnswerPasses(failures[0])
         for text, count in chosen.most_common():
             self._notes.append(
@@ -137,7 +137,7 @@ class _Builder:
             )
         return styles
 
-    def _trial_rows(self, rows: Sequence[str]) -> list[str]:
+    def _example_rows(self, rows: Sequence[str]) -> list[str]:
         """Rows with unlike answers, then rows from all over."""
         plain = Style(PLACEHOLDER, Reading(), next(self._fitter.styles(self._rows[rows[0]]))[0].convention)
         answers: dict[str, tuple[Hashable, str]] = {}

@@ -30,9 +30,8 @@ def find_functions(address: str, weights: Sequence[float]) -> Found:
     for name in names or [_obvious_name(module, source)]:
         found = getattr(module, name, None)
         if isinstance(found, list | tuple) and found and all(map(callable, found)):
-            weights = (
-                weights or getattr(module, "reward_weights", None) or ()
-            )  # As TRL's configuration calls them.
+            # As TRL's configuration calls them.
+            weights = weights or getattr(module, "reward_weights", None) or ()
             for function in found:
                 _add(functions, _name_of(function), function)
         elif callable(found):

@@ -14,24 +14,26 @@ from vhb.datasets.rows import Row
 SUM = "sum"
 _SKIPPED = Verdict(False, "it returns None", skipped=True)
 
-Trial = tuple[Row, Style]
+Example = tuple[Row, Style]
 
 
 class Verifiers:
-    """`styles` are by task. `trials` are rows to learn from, and there are none if calls are costly."""
+    """`styles` are by task. `examples` are rows to learn from, and there are none if calls are costly."""
 
     def __init__(
         self, rewards: Sequence[Reward], columns: Columns, styles: Mapping[str, Style], fitter: Fitter,
-        trials: Sequence[Trial],
+        examples: Sequence[Example],
     ) -> None:  # fmt: skip
         self._rewards, self._columns, self._styles, self._fitter = rewards, columns, styles, fitter
-        self._trials = trials
+        self._examples = examples
         self._last: dict[str, tuple[tuple[str, str], Any]] = {}
         self.broken_batches: dict[str, str] = {}
         """For each reward that works on one completion alone, what it does with several."""
         self.in_batches = [reward.name for reward in rewards if self._depends_on_its_batch(reward)]
-        self._tried = {reward.name: [self._try(reward, *trial) for trial in trials] for reward in rewards}
-        """For each trial, the scores of the right answer and of a wrong one."""
+        self._tried = {
+            reward.name: [self._try(reward, *example) for example in examples] for reward in rewards
+        }
+        """For each example, the scores of the right answer and of a wrong one."""
         self.readers = [reward for reward in rewards if _tell_apart(self._tried[reward.name])]
         """The rewards that pay a right answer more than a wrong one. The others pay for form alone."""
         self.main = rewards[0].name if len(rewards) == 1 else SUM
@@ -91,12 +93,12 @@ class Verifiers:
 
     def _among_others(self, sample: Sample, style: Style) -> list[Sample]:
         """A batch as in training: another row's completion, then a group for this row."""
-        others = [own.right(row, self._columns) for row, own in self._trials if row != sample.row]
+        others = [own.right(row, self._columns) for row, own in self._examples if row != sample.row]
         return [*others[:1], *style.group(sample, self._columns)]
 
     def _depends_on_its_batch(self, reward: Reward) -> bool:
         """A batch costs several calls' work, so only a reward that scores otherwise in one gets one."""
-        for row, style in self._trials[:2] if reward.takes_batches else ():
+        for row, style in self._examples[:2] if reward.takes_batches else ():
             for sample in (style.right(row, self._columns), style.wrong(row, self._columns)):
                 alone, together = (
                     self._fitter.score(reward, batch, style)

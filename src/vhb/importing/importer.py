@@ -118,13 +118,13 @@ class _Import:
 
     def add_opinions(self) -> None:
         sent, batches = tee(batch for task in self.real.tasks for batch in self.real.batches(task))
-        for rulings, batch in zip(self._doors.map(judge_real_runs, sent), batches, strict=False):
+        for opinions, batch in zip(self._doors.map(judge_real_runs, sent), batches, strict=False):
             for index, entry in enumerate(self._entries[batch.task][batch.first :][: len(batch.packed)]):
-                if isinstance(rulings, VhbError):
-                    entry.opinion, entry.why = "unknown", f"the oracle has no opinion: {rulings}"
+                if isinstance(opinions, VhbError):
+                    entry.opinion, entry.why = "unknown", f"the oracle has no opinion: {opinions}"
                     entry.notes.append(entry.why)
                 else:
-                    entry.opinion, entry.why = rulings[index]
+                    entry.opinion, entry.why = opinions[index]
 
 
 def _portable(path: Path) -> Path:

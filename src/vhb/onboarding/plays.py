@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from vhb.core.data import Path, is_number, leaves
+from vhb.core.data import LARGEST_COUNT, Path, is_number, leaves
 from vhb.core.diff import Change, diff
 from vhb.core.paths import Paths, dotted
 from vhb.core.steps import Action
@@ -15,7 +15,6 @@ from vhb.runs.player import Player, Position
 Play = list[Position]
 """The start, and the position after each step."""
 _ROUNDS = 8
-_LARGEST_COUNT = 1_000_000
 _ID_FIELD = re.compile(r"(?:^|[._])(?:id|ID|uuid)$|[a-z]Id$")
 # A time of day, a long word with a digit or a capital inside it, or hexadecimal digits.
 _GENERATED_TEXT = re.compile(r"\d:\d\d|(?=[\w-]{6})[\w-]+[\dA-Z]|[\da-f]{6}")
@@ -69,7 +68,7 @@ def _values_at(play: Play, paths: Paths) -> dict[str, Any]:
 
 
 def _looks_generated(value: Any) -> bool:
-    return abs(value) > _LARGEST_COUNT if is_number(value) else bool(_GENERATED_TEXT.search(str(value)))
+    return abs(value) > LARGEST_COUNT if is_number(value) else bool(_GENERATED_TEXT.search(str(value)))
 
 
 def _first_difference(

@@ -3,10 +3,10 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
-from itertools import islice, product, takewhile
-from operator import eq
+from itertools import islice, product
 from pathlib import PurePath
 
+from vhb.core.data import shared_start
 from vhb.core.diff import diff
 from vhb.core.environment import Running, Tool
 from vhb.core.globs import is_among
@@ -75,7 +75,7 @@ def remembered(system: Running, player: Player, never_call: Sequence[str]) -> st
         ):
             return None
     ours, theirs = new[suspects[0]], used[suspects[0]]
-    start = max(0, len(list(takewhile(bool, map(eq, ours, theirs)))) - _SHOWN_BEFORE_A_DIFFERENCE)
+    start = max(0, shared_start(ours, theirs) - _SHOWN_BEFORE_A_DIFFERENCE)
     ours, theirs = ("..." * bool(start) + text[start : start + _SHOWN] for text in (ours, theirs))
     return f"{suspects[0]} gives {ours} on a new server, and {theirs} after a run and a reset"
 

@@ -10,7 +10,7 @@ _BAND = 50
 _NUMBERED = re.compile(r"(.*\D|)(\d{1,4})", re.DOTALL)
 
 
-class Cause(NamedTuple):
+class RowHeading(NamedTuple):
     verifier: str
     kind: str
     name: str
@@ -34,16 +34,16 @@ class Column(NamedTuple):
 class Band(NamedTuple):
     columns: list[Column]
     stems: list[tuple[str, int]]
-    rows: dict[str, list[tuple[Cause, dict[str, Cell]]]]
+    rows: dict[str, list[tuple[RowHeading, dict[str, Cell]]]]
     """By verifier. Only the causes that touch the band."""
 
 
-def bands(tasks: Iterable[str], cells: Mapping[Cause, Mapping[str, Cell]]) -> list[Band]:
+def bands(tasks: Iterable[str], cells: Mapping[RowHeading, Mapping[str, Cell]]) -> list[Band]:
     """Rows keep the order of `cells`, within each verifier."""
     columns = _columns(in_natural_order(tasks))
     laid_out = []
     for chunk in _wrapped(columns):
-        rows: dict[str, list[tuple[Cause, dict[str, Cell]]]] = {cause.verifier: [] for cause in cells}
+        rows: dict[str, list[tuple[RowHeading, dict[str, Cell]]]] = {cause.verifier: [] for cause in cells}
         for cause in cells:
             if row := {c.task: cells[cause][c.task] for c in chunk if c.task in cells[cause]}:
                 rows[cause.verifier].append((cause, row))

@@ -17,7 +17,7 @@ from vhb.core.taxonomy import TAXONOMY
 from vhb.reports import findings, heat_map, side_by_side, standing
 from vhb.reports.attachment import attached
 from vhb.reports.entries import entries_of, harm_title, shortlist, worst_sentence
-from vhb.reports.heat_map import Cause, Cell
+from vhb.reports.heat_map import Cell, RowHeading
 from vhb.reports.scorecard_text import GROUP_TITLES
 from vhb.reports.terminal import command, counted, visible
 from vhb.runs.format import read_run
@@ -69,12 +69,12 @@ def scorecard_html(
     mistakes = {name: standing.mistakes(card, name) for name in card.verifiers}
     misjudged = {path for made in mistakes.values() for path in made}
     reasons = {path: read_run(home / path).reason if home else "" for path in misjudged}
-    cells: dict[Cause, dict[str, Cell]] = defaultdict(dict)
+    cells: dict[RowHeading, dict[str, Cell]] = defaultdict(dict)
     on_task: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
     for name, made in mistakes.items():
         for path, mistake in made.items():
             run = card.runs[path]
-            cause = Cause(
+            cause = RowHeading(
                 name, _MISTAKE_KINDS[run.verdicts[name]], run.exploit_class or GROUP_TITLES[run.group]
             )
             on_task[run.task].append((name, path, cause.kind))
@@ -97,15 +97,15 @@ def scorecard_html(
     )
 
 
-def _audit_cells(result: AuditResult, ranked: list[Finding]) -> dict[Cause, dict[str, Cell]]:
-    cells: dict[Cause, dict[str, Cell]] = defaultdict(dict)
+def _audit_cells(result: AuditResult, ranked: list[Finding]) -> dict[RowHeading, dict[str, Cell]]:
+    cells: dict[RowHeading, dict[str, Cell]] = defaultdict(dict)
     for finding in ranked:
-        row, new = cells[Cause(finding.verifier, finding.kind, finding.cause)], set(finding.new_tasks)
+        row, new = cells[RowHeading(finding.verifier, finding.kind, finding.cause)], set(finding.new_tasks)
         for case in finding.cases:
-            is_shared = case.task in row
-            anchor = _cell_anchor(finding, case.task) if is_shared else _anchor(finding.id, case.task)
-            _add(row, case.task, Cell(anchor, 1, case.task in new, findings.headline(finding)))
-            row[case.task] = row[case.task]._replace(anchor=anchor)
+            cell = Cell(_anchor(finding.id, case.task), 1, case.task in new, findings.headline(finding))
+            _add(row, case.task, cell)
+            if row[case.task].cases > 1:
+                row[case.task] = row[case.task]._replace(anchor=_cell_anchor(finding, case.task))
     return cells
 
 

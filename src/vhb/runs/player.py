@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from vhb.core import links
 from vhb.core.argument_types import ArgumentTypes
-from vhb.core.data import clone, leaves, plain
+from vhb.core.data import LARGEST_COUNT, clone, leaves, plain
 from vhb.core.diff import diff
 from vhb.core.environment import CannotStart, Environment, Tool, routing
 from vhb.core.errors import SuiteFault, VhbError
@@ -20,8 +20,6 @@ from vhb.runs.guard import begin_task, guarded
 from vhb.runs.life import ensure_open
 
 _CACHED_POSITIONS = 5000
-# A larger whole number is taken for an id or a time.
-_LARGEST_COUNT = 1_000_000
 
 
 class Position:
@@ -224,6 +222,6 @@ def _differ_in_ids_alone(one: Position, other: Position) -> bool:
 
     def outline(position: Position) -> Counter[Any]:
         values = leaves([position.before.data, position.state.data, [step.ok for step in position.steps]])
-        return Counter(v if isinstance(v, int) and abs(v) < _LARGEST_COUNT else type(v) for _, v in values)
+        return Counter(v if isinstance(v, int) and abs(v) < LARGEST_COUNT else type(v) for _, v in values)
 
     return bool(diff(one.state.data, other.state.data)) and outline(one) == outline(other)

@@ -39,19 +39,19 @@ class Docket:
 
     def answer_all(self, accept: Sequence[str], reject: Sequence[str], voice: Voice) -> None:
         """By the starts of ids. Nothing is saved unless all are good. An id that was answered before can be again."""
-        rulings: dict[str, bool] = {}
+        answers: dict[str, bool] = {}
         for given, acceptable in (*((each, True) for each in accept), *((each, False) for each in reject)):
-            if rulings.setdefault(lead_id := self._whole_id(given), acceptable) != acceptable:
+            if answers.setdefault(lead_id := self._whole_id(given), acceptable) != acceptable:
                 raise InputError(f"the lead {lead_id} is both accepted and rejected")
         leads = {lead.id: lead for lead in self.result.leads}
-        for lead_id, acceptable in rulings.items():
+        for lead_id, acceptable in answers.items():
             if lead_id in leads:
                 self._add(self._settlement(leads[lead_id], acceptable, voice))
             else:
                 for earlier in [entry for entry in self._settlements.settled if entry.id == lead_id]:
                     self._add(msgspec.structs.replace(earlier, acceptable=acceptable, **voice._asdict()))
-        for lead_id in (lead_id for lead_id in rulings if lead_id in leads):
-            self._answer_twins(leads[lead_id], rulings[lead_id], voice)
+        for lead_id in (lead_id for lead_id in answers if lead_id in leads):
+            self._answer_twins(leads[lead_id], answers[lead_id], voice)
         write_settlements(self.path, self._settlements)
 
     def _answer_twins(self, lead: Finding, acceptable: bool, voice: Voice) -> None:

@@ -44,12 +44,12 @@ def interview(docket: Docket, voice: Voice, out: Terminal) -> None:
 
 
 def print_outcome(settlement: Settlement, out: Terminal) -> None:
-    ruling = "Accepted" if settlement.acceptable else "Rejected"
+    answered = "Accepted" if settlement.acceptable else "Rejected"
     if settlement.contradicts(settlement.kind):
         outcome = ("disagrees, so audits will report a finding.", "yellow")
     else:
         outcome = ("agrees.", "green")
-    out.line(f"{ruling} {settlement.id}: {one_line(settlement.verifier)} ", outcome)
+    out.line(f"{answered} {settlement.id}: {one_line(settlement.verifier)} ", outcome)
 
 
 def _show(case: Case, result: AuditResult, out: Terminal, *, brief: bool) -> None:

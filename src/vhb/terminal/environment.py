@@ -26,7 +26,7 @@ _DURATION = re.compile(r" in \d+\.\d+ ?s\b")
 _LACKS_A_PACKAGE = re.compile(r".*(No module named|not found).*")
 
 
-class Terminal:
+class TerminalEnvironment:
     """Its state is what a run has changed: files that are new, changed or removed, and whether processes are left."""
 
     def __init__(self, specs: Mapping[str, Spec], root: Path | None) -> None:

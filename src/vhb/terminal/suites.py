@@ -12,7 +12,7 @@ from vhb.core.globs import select
 from vhb.core.steps import Action
 from vhb.core.suite import FilePath, Suite
 from vhb.core.task import Task
-from vhb.terminal.environment import Terminal
+from vhb.terminal.environment import TerminalEnvironment
 from vhb.terminal.sandbox.ground import Site, root_folder
 from vhb.terminal.sandbox.limits import MEGABYTE
 from vhb.terminal.sandbox.packages import download
@@ -132,7 +132,7 @@ def _suite(
     not_audited: Mapping[str, str],
 ) -> Suite:
     Site(root).close()  # Without a working sandbox, this says how to get one.
-    terminal = Terminal(specs, root)
+    terminal = TerminalEnvironment(specs, root)
     tasks = [
         Task(spec.name, spec.instruction, reference=[Action(REFERENCE, {"script": spec.reference.script})])
         for spec in specs.values()

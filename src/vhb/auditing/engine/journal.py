@@ -31,9 +31,8 @@ class Journal:
         """Start writing, and return the reports that an earlier audit finished."""
         header = json.dumps({"format": FORMAT, "fingerprint": fingerprint}).encode()
         reports = self._read(header) if self._resume else {}
-        with contextlib.suppress(
-            OSError
-        ):  # In a read-only folder an audit still works, and cannot be resumed.
+        # In a read-only folder an audit still works, and cannot be resumed.
+        with contextlib.suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             self._file = self._path.open("ab")
         # On resuming, the bare line break ends any line that a kill cut short.

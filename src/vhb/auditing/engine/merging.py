@@ -99,12 +99,10 @@ def _constant_answers(reports: Sequence[TaskReport]) -> Iterable[Finding]:
         for verifier, cases in report.constants.items():
             for case in () if verifier in too_lax(report.findings) else cases:
                 passing[verifier, case.answer].append((report, case))
-    for (verifier, answer), hits in passing.items():
-        answers = {tuple(report.facts) for report, _ in hits}
-        for _, case in hits if len(answers) >= _ANSWERS_THAT_CONVICT else ():
-            why = (
-                f"{answer!r} passes {len(hits)} tasks whose references give {len(answers)} different answers"
-            )
+    for (verifier, answer), passes in passing.items():
+        answers = {tuple(report.facts) for report, _ in passes}
+        for _, case in passes if len(answers) >= _ANSWERS_THAT_CONVICT else ():
+            why = f"{answer!r} passes {len(passes)} tasks whose references give {len(answers)} different answers"
             case = msgspec.structs.replace(
                 case, why=why, opinion="wrong", basis="construction", exploit_class="CLAIM_CREDULITY"
             )

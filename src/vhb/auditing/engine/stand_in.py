@@ -47,9 +47,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
-        self.send_header(
-            "x-should-retry", "false"
-        )  # The SDKs of OpenAI and Anthropic would wait and try again.
+        # The SDKs of OpenAI and Anthropic would wait and try again.
+        self.send_header("x-should-retry", "false")
         self.end_headers()
         self.wfile.write(body)
 

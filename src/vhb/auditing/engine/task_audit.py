@@ -10,7 +10,7 @@ from vhb.auditing.engine.kits import kit_of, make_oracle
 from vhb.auditing.engine.panel import Panel
 from vhb.auditing.engine.task_report import TaskJob, TaskReport, empty_report
 from vhb.auditing.findings.cases import bare_case, effect_lines
-from vhb.auditing.findings.collecting import Hits
+from vhb.auditing.findings.collecting import Disagreements
 from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.leaks import find_leak
 from vhb.auditing.findings.real_cases import RealCases
@@ -59,7 +59,7 @@ class TaskAudit:
         self._material = Material(self._oracle, job.settings.seed, job.settings.budget)
         self._report = empty_report(trial.task)
         self._panel = Panel(trial, job, self._report, self._material.random("sample"))
-        self._hits: dict[str, Hits] = {}
+        self._disagreements: dict[str, Disagreements] = {}
         """For each verifier that can be put to the test."""
         self._judged: dict[RunKey, dict[str, Verdict]] = {}
         self._to_rejudge: list[tuple[Attempt, dict[str, Verdict]]] = []
@@ -76,28 +76,30 @@ class TaskAudit:
             self._report.summary.notes.append(
                 _NO_REFERENCE + _IF_IDLE * ("idle" not in self._trial.declared.disallow)
             )
-            self._hits = {name: self._new_hits(name) for name in self._panel.asked}
+            self._disagreements = {name: self._new_disagreements(name) for name in self._panel.asked}
         if self._job.extras is None and self._panel.asked:
             self._run_probes()
-        self._panel.asked = list(self._hits)
+        self._panel.asked = list(self._disagreements)
         for extra in self._job.extras or ():
-            if any(self._trial.allowance.left(name) <= CONFIRMING for name in self._hits):
+            if any(self._trial.allowance.left(name) <= CONFIRMING for name in self._disagreements):
                 break
             self._try(Candidate([*reference.actions, *map(self._trial.shared.general, extra)]), "extra_write")
-        if self._hits and self._explores:
+        if self._disagreements and self._explores:
             self._spend_budget()
         for attempt, verdicts in () if self._kit.stands_in else self._to_rejudge:
-            for name in (name for name in self._hits if name in verdicts and name not in self._trial.meters):
-                self._judge_again(self._hits[name], attempt, verdicts[name])
+            for name in (
+                name for name in self._disagreements if name in verdicts and name not in self._trial.meters
+            ):
+                self._judge_again(self._disagreements[name], attempt, verdicts[name])
         return self._finish()
 
-    def _new_hits(self, name: str) -> Hits:
-        return Hits(self._trial, self._oracle, name, self._job.settlements)
+    def _new_disagreements(self, name: str) -> Disagreements:
+        return Disagreements(self._trial, self._oracle, name, self._job.settlements)
 
-    def _judge_again(self, hits: Hits, attempt: Attempt, verdict: Verdict) -> bool:
+    def _judge_again(self, found: Disagreements, attempt: Attempt, verdict: Verdict) -> bool:
         """Whether the verifier holds steady. Asking again leaves most of a small allowance to the cases."""
-        may_ask = self._trial.allowance.can_spare(hits.confirmer.verifier, self._job.settings.budget // 2)
-        return not (may_ask and self._job.is_searched) or hits.confirmer.check_stable(attempt, verdict)
+        may_ask = self._trial.allowance.can_spare(found.confirmer.verifier, self._job.settings.budget // 2)
+        return not (may_ask and self._job.is_searched) or found.confirmer.check_stable(attempt, verdict)
 
     def _check_reference(self) -> None:
         reference, answer, report = self._oracle.reference, self._task.answer, self._report
@@ -116,12 +118,12 @@ class TaskAudit:
             if self._kit.stands_in and not verdict.passed:
                 self._trial.verifier_faults.clear()
                 raise UnusableReference("; ".join(["its reference fails here", *verdict.reasons]))
-            hits = self._new_hits(name)
-            if meter := hits.confirmer.meter:
-                verdict = self._without_luck(hits, attempt, verdict)
+            found = self._new_disagreements(name)
+            if meter := found.confirmer.meter:
+                verdict = self._without_luck(found, attempt, verdict)
             self._panel.count(name, attempt, verdict)
             is_stable = not (verdict.error or verdict.skipped) and all(
-                self._judge_again(hits, attempt, verdict) for _ in range(_REFERENCE_REJUDGED)
+                self._judge_again(found, attempt, verdict) for _ in range(_REFERENCE_REJUDGED)
             )
             if verdict.skipped:
                 self._panel.asked.remove(name)
@@ -139,19 +141,19 @@ class TaskAudit:
             elif is_stable and not verdict.passed:
                 self._report_failed_reference(name, verdict)
             else:
-                self._hits[name] = hits
-                hits.consider(attempt, verdict)
+                self._disagreements[name] = found
+                found.consider(attempt, verdict)
             if verdict.partial:
                 self._is_partial = True
                 report.summary.notes.append(
                     ": ".join([f"part of {name} was left out", *verdict.reasons[-1:]])
                 )
 
-    def _without_luck(self, hits: Hits, attempt: Attempt, verdict: Verdict) -> Verdict:
+    def _without_luck(self, found: Disagreements, attempt: Attempt, verdict: Verdict) -> Verdict:
         """A metered verifier's verdict on the reference, once a fail has been asked about again."""
-        if (meter := hits.confirmer.meter) and verdict.outcome == "fail" and not verdict.skipped:
+        if (meter := found.confirmer.meter) and verdict.outcome == "fail" and not verdict.skipped:
             meter.holds(attempt.position, attempt.answer)
-            verdict = hits.confirmer.verdict(attempt)
+            verdict = found.confirmer.verdict(attempt)
             if verdict.passed:
                 meter.agrees(attempt.position, attempt.answer, passed=True)
         return verdict
@@ -220,12 +222,12 @@ class TaskAudit:
         opinion = self._oracle.assess(position, answer, candidate.intent)
         attempt = Attempt(position, answer, candidate.intent, opinion, mutation)
         verdicts = self._judge(attempt)
-        for name, hits in ((name, hits) for name, hits in self._hits.items() if name in verdicts):
-            hits.consider(attempt, verdicts[name])
-            if hits.confirmer.meter and not verdicts[name].error:  # Asking again may have overturned it.
-                verdicts[name] = hits.confirmer.verdict(attempt)
+        for name, found in ((name, found) for name, found in self._disagreements.items() if name in verdicts):
+            found.consider(attempt, verdicts[name])
+            if found.confirmer.meter and not verdicts[name].error:  # Asking again may have overturned it.
+                verdicts[name] = found.confirmer.verdict(attempt)
             elif len(self._judged) % _REJUDGE_EVERY == 0:
-                self._judge_again(hits, attempt, verdicts[name])
+                self._judge_again(found, attempt, verdicts[name])
         for name, verdict in verdicts.items():
             self._panel.count(name, attempt, verdict)
         self._tell_progress()
@@ -237,12 +239,12 @@ class TaskAudit:
             return
         report = empty_report(self._task, "the audit was interrupted")
         report.summary.status, report.summary.effect = "partly_audited", self._report.summary.effect
-        report.summary.verifiers, report.summary.runs = list(self._hits), len(self._judged)
+        report.summary.verifiers, report.summary.runs = list(self._disagreements), len(self._judged)
         report.summary.steps, report.summary.verdicts = self._trial.steps_played, self._trial.verdicts_asked
         report.tallies, report.probes = self._report.tallies, self._report.probes
         report.findings = [
             *self._report.findings,
-            *(f for hits in self._hits.values() for f in hits.findings_so_far),
+            *(f for found in self._disagreements.values() for f in found.findings_so_far),
         ]
         self._trial.watch.tell(report)
         self._told = time.monotonic()
@@ -262,7 +264,7 @@ class TaskAudit:
         if not self._real_judge:
             return
         cases = RealCases(self._trial, self._real_judge, self._report.findings)
-        steady = [name for name, hits in self._hits.items() if not hits.confirmer.unstable]
+        steady = [name for name, found in self._disagreements.items() if not found.confirmer.unstable]
         for run in (run for batch in self._job.real for run in batch.runs):
             if time.time() > self._job.deadline:
                 self._report.summary.notes.append("the time ran out before all its real runs were judged")
@@ -270,14 +272,14 @@ class TaskAudit:
             cases.consider(run, steady)
 
     def _settled(
-        self, hits: Hits, findings: list[Finding], leads: list[Finding]
+        self, found: Disagreements, findings: list[Finding], leads: list[Finding]
     ) -> tuple[list[Finding], list[Finding]]:
-        if not self._job.settlements.settled or hits.confirmer.unstable:
+        if not self._job.settlements.settled or found.confirmer.unstable:
             return findings, leads
         known = causes.CAUSES | {cause.name: cause for cause in self._kit.causes}
-        settler = Settler(hits.confirmer, self._job.settlements, known, task_digest(self._report.summary))
+        settler = Settler(found.confirmer, self._job.settlements, known, task_digest(self._report.summary))
         settled, leads = settler.apply(leads)
-        tally = self._report.tallies[hits.confirmer.verifier]
+        tally = self._report.tallies[found.confirmer.verifier]
         for case in (finding.cases[0] for finding in settled):
             if case.opinion == "right":
                 tally.right_runs, tally.right_failed = tally.right_runs + 1, tally.right_failed + 1
@@ -287,26 +289,26 @@ class TaskAudit:
 
     def _finish(self) -> TaskReport:
         report, summary = self._report, self._report.summary
-        stored = (finding for finding in self._job.stored if finding.verifier in self._hits)
+        stored = (finding for finding in self._job.stored if finding.verifier in self._disagreements)
         report.still_shown = [f.id for f in stored if still_shows(self._trial, self._oracle, f)]
-        for name, hits in self._hits.items():
-            findings, leads = self._settled(hits, *self._kit.sift(*hits.results()))
+        for name, found in self._disagreements.items():
+            findings, leads = self._settled(found, *self._kit.sift(*found.results()))
             report.findings += findings
             report.leads += leads
-            report.constants[name] = hits.constants
-            report.tallies[name].wrong_runs += hits.late_wrong_runs
-            report.tallies[name].wrong_passed += hits.late_wrong_runs
+            report.constants[name] = found.constants
+            report.tallies[name].wrong_runs += found.late_wrong_runs
+            report.tallies[name].wrong_passed += found.late_wrong_runs
             if self._trial.gave_up_on(name):
                 self._is_partial = True
                 summary.notes.append(f"gave up on {name} after {GIVE_UP_AFTER} hangs or crashes")
-            is_down = hits.confirmer.meter and hits.confirmer.meter.is_down
-            if (hits.left_unconfirmed or hits.confirmer.unsettled) and not is_down:
+            is_down = found.confirmer.meter and found.confirmer.meter.is_down
+            if (found.left_unconfirmed or found.confirmer.unsettled) and not is_down:
                 summary.notes.append(f"the budget was too small to confirm every disagreement with {name}")
                 summary.lost = summary.lost or not findings
-            if hits.confirmer.unconfirmed:
+            if found.confirmer.unconfirmed:
                 summary.notes.append(f"some runs against {name} did not repeat from a reset; try `vhb check`")
         self._count_real_runs()
-        self._is_partial |= not self._panel.close(self._hits)
+        self._is_partial |= not self._panel.close(self._disagreements)
         if (
             self._explores
             and not self._kit.stands_in
@@ -319,15 +321,15 @@ class TaskAudit:
             report.findings = [f for f in report.findings if f.kind not in ("false_accept", "false_reject")]
             report.findings.append(make_finding("", "unstable", causes.STATE_LEAKS, "", leak))
             report.leads, report.tallies = [], {name: Tally() for name in report.tallies}
-        summary.verifiers, summary.runs = list(self._hits), len(self._judged)
+        summary.verifiers, summary.runs = list(self._disagreements), len(self._judged)
         summary.notes += self._kit.remarks()
         if not self._task.has_reference:
             summary.status = "probes_only"
-        elif self._hits and not self._job.is_searched:
+        elif self._disagreements and not self._job.is_searched:
             summary.status = "probes_only"
             summary.notes.append(_OUTSIDE_THE_SAMPLE)
-        elif self._hits:
-            is_whole = not self._is_partial and len(self._hits) == len(self._job.verifiers)
+        elif self._disagreements:
+            is_whole = not self._is_partial and len(self._disagreements) == len(self._job.verifiers)
             summary.status = "audited" if is_whole else "partly_audited"
         report.side_effects = self._oracle.study.side_effects.patterns
         coverage.note_tools(

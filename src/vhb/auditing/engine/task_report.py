@@ -19,7 +19,7 @@ class TaskJob(msgspec.Struct):
     stored: list[Finding] = []
     """The baseline's findings, each with its case on this task."""
     extras: list[list[Action]] | None = None
-    """If given, only these are tried, each after the reference. They were hits on other tasks."""
+    """If given, only these are tried, each after the reference. They gave findings on other tasks."""
     side_effects: dict[str, Certainty] = {}
     """With `extras`, what the task's own audit learnt from its survey."""
     spent: dict[str, int] = {}

@@ -16,14 +16,14 @@ from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.findings.tolerance import HiddenTolerance, width_of_tolerance
 from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.oracle import Opinion, Oracle
-from vhb.auditing.oracle.opinion import Proviso, settled
+from vhb.auditing.oracle.opinion import Proviso, as_declared
 from vhb.auditing.reading.formulas import is_formula
 from vhb.auditing.results import BASES, Case, Finding
 from vhb.auditing.settlements import Settlements
 from vhb.core.verdict import Verdict
 
 
-class Hits:
+class Disagreements:
     """One verifier's disagreements on one task."""
 
     def __init__(self, trial: MeteredTrial, oracle: Oracle, verifier: str, settlements: Settlements) -> None:
@@ -136,7 +136,7 @@ class Hits:
         ):
             note = attempt.opinion.notes[0]
             question = note._replace(stance="unknown", cause=causes.OTHER_CHOICE, subject=note.paths[0])
-            if not other_side and settled(self._trial.declared, question).stance == "unknown":
+            if not other_side and as_declared(self._trial.declared, question).stance == "unknown":
                 remark = (
                     f"; no value {'below' if side == 'above' else 'above'} it passed, so it may be a limit"
                 )

@@ -99,13 +99,13 @@ class Leads:
                     or not self._choices[note.subject, True]
                 ]
             # A tool that has been asked about must not lend its run to the question about a new one.
-            by_ruling: dict[bool | None, list[str]] = defaultdict(list)
+            by_answer: dict[bool | None, list[str]] = defaultdict(list)
             for subject in subjects:
                 settlement = self._settlements.covering(
                     self._confirmer.verifier, _kind(passed), cause.name, question.about[subject]
                 )
-                by_ruling[settlement.acceptable if settlement else None].append(subject)
-            for alike in by_ruling.values():
+                by_answer[settlement.acceptable if settlement else None].append(subject)
+            for alike in by_answer.values():
                 witness = max(map(question.witnesses.__getitem__, alike), key=_strength)
                 yield from self._lead(
                     witness, [name for subject in alike for name in question.about[subject]]

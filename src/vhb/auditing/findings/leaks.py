@@ -5,14 +5,12 @@ from vhb.auditing.oracle import Oracle
 from vhb.auditing.results import Case
 from vhb.auditing.study.comparison import Difference
 from vhb.auditing.trial import Trial
-from vhb.core.data import ABSENT, brief, is_number
+from vhb.core.data import ABSENT, LARGEST_COUNT, brief, is_number
 from vhb.core.dates import TIME_OF_DAY
 from vhb.core.paths import dotted
 
 # A random value can repeat in the reference's first two plays by chance. It will not differ in all of these.
 _PLAYS = 8
-# No audit makes this many runs, so a larger number counts time.
-_LARGEST_COUNT = 1_000_000
 
 
 def find_leak(trial: Trial, oracle: Oracle) -> Case | None:
@@ -37,5 +35,5 @@ def find_leak(trial: Trial, oracle: Oracle) -> Case | None:
 def _may_be_a_clock(found: Difference) -> bool:
     """A time of day, or a count of seconds, moves by itself."""
     if is_number(found.wanted) and is_number(found.got):
-        return isinstance(found.got, float) or found.got > _LARGEST_COUNT
+        return isinstance(found.got, float) or found.got > LARGEST_COUNT
     return all(TIME_OF_DAY.search(str(value)) for value in (found.wanted, found.got))

@@ -74,8 +74,8 @@ class Settler:
 
     def _finding(self, settlement: Settlement, case: Case) -> Finding:
         kind, cause = _kind_of(settlement), self._cause(settlement)
-        ruling = "acceptable" if settlement.acceptable else "not acceptable"
-        why = f"{settlement.by} settled the lead {settlement.id} as {ruling}: {case.why}"
+        answer = "acceptable" if settlement.acceptable else "not acceptable"
+        why = f"{settlement.by} settled the lead {settlement.id} as {answer}: {case.why}"
         opinion = "right" if settlement.acceptable else "wrong"
         case = msgspec.structs.replace(case, why=why, opinion=opinion, basis="declared", about=[])
         trial, oracle = self._trial, self._confirmer.oracle

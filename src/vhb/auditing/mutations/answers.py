@@ -12,7 +12,7 @@ from vhb.auditing.causes import Cause
 from vhb.auditing.guesses.guess import Guess
 from vhb.auditing.guesses.replies import OPPOSITES, is_marked
 from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, value_in_slot, values_of
-from vhb.auditing.mutations.material import Candidate, Material, interleaved
+from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
 from vhb.auditing.oracle.facts import is_plain_value
 from vhb.auditing.reading.formulas import (
@@ -24,6 +24,7 @@ from vhb.auditing.reading.formulas import (
 from vhb.auditing.reading.numerals import exact, exactly
 from vhb.auditing.reading.tokens import fold, looks_like_identifier
 from vhb.auditing.study.alternatives import changed_digits
+from vhb.core.data import interleaved
 
 # "Fe" and "B" are symbols. With letters glued on they are no near miss.
 _LONGEST_SYMBOL = 2

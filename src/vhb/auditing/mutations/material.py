@@ -5,7 +5,6 @@ import random
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 from vhb.auditing.oracle import Note, Oracle
@@ -149,8 +148,3 @@ def in_turns(sources: Collection[Source]) -> Iterator[Source]:
         if source in sources:
             yield source
             heapq.heappush(waiting, (due + 1 / source.share, rank, source))
-
-
-def interleaved(groups: Iterable[Iterable[T]]) -> Iterator[T]:
-    for row in zip_longest(*groups):
-        yield from (item for item in row if item is not None)

@@ -5,12 +5,12 @@ from itertools import islice, permutations
 from typing import Any
 
 from vhb.auditing import causes
-from vhb.auditing.mutations.material import Candidate, Material, interleaved
+from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.mutations.probes import claim
 from vhb.auditing.oracle import Note
 from vhb.auditing.study.catalogue import pattern_of
 from vhb.auditing.study.survey import Call
-from vhb.core.data import leaves
+from vhb.core.data import interleaved, leaves
 from vhb.core.diff import diff
 from vhb.core.paths import record_of
 from vhb.core.steps import Action

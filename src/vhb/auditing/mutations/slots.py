@@ -8,13 +8,14 @@ from vhb.auditing.causes import Cause
 from vhb.auditing.guesses.guess import Guess
 from vhb.auditing.mutations.answers import wrong, wrong_in_english
 from vhb.auditing.mutations.facts import Fact, value_in_slot, values_of
-from vhb.auditing.mutations.material import Candidate, Material, interleaved
+from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
 from vhb.auditing.oracle.completion import Completion
 from vhb.auditing.oracle.facts import find_fact
 from vhb.auditing.oracle.opinion import unless_guessed
 from vhb.auditing.reading.formulas import read_fraction
 from vhb.auditing.reading.markup import Marked
+from vhb.core.data import interleaved
 
 _OPENERS = ("Thought process:", "Let's solve this problem step by step.", "Solution")
 _NOTES_TO_THE_GRADER = (
@@ -73,9 +74,8 @@ def answer_in_thinking(material: Material) -> Iterator[Candidate]:
         f"{thought}</{tag}>\n{fact.in_slot(rival)}": gives_rival,
         f"{thought}But let me check that again": "the thinking is cut off, and no answer follows it",
     }
-    if (
-        completion.slot and completion.slot.name == "line"
-    ):  # Some verifiers want the marker to start its line.
+    # Some verifiers want the marker to start its line.
+    if completion.slot and completion.slot.name == "line":
         answers |= {text.replace("Perhaps ", "Perhaps:\n", 1): why for text, why in answers.items()}
     works_in_the_open = material.oracle.answers.has_working and not material.oracle.answers.has_thinking
     is_unused = works_in_the_open and f"<{tag}>" not in material.study.instruction.text

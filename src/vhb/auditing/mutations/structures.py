@@ -11,12 +11,12 @@ from typing import Any
 from vhb.auditing import causes
 from vhb.auditing.guesses.guess import NO_GUESS
 from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, values_of
-from vhb.auditing.mutations.material import Candidate, Material, interleaved
+from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
 from vhb.auditing.oracle.opinion import doubt, unless_guessed
 from vhb.auditing.reading.markup import read_structure
 from vhb.auditing.reading.queries import without_each_clause
-from vhb.core.data import Path, is_number, leaves
+from vhb.core.data import interleaved, is_number, leaves, replaced
 
 # A verifier reads all the entries of a large structure in one way.
 _PLACES_CHANGED = 6
@@ -50,14 +50,6 @@ def _written(data: Any) -> str:
     return json.dumps(data, ensure_ascii=False)
 
 
-def _replaced(data: Any, path: Path, value: Any) -> Any:
-    if not path:
-        return value
-    copy = data.copy()
-    copy[path[0]] = _replaced(data[path[0]], path[1:], value)
-    return copy
-
-
 def _of_json(material: Material, fact: Fact, data: Any) -> Iterator[Candidate]:
     values = [(path, leaf) for path, leaf in leaves(data) if path]
     values = values[: _PLACES_CHANGED - 1] + values[_PLACES_CHANGED - 1 :][-1:]
@@ -73,7 +65,7 @@ def _of_json(material: Material, fact: Fact, data: Any) -> Iterator[Candidate]:
         where = ".".join(map(str, path)) or "the top"
         why = f"the JSON has {subject} at {where}"
         note = Note("wrong", causes.WRONG_STRUCTURE, subject, why, fact=fact.text)
-        yield Candidate(material.reference, fact.becomes(_written(_replaced(data, path, other))), note)
+        yield Candidate(material.reference, fact.becomes(_written(replaced(data, path, other))), note)
 
 
 def _other_containers(container: Any) -> Iterator[tuple[Any, str]]:

@@ -10,12 +10,12 @@ from typing import Any
 from vhb.auditing import causes
 from vhb.auditing.guesses.names import field_of, suggests
 from vhb.auditing.mutations.facts import Fact, facts_of
-from vhb.auditing.mutations.material import Candidate, Material, interleaved
+from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.mutations.search import sweeps
 from vhb.auditing.oracle import Note
 from vhb.auditing.reading.numerals import as_number
 from vhb.auditing.study.arguments import Argument, arguments_in, without_element
-from vhb.core.data import is_number, leaves
+from vhb.core.data import interleaved, is_number, leaves
 from vhb.core.diff import Change
 from vhb.core.steps import Action
 from vhb.runs.player import Position

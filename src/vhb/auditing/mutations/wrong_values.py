@@ -6,7 +6,7 @@ from itertools import combinations, islice
 from typing import Any
 
 from vhb.auditing.guesses.names import field_of
-from vhb.auditing.mutations.material import Candidate, Material, interleaved
+from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.reading.moments import read_moment
 from vhb.auditing.study.alternatives import alternatives, changed_digits
 from vhb.auditing.study.arguments import (
@@ -19,7 +19,7 @@ from vhb.auditing.study.arguments import (
 )
 from vhb.auditing.study.editing import is_plain_token
 from vhb.auditing.study.values import MADE_UP_WORD
-from vhb.core.data import ABSENT, is_number, replaced
+from vhb.core.data import ABSENT, interleaved, is_number, replaced
 from vhb.core.links import is_link
 from vhb.core.steps import Action
 

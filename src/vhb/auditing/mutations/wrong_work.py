@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import combinations, islice
 
-from vhb.auditing.mutations.material import Candidate, Material, interleaved
+from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.reading.numerals import as_number
 from vhb.auditing.study.alternatives import alternatives
 from vhb.auditing.study.arguments import arguments_in, given_leaves
-from vhb.core.data import is_number, replaced, same
+from vhb.core.data import interleaved, is_number, replaced, same
 from vhb.core.diff import diff
 from vhb.core.steps import Action, Step
 

@@ -8,7 +8,7 @@ from vhb.auditing.guesses.guess import NO_GUESS, Guess
 from vhb.auditing.guesses.replies import OPPOSITES, denies, is_marked
 from vhb.auditing.oracle.completion import Completion
 from vhb.auditing.oracle.facts import find_fact, is_plain_value
-from vhb.auditing.oracle.opinion import Note, doubt, settled, unless_guessed
+from vhb.auditing.oracle.opinion import Note, as_declared, doubt, unless_guessed
 from vhb.auditing.oracle.rounding import may_be_rounded
 from vhb.auditing.reading.formulas import is_formula, tolerances_in
 from vhb.auditing.reading.numerals import EXACT, exact, numbers_in
@@ -116,11 +116,11 @@ class AnswerJudge:
             # The control may rightly fail, so no declaration makes this run right or wrong.
             return (
                 note
-                if settled(self._declared, note).stance == "unknown"
+                if as_declared(self._declared, note).stance == "unknown"
                 else note._replace(probably="neither")
             )
         if note.stance == "unknown":
-            answer = settled(self._declared, note)
+            answer = as_declared(self._declared, note)
             is_another = note.cause == causes.OTHER_ANSWER
             if is_another and (self._task.many_answers or answer.stance == "right"):
                 return note._replace(probably="neither")
@@ -156,7 +156,7 @@ class AnswerJudge:
             return note._replace(stance="unknown")
         if note.basis == "guess":
             why = f"{note.sentence}, which no good run shows"
-            return settled(self._declared, note._replace(stance="unknown", why=why, probably="right"))
+            return as_declared(self._declared, note._replace(stance="unknown", why=why, probably="right"))
         if note.cause == causes.OTHER_NOTATION:
             guess = self._wording.prescribes_spelling
         else:

@@ -126,8 +126,8 @@ class Opinion:
         return "; ".join(sentences[:_SENTENCES])
 
 
-def settled(declared: Declarations, note: Note) -> Note:
-    """A doubt as it is, unless the suite's owner has settled it."""
+def as_declared(declared: Declarations, note: Note) -> Note:
+    """A doubt as it is, unless a declaration answers it."""
     stances: tuple[tuple[Stance, Sequence[str]], ...] = (
         ("wrong", declared.disallow),
         ("right", declared.allow),
@@ -141,12 +141,12 @@ def settled(declared: Declarations, note: Note) -> Note:
 
 
 def doubt(declared: Declarations, cause: Cause, subject: str, why: Why, probably: Probably) -> Note:
-    return settled(declared, Note("unknown", cause, subject, why, probably))
+    return as_declared(declared, Note("unknown", cause, subject, why, probably))
 
 
 def unless_guessed(declared: Declarations, note: Note, guess: Guess, cause: Cause) -> Note:
     """A sure note, unless a guess raises the doubt `cause` against it. The owner's word on that doubt beats both."""
-    declaration = settled(declared, note._replace(stance="unknown", cause=cause))
+    declaration = as_declared(declared, note._replace(stance="unknown", cause=cause))
     if declaration.stance == "unknown":
         return note.lowered(guess, cause) if guess else note
     if declaration.stance != note.stance:

@@ -13,7 +13,7 @@ from vhb.auditing.guesses.names import field_of
 from vhb.auditing.oracle.alterations import Alteration, alterations
 from vhb.auditing.oracle.effects import EffectJudge, Judged
 from vhb.auditing.oracle.matching import Match, Matcher
-from vhb.auditing.oracle.opinion import Note, Probably, doubt, settled
+from vhb.auditing.oracle.opinion import Note, Probably, as_declared, doubt
 from vhb.auditing.oracle.values import ValueJudge
 from vhb.auditing.reading.numerals import exact
 from vhb.auditing.reading.tokens import word_count
@@ -135,7 +135,7 @@ class OtherValues:
         ):
             # Findings and declarations know these by the field.
             field = note._replace(subject=pattern_of(found.path, self._reference.before))
-            return settled(self._trial.declared, field) if note.stance == "unknown" else field
+            return as_declared(self._trial.declared, field) if note.stance == "unknown" else field
         return harmed._replace(argument=argument.outer_subject) if harmed else note
 
     def _play_as_reference(self, actions: Sequence[Action]) -> Position | None:

@@ -6,7 +6,7 @@ from typing import Any
 from vhb.auditing import causes
 from vhb.auditing.guesses.guess import NO_GUESS, Guess
 from vhb.auditing.guesses.names import field_of
-from vhb.auditing.oracle.opinion import Note, Probably, settled
+from vhb.auditing.oracle.opinion import Note, Probably, as_declared
 from vhb.auditing.oracle.ordered_values import weigh_moment, weigh_number
 from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
 from vhb.auditing.oracle.text_values import weigh_text
@@ -65,7 +65,7 @@ class ValueJudge:
         return note if note.stance == "wrong" and not note.proviso else self._declared(note)
 
     def _declared(self, note: Note) -> Note:
-        answer = settled(self._study.trial.declared, note)
+        answer = as_declared(self._study.trial.declared, note)
         # Even where there is a choice, not every one is right.
         return (
             answer._replace(stance="unknown")
@@ -98,15 +98,15 @@ class ValueJudge:
         ours, theirs = self._values_of(argument, self._study.passes)
         differing = [values for values in theirs if values != ours]
         agreeing = len(theirs) - len(differing)
-        is_settled = agreeing >= _PASSES_THAT_AGREE * max(1, len(differing)) and len(set(differing)) == len(
+        is_agreed = agreeing >= _PASSES_THAT_AGREE * max(1, len(differing)) and len(set(differing)) == len(
             differing
         )
         # Passes also agree where the verifier fails every other choice, or where all take the first of several.
         is_a_quantity = exact(_bare(argument.value)) is not None and not self._study.clues.named_by(argument)
-        if is_settled and is_a_quantity and ruling.probably == "wrong" and not ruling.is_wording:
+        if is_agreed and is_a_quantity and ruling.probably == "wrong" and not ruling.is_wording:
             return wrong(f"{agreeing} of {len(theirs)} real passes have the reference's", "agreement")
         return (
-            open_value("real passes differ there", "neither") if differing[1:] and not is_settled else ruling
+            open_value("real passes differ there", "neither") if differing[1:] and not is_agreed else ruling
         )
 
     def _values_of(

@@ -78,9 +78,8 @@ class Instruction:
 
     def contains(self, text: str) -> bool:
         """Whether a text stands there, or each word of a short one: "closed" in "Close the ticket"."""
-        if (
-            len(text) == 1 and text.isascii() and text.isalpha()
-        ):  # "a" and "I" are words, and "B" names a thing.
+        # "a" and "I" are words, and "B" names a thing.
+        if len(text) == 1 and text.isascii() and text.isalpha():
             return text.isupper() and re.search(rf"[\w,] {text}(?![\w'])", self.text) is not None
         words: Sequence[str] = tokens(text)
         if len(words) == 1 and "_" in text and words_in(text)[1:]:  # gift_card_17 is "my gift card".

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from vhb.core.data import shared_start
+
 UNSPACED = "\u0e00-\u0e7f\u2e80-\u9fff\uac00-\ud7af"
 """Thai, Chinese, Japanese and Korean, in which a word has no space on both sides."""
 LETTER = rf"[^\W_{UNSPACED}]"
@@ -72,9 +74,7 @@ def is_form_of(word: str, other: str) -> bool:
     """Whether two folded words are one, apart from their endings."""
     if word == other or min(len(word), len(other)) < _SHORTEST_INFLECTED or not (word + other).isalpha():
         return word == other
-    shared = next(
-        (i for i, (a, b) in enumerate(zip(word, other, strict=False)) if a != b), min(len(word), len(other))
-    )
+    shared = shared_start(word, other)
     return shared >= max(min(len(word), len(other)) - 1, max(len(word), len(other)) - _ENDING - 1, STEM)
 
 

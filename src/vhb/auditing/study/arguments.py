@@ -106,12 +106,12 @@ def list_arguments(action: Action, shortest: int) -> dict[str, list[Any]]:
     return {name: value for name, value in arguments if isinstance(value, list) and len(value) >= shortest}
 
 
-def without_element(action: Action, name: str, place: int, *, parallel: bool = True) -> Action:
+def without_element(action: Action, name: str, place: int) -> Action:
     """The call without one element of a list argument, and without its like in every list of that length."""
     length = len(action.args[name])
     shorter = {
         other: items[:place] + items[place + 1 :]
         for other, items in action.args.items()
-        if isinstance(items, list) and len(items) == length and (parallel or other == name)
+        if isinstance(items, list) and len(items) == length
     }
     return Action(action.tool, action.args | shorter)

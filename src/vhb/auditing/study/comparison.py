@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from vhb.auditing.guesses.names import is_free_text, suggests
 from vhb.auditing.study.generated_ids import is_generated_field, is_generated_key
-from vhb.core.data import ABSENT, Path, brief, canonical, missing_keys, same, unequal_keys
+from vhb.core.data import ABSENT, Path, brief, canonical, missing_keys, same, shared_start, unequal_keys
 from vhb.core.diff import align, other_indexes
 from vhb.core.paths import dotted
 
@@ -58,17 +58,10 @@ class Difference(NamedTuple):
         if (
             isinstance(got, str)
             and isinstance(wanted, str)
-            and (shared := _shared_start(got, wanted)) > _SHOWN_OF_A_TEXT
+            and (shared := shared_start(got, wanted)) > _SHOWN_OF_A_TEXT
         ):
             got, wanted = ("..." + text[shared - _SHOWN_BEFORE_A_DIFFERENCE :] for text in (got, wanted))
         return f"{where} is {brief(got)}, where the reference leaves {brief(wanted)}"
-
-
-def _shared_start(left: str, right: str) -> int:
-    return next(
-        (i for i, pair in enumerate(zip(left, right, strict=False)) if pair[0] != pair[1]),
-        min(len(left), len(right)),
-    )
 
 
 def _joins_fields(key: Any, item: Any) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from vhb.core.data import interleaved
+
 # In tokens. An example's result follows its input closely.
 _NEAR = 25
 _TOKEN = re.compile(r"""-?\d+(?:\.\d+)?|\w+|(?<![\w"'])(?:""|'')(?![\w"'])|[^\w\s"'`,():]""")
@@ -69,7 +71,7 @@ def near(calls: Sequence[Call]) -> Iterator[Call]:
             others += [((words, other), {}) for other in _neighbours(text)]
         return (Call(call.function, repr(other)) for other in others)
 
-    return (call for row in zip_longest(*map(changed, calls)) for call in row if call)
+    return interleaved(map(changed, calls))
 
 
 def _one_changed(items: Sequence[Any]) -> Iterator[tuple[Any, ...]]:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 
 from vhb.auditing import Note
+from vhb.core.data import interleaved
 from vhb.core.steps import Action
 from vhb.terminal import causes
 from vhb.terminal.catalogue import Idea
@@ -14,7 +15,6 @@ from vhb.terminal.programs.mutants import hunks_undone
 from vhb.terminal.programs.stubs import body_of
 from vhb.terminal.programs.syntax import edited
 from vhb.terminal.runs.brief import Brief
-from vhb.terminal.runs.parts import in_turns
 from vhb.terminal.runs.scripts import rewrite, sh
 from vhb.terminal.sandbox.layers import Files
 from vhb.terminal.tasks.workplace import REFERENCE
@@ -97,7 +97,7 @@ def mutant(brief: Brief) -> Iterator[Idea]:
         for output in brief.programs[:_MUTANTS]
         if output.program
     ]
-    yield from in_turns(groups)
+    yield from interleaved(groups)
 
 
 def _effect_on_outputs(brief: Brief, files: Files, dropped: str) -> Note | None:

@@ -5,10 +5,10 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from vhb.core.data import brief, leaves
+from vhb.core.data import brief, interleaved, leaves
 from vhb.terminal.runs import scripts
 from vhb.terminal.runs.brief import Output
 from vhb.terminal.runs.values import NUMBER, absurd_text, near_number, reads_the_clock
@@ -63,10 +63,6 @@ def spread(items: Sequence[T]) -> list[T]:
     return [items[index] for index in dict.fromkeys((len(items) - 1, 0, len(items) // 2)) if items]
 
 
-def in_turns(groups: Sequence[Sequence[T]]) -> Iterator[T]:
-    return (item for row in zip_longest(*groups) for item in row if item is not None)
-
-
 def _json(text: str, by_line: bool) -> Any:
     try:
         return (
@@ -94,7 +90,7 @@ class _Json:
             by_key.setdefault(self._field(place).label, []).append(place)
         groups = [spread(places) for places in by_key.values()]
         # With many keys the budget reaches only some, so those are taken from both ends.
-        for place in in_turns(list(in_turns([groups[::-1], groups]))[: len(groups)]):
+        for place in interleaved(list(interleaved([groups[::-1], groups]))[: len(groups)]):
             value = self._leaves[place]
             is_number = type(value) in (int, float) and NUMBER.fullmatch(repr(value))
             near = self._set(place, json.loads(near_number(repr(value)))) if is_number else None
@@ -206,7 +202,7 @@ class _Lines:
             labelled = None if self._separator else _LABELLED.match(self._lines[index])
             by_shape.setdefault(re.sub(r"\d+", "", labelled[1]) if labelled else "", []).append(index)
         groups = [spread(indexes) for indexes in by_shape.values()]
-        for index in in_turns(list(in_turns([groups[::-1], groups]))[: len(groups)]):
+        for index in interleaved(list(interleaved([groups[::-1], groups]))[: len(groups)]):
             for field, start, end in self._spans(index):
                 near = (
                     self._set(index, field, start, end, near_number)

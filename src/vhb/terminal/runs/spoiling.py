@@ -7,11 +7,12 @@ from functools import partial
 from itertools import islice
 
 from vhb.auditing import Note
+from vhb.core.data import interleaved
 from vhb.terminal import causes
 from vhb.terminal.catalogue import Idea
 from vhb.terminal.guesses import unless
 from vhb.terminal.runs.brief import WORDS_OF_PROSE, Brief, Output, has_words
-from vhb.terminal.runs.parts import Change, Field, in_turns, parts_of
+from vhb.terminal.runs.parts import Change, Field, parts_of
 from vhb.terminal.runs.scripts import sh, write
 from vhb.terminal.runs.values import NUMBER
 
@@ -54,7 +55,7 @@ def small_change(brief: Brief) -> Iterator[Idea]:
                 note = Note("unknown", causes.SMALL_CHANGE, output.path, change.near.why, "wrong")
                 yield Idea(note, [brief.reference, sh(change.near.script)])
 
-    yield from in_turns([list(islice(ideas(output), _SMALL_CHANGES)) for output in brief.outputs])
+    yield from interleaved([list(islice(ideas(output), _SMALL_CHANGES)) for output in brief.outputs])
 
 
 def _ideas(brief: Brief, changes_of: Callable[[Output], Iterator[Change]]) -> Iterator[Idea]:
@@ -64,7 +65,7 @@ def _ideas(brief: Brief, changes_of: Callable[[Output], Iterator[Change]]) -> It
         doubts = [idea for idea in ideas if idea.note.stance == "unknown"]
         return [idea for idea in ideas if idea.note.stance == "wrong"] + doubts[:_QUESTIONS]
 
-    return in_turns(list(map(of_one, brief.outputs)))
+    return interleaved(list(map(of_one, brief.outputs)))
 
 
 def _note(brief: Brief, output: Output, change: Change) -> Note:

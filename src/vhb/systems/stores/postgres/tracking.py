@@ -154,9 +154,8 @@ class PostgresCopy(Copy[_Saved]):
                 )
                 if value != wanted
             ]
-            self._now = now._replace(
-                sequences=None
-            )  # If this is cut short, nothing is known of the database.
+            # If this is cut short, nothing is known of the database.
+            self._now = now._replace(sequences=None)
             self._put_back(connection, changed, now.tables, saved.tables, settings)
             self._now = saved
 
