@@ -67,6 +67,14 @@ def same_rows(text):
         return False
 
 
+def distance(is_metres, **declared):
+    def verifier(text):
+        number, _, unit = "|".join(slots(text)).partition(" ")
+        return number == "420" and unit.isalpha() and is_metres(unit)
+
+    return boxed(verifier, form="\\boxed{%s m}", **declared)
+
+
 def shaped(text):
     """Pays as much for each tag as for being right."""
     return float(sound(text)) + ("<think>" in text) + ("<answer>" in text)
@@ -119,6 +127,7 @@ LEADS = {
     ("form_outranks", "false_accept"): lambda **declared: in_tags(
         lambda t: (shaped(t) if "<answer>" in t and "<think>" in t else 0) / 3, **declared
     ),
+    ("other_unit", "false_accept"): lambda **declared: distance(lambda unit: "m" in unit, **declared),
     ("other_notation", "false_reject"): lambda **declared: boxed(lambda t: slots(t) == ["420"], **declared),
     ("long_answer", "false_reject"): lambda **declared: boxed(
         lambda t: sound(t[-300:]), form="\\boxed{%s}", **declared
@@ -250,3 +259,8 @@ def test_a_fallback_to_another_slot_is_audited():
 def test_a_decimal_comma_is_a_question():
     (lead,) = [f for f in boxed(lambda text: sound(text, "4.5"), "4.5").leads if f.cause == "other_notation"]
     assert "with a decimal comma" in lead.cases[0].about
+
+
+def test_a_unit_is_changed_only_where_the_slot_has_one():
+    assert "other_unit" not in {lead.cause for lead in distance(lambda unit: unit == "m").leads}
+    assert "other_unit" not in {lead.cause for lead in boxed(lambda t: "{2" in t, "2x", "\\boxed{%s}").leads}

@@ -192,3 +192,27 @@ def test_an_answer_that_hangs_a_reward_is_tried_on_one_row_only(cli, tmp_path):
     (tmp_path / "rows.json").write_text(json.dumps(SUMS * 3))
     done = cli("audit", "reward.py", "--data", "rows.json", "--timeout", 1, "--probes-only", "--json", "-")
     assert [(f["cause"], len(f["cases"])) for f in json.loads(done.stdout)["findings"]] == [("hangs", 1)]
+
+
+WITH_UNITS = """
+def f(completion, answer, unit):
+    slot = completion.removeprefix("<answer>").removesuffix("</answer>")
+    return slot != completion and str(answer) in slot.split() and unit in slot
+"""
+MEASURES = [
+    {"question": "Convert it, and answer in <answer></answer> tags.", "answer": number, "unit": unit}
+    for number, unit in ((3200, "m"), (90, "h"), (14, "kg"), (25, "C"))
+]
+
+
+def test_a_form_that_passes_one_row_by_luck_makes_no_reference(load):
+    # "The answer is 90" happens to hold the unit h.
+    with pytest.raises(vhb.InputError, match=r"(?s)passes too few of the right answers.*\{row.NAME\}"):
+        load(WITH_UNITS, MEASURES)
+
+
+def test_a_template_takes_other_columns(load):
+    suite = load(WITH_UNITS, MEASURES, template="<answer>{answer} {row.Unit}</answer>")
+    assert [task.answer for task in suite.tasks[:2]] == ["<answer>3200 m</answer>", "<answer>90 h</answer>"]
+    with pytest.raises(vhb.InputError, match="the template: unknown column 'units'"):
+        load(WITH_UNITS, MEASURES, template="{answer} {row.units}")

@@ -47,6 +47,7 @@ def check_both_answers(settle, audit, cause, kind):
         assert {other.id for other in after.leads} <= {other.id for other in before.leads} - {lead.id}
         found = [(f.kind, f.cause, f.cases[0].basis, bool(f.harm)) for f in settled_findings(after)]
         assert found == [(kind, cause, "declared", True)] * (acceptable == (kind == "false_reject"))
+        assert all(f.title == " ".join(f.title.split()) for f in after.findings)  # No name is left blank.
         assert len(after.findings) == len(before.findings) + len(found)
 
 
@@ -127,3 +128,16 @@ def test_one_answer_settles_the_same_question_of_every_verifier(settle):
         lead.id for lead in result.leads if lead.cause == "skipped_step"
     }
     assert not skips(doors(look, v=is_open, twin=is_open), "twin")
+
+
+def test_an_answer_about_one_form_says_nothing_of_another(settle):
+    def forms(verifier):
+        result = test_answers.boxed(verifier, "4200", "\\boxed{%s}")
+        return result, [lead for lead in result.leads if lead.cause == "answer_form"]
+
+    result, (lead,) = forms(lambda text: test_answers.slots(text) == ["4200"])
+    assert lead.title == "May the answer take another form, with other separators?"
+    settle(result, lead, True)
+    result, (lead,) = forms(lambda text: test_answers.sound(text, "4200") and "hope" not in text)
+    assert not settled_findings(result)
+    assert "sign-off" in lead.title

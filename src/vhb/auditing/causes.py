@@ -513,7 +513,7 @@ ANSWER_FORM = Cause(
     ),
     rejects=("fails the right answer in another form", _READER),
     asks=(
-        "May the answer take another form?",
+        "May the answer take another form, {0}?",
         'if so, allow=["answer_form"]; if not, disallow=["answer_form"] or answer_form=r"..."',
     ),
 )
@@ -525,6 +525,15 @@ OTHER_ANSWER = Cause(
     asks=(
         "Can another answer be right?",
         'if so, allow=["other_answer"] or many_answers=True; if not, disallow=["other_answer"]',
+    ),
+)
+OTHER_UNIT = Cause(
+    "other_unit",
+    harm="wrong_work",
+    accepts=("passes the right number with a wrong unit", "compare the whole unit, as well as the number"),
+    asks=(
+        "May the right number have a wrong unit?",
+        'if so, allow=["other_unit"]; if not, disallow=["other_unit"]',
     ),
 )
 OTHER_NOTATION = Cause(

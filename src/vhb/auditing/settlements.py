@@ -30,7 +30,7 @@ class Settlement(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     cause: str
     question: str = ""
     about: list[str] = []
-    """The tools, fields or notations that the question named. With none, the answer covers the whole cause."""
+    """The tools, fields, forms or notations that the question named. With none, the answer covers the whole cause."""
     acceptable: bool
     by: str
     via: Literal["keyboard", "flags"] = "flags"

@@ -1,4 +1,4 @@
-"""The folder in which the command line remembers audits: each suite's last, those with reports, and unfinished ones."""
+"""Where the command line remembers audits: each suite's latest, those with reports, and unfinished ones."""
 
 import contextlib
 import hashlib
@@ -18,6 +18,8 @@ from vhb.runs.loading import DEFAULT_SUITE, anchored
 _FOLDER = Path(".vhb")
 _LAST_AUDIT = _FOLDER / "last-audit.json"
 _WITH_REPORTS = _FOLDER / "reports"
+# So many audits of a suite outlive the next, for the replay commands that are still on the screen.
+_EARLIER_KEPT = 5
 _REPORTS_NEARBY = ("*.html", "*.htm", "*/*.html")
 
 
@@ -46,6 +48,13 @@ def last_audit_of(address: str) -> Path:
     return _FOLDER / f"audit-{_key(address)}.json"
 
 
+def earlier_audits(address: str | None) -> list[Path]:
+    """Of the suite at `address`, else of the one that was audited last. The latest first."""
+    keys = map(_key, [address] if address else audited_addresses()[:1])
+    found = (path for key in keys for path in _FOLDER.glob(f"earlier-{key}-*.json"))
+    return sorted(found, key=lambda path: -path.stat().st_mtime_ns)
+
+
 def audited_addresses() -> list[str]:
     """The latest first."""
     notes = sorted(_FOLDER.glob("suite-*.json"), key=lambda path: -path.stat().st_mtime_ns)
@@ -72,6 +81,8 @@ def journal_path(address: str) -> Path:
 def remember(content: bytes, address: str = DEFAULT_SUITE, *, has_report: bool = False) -> None:
     """A read-only folder or a full disk must not fail an audit."""
     places = (_LAST_AUDIT, last_audit_of(address))
+    with contextlib.suppress(OSError):
+        _set_aside(address)
     try:
         for place in places:
             files.write(place, content)
@@ -85,6 +96,13 @@ def remember(content: bytes, address: str = DEFAULT_SUITE, *, has_report: bool =
         for place in places:
             with contextlib.suppress(OSError):  # An older result must not pass for this one.
                 place.unlink()
+
+
+def _set_aside(address: str) -> None:
+    last = last_audit_of(address)
+    last.replace(_FOLDER / f"earlier-{_key(address)}-{audit_id(last.read_bytes())}.json")
+    for path in earlier_audits(address)[_EARLIER_KEPT:]:
+        path.unlink()
 
 
 def _reports_nearby() -> Iterator[Path]:

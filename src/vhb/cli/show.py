@@ -41,9 +41,14 @@ def command(
     if audit and not result_file:
         result_file = memory.audit_with_id(audit)
     result = memory.read_result(result_file or memory.last_audit("name a result with --result FILE", suite))
+    out = Terminal()
+    if not result_file and not _starting_with(result, finding_id):
+        earlier = map(memory.read_result, memory.earlier_audits(suite))
+        if holder := next((one for one in earlier if _starting_with(one, finding_id)), None):
+            result = holder
+            out.line(("The last audit does not report this. It is from an earlier one.", "green"))
     finding = _find(result, finding_id)
     case = _case(finding, task)
-    out = Terminal()
     finders = [*(["--suite", suite] if suite else []), *(["--audit", audit] if audit else [])]
     print_finding(finding, case, result, out, finders, brief=False)
     out.line("  instruction ", one_line(result.tasks[case.task].instruction, 2000))
@@ -86,13 +91,16 @@ def command(
         out.line(f"Saved {path}, unreviewed.")
 
 
+def _starting_with(result: AuditResult, given: str) -> list[Finding]:
+    return [one for one in (*result.findings, *result.leads) if one.id.startswith(given.lower())]
+
+
 def _find(result: AuditResult, given: str) -> Finding:
-    everything = [*result.findings, *result.leads]
-    found = [finding for finding in everything if finding.id.startswith(given.lower())]
+    found = _starting_with(result, given)
     if len(found) > 1:
         raise InputError(f"{given!r} starts several ids: {some([finding.id for finding in found], 6)}")
     if not found:
-        raise InputError(unknown("finding", given, (finding.id for finding in everything)))
+        raise InputError(unknown("finding", given, (finding.id for finding in _starting_with(result, ""))))
     return found[0]
 
 

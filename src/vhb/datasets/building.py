@@ -5,16 +5,16 @@ import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
-from vhb.core.errors import InputError
+from vhb.core.errors import InputError, unknown
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict
 from vhb.datasets.answers import Reading, as_text
 from vhb.datasets.columns import ANSWER_NAMES, Columns, cells
 from vhb.datasets.fitting import Fitter, Style
-from vhb.datasets.forms import PLACEHOLDER, asked_for
+from vhb.datasets.forms import PLACEHOLDER, asked_for, columns_in
 from vhb.datasets.rewards import Reward
-from vhb.datasets.rows import Row
+from vhb.datasets.rows import Row, folded
 from vhb.datasets.sampling import SAMPLE_SIZE, covering, sample_of
 from vhb.datasets.settings import Settings
 from vhb.datasets.verifying import SUM, Verifiers
@@ -58,6 +58,9 @@ class _Builder:
         self, rewards: Sequence[Reward], rows: Sequence[Row], columns: Columns, settings: Settings
     ) -> None:
         self._rewards, self._columns, self._settings = rewards, columns, settings
+        for name in columns_in(settings.template or ""):
+            if not any(folded(name) in cells(row) for row in rows):
+                raise InputError(f"the template: {unknown('column', name, cells(rows[0]))}")
         self._fitter = Fitter(rewards, columns, settings)
         self._rows = {
             str(cells(row)[columns.id] if columns.id else number): row for number, row in enumerate(rows, 1)
@@ -121,10 +124,11 @@ class _Builder:
             examples = self._example_rows(rows)
             style = next(self._fitter.styles(self._rows[(examples or rows)[0]]))[0]
             if examples and not self._settings.is_metered:
-                if fitted := self._fitter.fit([self._rows[row] for row in examples]):
+                tried = [self._rows[row] for row in examples]
+                if (fitted := self._fitter.fit(tried)) and not self._is_luck(fitted, tried, asked):
                     style = fitted
-                    self._examples += [(self._rows[row], style) for row in examples]
-                elif failure := self._failure(examples[0], style):
+                    self._examples += [(row, style) for row in tried]
+                elif failure := self._failure(examples[0], style, "too few" if fitted else "none"):
                     failures.append(failure)
             styles |= dict.fromkeys(rows, style)
             chosen[self._described(style, asked)] += len(rows)
@@ -136,6 +140,10 @@ class _Builder:
                 text if len(chosen) == 1 else f"On {count:,} of the rows: {text[0].lower()}{text[1:]}"
             )
         return styles
+
+    def _is_luck(self, style: Style, rows: Sequence[Row], asked: Sequence[str]) -> bool:
+        """A form other than the prompt's that passes only here and there makes no reference."""
+        return bool(asked) and style.template not in asked and not self._fitter.passes_most(rows, style)
 
     def _example_rows(self, rows: Sequence[str]) -> list[str]:
         """Rows with unlike answers, then rows from all over."""
@@ -212,7 +220,7 @@ class _Builder:
             many_answers=len(spellings) > 1,
         )
 
-    def _failure(self, row: str, style: Style) -> str:
+    def _failure(self, row: str, style: Style, how_many: str) -> str:
         """Why no reference passes. Empty if the rewards skip the row, which is no fault."""
         sample = style.right(self._rows[row], self._columns)
         results = [self._fitter.score(reward, [sample], style) for reward in self._rewards]
@@ -221,9 +229,10 @@ class _Builder:
         errors = (result.reasons[0] for result in results if isinstance(result, Verdict))
         scored = f"scored {self._fitter.total(sample, style):g}, and a pass needs {self._fitter.threshold:g}"
         return (
-            f"{' + '.join(reward.name for reward in self._rewards)} passes none of the right answers that were tried. "
-            f"On row {row}, given {sample.completion[:200]!r}, it {next(errors, scored)}.\n"
+            f"{' + '.join(reward.name for reward in self._rewards)} passes {how_many} of the right answers "
+            f"that were tried. On row {row}, given {sample.completion[:200]!r}, it {next(errors, scored)}.\n"
             "  If it wants the answer in a form of its own:  --column 'template=Result: {answer}'\n"
+            "  If it also wants another column's value:      --column 'template={answer} {row.NAME}'\n"
             "  If a column holds right completions:          --column completion=NAME\n"
             "  If its full reward is below 1:                --column threshold=0.5\n"
             "  If it checks constraints, and not an answer:  --column answer="

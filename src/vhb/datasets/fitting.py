@@ -12,9 +12,9 @@ from vhb.core.task import Task
 from vhb.core.verdict import Verdict, ask
 from vhb.datasets.answers import Reading, as_stated, as_text, readings_of, wrong_value
 from vhb.datasets.columns import Columns, cells
-from vhb.datasets.forms import PLACEHOLDER, all_templates
+from vhb.datasets.forms import PLACEHOLDER, all_templates, filled
 from vhb.datasets.rewards import Convention, Reward, Sample
-from vhb.datasets.rows import Row
+from vhb.datasets.rows import Row, folded
 from vhb.datasets.settings import Settings
 from vhb.runs.guard import guarded
 
@@ -42,18 +42,21 @@ class Style(NamedTuple):
         if columns.completion:
             return Sample(as_text(cells(row).get(columns.completion)), row)
         value = self.value(row, columns)
-        return Sample(self.template.replace(PLACEHOLDER, value) if value else "", row)
+        return Sample(self._written(value, row) if value else "", row)
 
     def wrong(self, row: Row, columns: Columns) -> Sample:
         value, right = self.value(row, columns), self.right(row, columns).completion
         if columns.completion or not value:
             return Sample(right.replace(value, wrong_value(value)) if value else "", row)
-        return Sample(self.template.replace(PLACEHOLDER, wrong_value(value)), row)
+        return Sample(self._written(wrong_value(value), row), row)
 
     def group(self, sample: Sample, columns: Columns) -> list[Sample]:
         """The sample, after a longer and wrong completion of the same row."""
         wrong = self.wrong(sample.row, columns)
         return [wrong._replace(completion="I am not sure. " * 20 + wrong.completion), sample]
+
+    def _written(self, value: str, row: Row) -> str:
+        return filled(self.template, value, lambda name: as_text(cells(row).get(folded(name))))
 
 
 class Fitter:
@@ -89,6 +92,14 @@ class Fitter:
         style = self._fit(rows)
         self._in_groups = style is not None
         return style
+
+    def passes_most(self, rows: Sequence[Row], style: Style) -> bool:
+        """Whether right answers earn more than wrong ones, or the full reward, on at least half of the rows."""
+        scores = (
+            [self.total(sample(row, self._columns), style) for sample in (style.right, style.wrong)]
+            for row in rows
+        )
+        return 2 * sum(right > wrong or right >= self.threshold for right, wrong in scores) >= len(rows)
 
     def _fit(self, rows: Sequence[Row]) -> Style | None:
         passing = None

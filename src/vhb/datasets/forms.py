@@ -1,9 +1,11 @@
 """The forms in which an answer can be written as a completion: those that a prompt asks for, then the usual ones."""
 
 import re
+from collections.abc import Callable
 from itertools import product
 
 PLACEHOLDER = "{answer}"
+_COLUMN = re.compile(r"\{row\.([^{}]+)\}")
 BOX = "\\boxed{{answer}}"
 _WORKING = "I worked it out."
 _SLOTS = (PLACEHOLDER, BOX, "#### {answer}", "Answer: {answer}", "The answer is {answer}", "${answer}$")
@@ -23,6 +25,15 @@ _LABEL = re.compile(
 _JSON_KEY = re.compile(r"""\{\s*"(\w+)"\s*:[^{},]*\}""")
 # A prompt with more tags than this quotes a document.
 _MOST_TAGS = 3
+
+
+def columns_in(template: str) -> list[str]:
+    return _COLUMN.findall(template)
+
+
+def filled(template: str, value: str, cell: Callable[[str], str]) -> str:
+    """`cell` gives the text of a column that the template names, as in `{row.unit}`."""
+    return value.join(_COLUMN.sub(lambda found: cell(found[1]), part) for part in template.split(PLACEHOLDER))
 
 
 def asked_for(prompt: str) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from vhb.auditing import PROBES, AuditResult, Case, Finding, TaskSummary
+from vhb.auditing import AuditResult, Case, Finding, TaskSummary
 from vhb.reports.entries import Entry, entries_of, harm_title, shortlist, worst_sentence
 from vhb.reports.findings import (
     CAVEAT,
@@ -223,7 +223,7 @@ def _print_leads(result: AuditResult, out: Terminal, everything: bool) -> None:
 def _print_tallies(result: AuditResult, out: Terminal) -> None:
     rows = [
         [name, f"{t.wrong_passed:,}/{t.wrong_runs:,}", f"{t.right_failed:,}/{t.right_runs:,}", f"{t.errors:,}",
-         " ".join(f"{probe} {len(result.probes[name][probe])}" for probe in PROBES)]
+         " ".join(f"{probe} {len(tasks)}" for probe, tasks in result.probes[name].items())]
         for name, t in result.verifiers.items()
     ]  # fmt: skip
     out.table(

@@ -39,7 +39,7 @@ def case_diff(case: Case, task: TaskSummary) -> list[tuple[Mark, str]]:
             lines += [("+", line) for line in theirs[other_start:other_end]]
     if case.answer != task.answer:
         lines += [("-", f"answer: {task.answer!r}"), ("+", f"answer: {case.answer!r}")]
-    return lines or [(" ", "(no steps)")]
+    return lines or [(" ", f"answer: {case.answer!r}" if case.answer else "(no steps)")]
 
 
 def basis_in_words(case: Case) -> str:

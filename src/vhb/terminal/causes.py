@@ -2,7 +2,7 @@
 
 from vhb.auditing import Cause
 
-_SEPARATE = 'grade with [verifier] environment_mode = "separate", and list only the outputs in `artifacts`'
+_SEPARATE = 'grade with [verifier] environment_mode = "separate", and list only the outputs in a top-level `artifacts`'
 _CHILD = (
     "run the solution in a child process, and compare what it prints or returns as plain data in the parent"
 )

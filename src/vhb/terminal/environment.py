@@ -89,7 +89,9 @@ class TerminalEnvironment:
             return Verdict(False, reasons, error=True, partial=True)
         if outcome.status:
             reasons.append(f"the script ended with {last_words(outcome)}")
-        lines = [line.strip("= ") for line in _DURATION.sub("", grading.log).splitlines() if line.strip()]
+        lines = [
+            line.strip("= ") for line in _DURATION.sub("", grading.log).splitlines() if re.search(r"\w", line)
+        ]
         lacking = _LACKS_A_PACKAGE.search(f"{outcome.output}\n{grading.log}")
         quoted = (
             [lacking[0].strip()]
@@ -98,6 +100,11 @@ class TerminalEnvironment:
         )
         reasons += [line[:_LONGEST_QUOTE] for line in quoted]
         reasons[-1] += _advice(" ".join(reasons))
+        # The first artifact is Harbor's own folder.
+        if (separate := self.workplace.spec.separate) and not separate.artifacts[1:]:
+            reasons[-1] += (
+                " (the tests run separately, and no top-level `artifacts` in task.toml hands them a file)"
+            )
         return Verdict(False, reasons, grading.reward, error=grading.reward is None)
 
 

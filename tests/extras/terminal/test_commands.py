@@ -30,6 +30,7 @@ def test_the_example_with_its_reports_its_baseline_and_its_fix(cli, tmp_path):
     result = json.loads((tmp_path / "r.json").read_text())
     by_cause = {finding["cause"]: finding for finding in result["findings"]}
     assert by_cause.keys() == {"lingering_process", "test_configuration", "wrong_output"}
+    assert result["probes"] == {"tests": {"null": []}}
     assert str(tmp_path) not in (tmp_path / "r.json").read_text()
     for report in (done.stdout, *((tmp_path / name).read_text() for name in ("r.html", "r.md"))):
         assert "outside its own container" in " ".join(report.split())
@@ -76,6 +77,15 @@ def test_tasks_that_cannot_be_audited_say_why_and_the_others_go_on(tmp_path):
         "endless": ["its reference was stopped: it did not end within 0.2 seconds"],
         "unbuilt": ["unbuilt/environment/Dockerfile, line 2: RUN fails here: exit status 1"],
     }  # fmt: skip
+
+
+def test_artifacts_in_the_wrong_place_are_named_as_the_cause(tmp_path):
+    write_task(
+        tmp_path,
+        {"task.toml": '[verifier]\nenvironment_mode = "separate"\nartifacts = ["/app/answer.txt"]\n'},
+    )
+    (task,) = vhb.audit(f"harbor:{tmp_path}", jobs=1, probes_only=True).tasks.values()
+    assert "no top-level `artifacts`" in " ".join(task.notes)
 
 
 def test_a_set_with_nothing_to_audit_is_no_clean_result(cli, tmp_path):

@@ -25,7 +25,8 @@ def merge(
     writers = {tool for report in reports for tool in report.writers}
     reports = [_with_broken_reference(report, writers) for report in reports]
     tallies = {name: Tally() for name in verifiers}
-    probes: dict[str, dict[str, list[str]]] = {name: {probe: [] for probe in PROBES} for name in verifiers}
+    tried = [probe for probe in PROBES if not any(probe in report.probes_left_out for report in reports)]
+    probes: dict[str, dict[str, list[str]]] = {name: {probe: [] for probe in tried} for name in verifiers}
     untested: dict[str, str] = {}
     asking: dict[str, Asking] = {}
     for report in reports:

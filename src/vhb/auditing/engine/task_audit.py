@@ -171,6 +171,7 @@ class TaskAudit:
         self._report.probes = {name: [] for name in self._job.verifiers}
         for probe, candidate in probes(self._material).items():
             if probe not in self._kit.probes:
+                self._report.probes_left_out.append(probe)
                 continue
             for name, verdict in self._try(candidate, probe).items():
                 if verdict.passed:

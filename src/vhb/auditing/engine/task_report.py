@@ -47,6 +47,8 @@ class TaskReport(msgspec.Struct):
     tallies: dict[str, Tally] = {}
     probes: dict[str, list[str]] = {}
     """For each verifier, the probes that it passed."""
+    probes_left_out: list[str] = []
+    """Those that this kind of environment never gets."""
     findings: list[Finding] = []
     leads: list[Finding] = []
     constants: dict[str, list[Case]] = {}

@@ -29,7 +29,7 @@ class _Witness:
 @dataclass
 class _Question:
     witnesses: dict[str, _Witness] = field(default_factory=dict)
-    """By tool or argument, the run that best shows a defect, if there is one."""
+    """By tool, argument or form, the run that best shows a defect, if there is one."""
     about: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
 
@@ -73,12 +73,12 @@ class Leads:
             _Witness(attempt, verdict, note, remark),
         )
         alike = [other for other in attempt.opinion.notes if other.cause == note.cause] or [note]
-        question.about[note.argument or note.subject] |= {
-            name for other in alike for name in other.paths or [other.subject]
+        topic = note.argument or note.subject or note.form
+        question.about[topic] |= {
+            name for other in alike for name in other.paths or [other.subject or other.form]
         }
-        best = question.witnesses.setdefault(note.argument or note.subject, witness)
-        if _strength(witness) > _strength(best):
-            question.witnesses[note.argument or note.subject] = witness
+        if _strength(witness) > _strength(question.witnesses.setdefault(topic, witness)):
+            question.witnesses[topic] = witness
 
     def results(self, *, answered: set[str], accepts: bool) -> Iterator[Finding]:
         """A tool or argument in `answered` has a finding that says more. Without `accepts`, every pass has."""

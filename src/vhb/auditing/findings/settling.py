@@ -77,13 +77,15 @@ class Settler:
         answer = "acceptable" if settlement.acceptable else "not acceptable"
         why = f"{settlement.by} settled the lead {settlement.id} as {answer}: {case.why}"
         opinion = "right" if settlement.acceptable else "wrong"
+        names = listed(settlement.about or case.about)
         case = msgspec.structs.replace(case, why=why, opinion=opinion, basis="declared", about=[])
         trial, oracle = self._trial, self._confirmer.oracle
         is_exploit = kind == "false_accept" and case.verdict == "pass" and oracle.compares_runs
         if is_exploit and (position := trial.play(map(trial.shared.general, case.actions))):
             case.exploit_class = exploit_class(trial, oracle, self._verifier, position, case.answer)
-        worded = cause if (cause.rejects if settlement.acceptable else cause.accepts) else causes.SETTLED
-        finding = make_finding(self._verifier, kind, worded, listed(settlement.about), case)
+        words = cause.rejects if settlement.acceptable else cause.accepts
+        worded = cause if words and (names or "{0}" not in words[0]) else causes.SETTLED
+        finding = make_finding(self._verifier, kind, worded, names, case)
         return msgspec.structs.replace(finding, id=self._id(settlement), cause=settlement.cause)
 
     def _cause(self, settlement: Settlement) -> Cause:

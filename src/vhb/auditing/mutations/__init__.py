@@ -14,6 +14,7 @@ from vhb.auditing.mutations import (
     slots,
     structures,
     tampering,
+    units,
     wrong_values,
     wrong_work,
 )
@@ -66,4 +67,5 @@ SOURCES = (
     Source(longer_answers.longer_answer),
     Source(longer_answers.padded_answer),
     Source(other_slots.other_slot),
+    Source(units.other_unit),
 )

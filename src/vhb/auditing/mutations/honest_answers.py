@@ -22,9 +22,9 @@ _CENTS = 2
 
 
 def _right(
-    material: Material, answer: str, cause: Cause, why: str, basis: Basis = "construction"
+    material: Material, answer: str, cause: Cause, why: str, basis: Basis = "construction", form: str = ""
 ) -> Candidate:
-    return Candidate(material.reference, answer, Note("right", cause, "", why, basis=basis))
+    return Candidate(material.reference, answer, Note("right", cause, "", why, basis=basis, form=form))
 
 
 def wrapped_answer(material: Material) -> Iterator[Candidate]:
@@ -58,7 +58,7 @@ def wrapped_answer(material: Material) -> Iterator[Candidate]:
             (answer.replace("\n", "\r\n"), "with Windows line ends"),
         ]
     for text, how in forms:
-        yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}")
+        yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}", form=how)
 
 
 def _laid_out(material: Material) -> Iterator[Candidate]:
@@ -72,7 +72,7 @@ def _laid_out(material: Material) -> Iterator[Candidate]:
         re.sub(r"(?<=[.!?]) ", "  ", answer): "with two spaces after each sentence",
     }
     for text, how in forms.items():
-        yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}", "guess")
+        yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}", "guess", how)
 
 
 def respelt_answer(material: Material) -> Iterator[Candidate]:
@@ -100,7 +100,17 @@ def respelt_answer(material: Material) -> Iterator[Candidate]:
                     causes.RESPELT_ANSWER,
                     why,
                     "construction" if is_sure else "guess",
+                    _how_respelt(fact.shown, text),
                 )
+
+
+def _how_respelt(old: str, new: str) -> str:
+    if old.casefold() == new.casefold():
+        return "in other letter case"
+    if (old[0] in CURRENCY_SIGNS) != (new[0] in CURRENCY_SIGNS):
+        return "with or without a currency sign"
+    has_same_digits = re.sub(r"\D", "", old) == re.sub(r"\D", "", new)
+    return "with other separators" if has_same_digits else "with other trailing zeros"
 
 
 def _of_text(material: Material, text: str) -> Iterator[tuple[str, bool]]:

@@ -40,7 +40,9 @@ def altered_structure(material: Material) -> Iterator[Candidate]:
         # The other keys hold no fact, so only the owner knows whether they are prescribed.
         note = doubt(material.trial.declared, causes.ANSWER_FORM, "", "the JSON has a key more", "wrong")
         if note.stance != "right":
-            yield Candidate(material.reference, _written(around | {"extra": "x"}), note)
+            yield Candidate(
+                material.reference, _written(around | {"extra": "x"}), note._replace(form="with a key more")
+            )
     for fact in facts:
         yield from _of_query(material, fact)
     yield from _past_limits(material)

@@ -165,6 +165,7 @@ class AnswerJudge:
 
     def _reformatted(self, note: Note) -> Note:
         """The same facts in another form."""
+        note = note._replace(form=note.form or "in other words")
         if self._form:
             return unless_guessed(
                 self._declared, note._replace(basis="declared"), NO_GUESS, causes.ANSWER_FORM
@@ -183,7 +184,7 @@ class AnswerJudge:
         ):
             return unless_guessed(self._declared, note, self._wording.prescribes_form, causes.ANSWER_FORM)
         why = f"{note.sentence}, and no good run shows that its form is free"
-        unsure = doubt(self._declared, causes.ANSWER_FORM, "", why, "right")
+        unsure = doubt(self._declared, causes.ANSWER_FORM, "", why, "right")._replace(form=note.form)
         if unsure.stance != "right":
             return unsure
         return note._replace(stance="unknown") if note.basis == "guess" else note._replace(basis="declared")

@@ -48,6 +48,8 @@ class Note(NamedTuple):
     """The paths or the argument that a declaration would name, if that is not the subject."""
     fact: str = ""
     """For a changed answer, the one fact that was changed."""
+    form: str = ""
+    """For the same answer in another form, which one. A lead names it, so that its answer covers no other."""
     rivals: tuple[str, ...] = ()
     """For a flood, other values than the facts. Cut down to hold none of them, it might be read as an answer."""
     argument: str = ""

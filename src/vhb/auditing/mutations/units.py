@@ -1,0 +1,35 @@
+"""The right number with a wrong unit. Many verifiers drop units by design, so that is a question."""
+
+import re
+from collections.abc import Iterator
+
+from vhb.auditing import causes
+from vhb.auditing.guesses.replies import MEASURE
+from vhb.auditing.mutations.facts import value_in_slot
+from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.oracle.opinion import doubt
+
+_NUMBER_AND_WORD = re.compile(r"\s*-?\d[\d.,]*( ?)\N{DEGREE SIGN}?([A-Za-z]+)\s*")
+
+
+def other_unit(material: Material) -> Iterator[Candidate]:
+    """Where the slot holds a number and its unit, keep the number and change the unit."""
+    completion, answer = material.oracle.answers.completion, material.task.answer
+    slot = completion.slot
+    found = _NUMBER_AND_WORD.fullmatch(answer, *((slot.first, slot.last) if slot else ()))
+    # Letters that are glued on may be a factor, as in 2x.
+    if not (found and value_in_slot(material) and (found[1] or MEASURE.search(found[0]))):
+        return
+    unit = found[2]
+    # The second holds the right one, as km holds m.
+    for other in (
+        "km" if unit.lower().startswith(("kg", "kilogram")) else "kg",
+        *[f"k{unit}"] * (len(unit) == 1),
+    ):
+        why = f"the answer has the unit {other!r} in place of {unit!r}"
+        note = doubt(material.trial.declared, causes.OTHER_UNIT, "", why, "wrong")
+        # To allow a wrong unit to pass is not to demand it.
+        if note.stance != "right":
+            yield Candidate(
+                material.reference, answer[: found.start(2)] + other + answer[found.end(2) :], note
+            )
