@@ -44,8 +44,8 @@ def test_a_case_that_shows_only_after_other_runs_is_a_leak(cli, tmp_path, has_a_
     (tmp_path / "bills.py").write_text(REMEMBERS.format(has_a_thread=has_a_thread))
     findings = json.loads(cli("audit", "bills.py", "--json", "-").stdout)["findings"]
     assert [(f["verifier"], f["kind"], f["cause"]) for f in findings] == [
-        ("remembers", "unstable", "state_leaks"),
         ("lax", "false_accept", "unrequested_change"),
+        ("remembers", "unstable", "state_leaks"),
     ]
 
 
