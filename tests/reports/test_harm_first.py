@@ -23,6 +23,7 @@ def desk(tmp_path_factory):
     return folder, vhb_command("audit", *REPORTS, cwd=folder)
 
 
+@pytest.mark.slow
 def test_a_bare_audit_opens_with_what_naive_pays_for_nothing(desk):
     folder, done = desk
     findings = json.loads((folder / "r.json").read_bytes())["findings"]
@@ -41,6 +42,7 @@ def test_a_bare_audit_opens_with_what_naive_pays_for_nothing(desk):
         assert first["subject"] in opening and first["fix"] in opening
 
 
+@pytest.mark.slow
 def test_seven_unrequested_routes_are_one_row(desk):
     assert re.findall(r"damage +naive passes an unrequested .* \(\+(\d)\)", desk[1].stdout) == ["6"]
 
@@ -64,6 +66,7 @@ def test_a_short_list_has_the_worst_and_the_new_in_the_order_of_harm():
     assert entries_of(findings)[0].first.cause == "invented"
 
 
+@pytest.mark.slow
 def test_a_reports_command_works_for_as_long_as_the_report_exists(cli, tmp_path):
     shutil.copy(ROOT / "examples" / "refunds.py", tmp_path)
     cli("audit", "refunds.py", "--budget", 30, *REPORTS[:6])

@@ -53,6 +53,7 @@ def test_an_example_goes_from_its_leads_to_none(cli, audit, tmp_path, suite, dis
     assert "a model settled" in finding["cases"][0]["why"]
 
 
+@pytest.mark.slow
 def test_an_agent_answers_from_the_json_alone(cli, audit):
     audit(*REWARD)
     audit("refunds.py")
@@ -64,6 +65,7 @@ def test_an_agent_answers_from_the_json_alone(cli, audit):
     assert [entry["acceptable"] for entry in listing["settled"]] == [False]
 
 
+@pytest.mark.slow
 def test_typed_answers_and_bad_input(cli, audit, tmp_path):
     assert "no audit has been run" in cli("settle").stderr
     result = audit("refunds.py")
