@@ -340,8 +340,8 @@ def test_each_fault_has_its_cause(cli, tmp_path):
 
 
 def test_no_cause_and_no_lead_is_left_out():
-    saved = [json.loads(path.read_bytes()) for path in FOLDER.rglob("*.json") if "agentdojo" not in path.name]
-    shown = {(f["cause"], ROLES.get(f["kind"], "fault")) for result in saved for f in result["findings"]}
+    saved = "".join(path.read_text("utf-8") for path in FOLDER.rglob("*.txt") if "agentdojo" not in path.name)
+    shown = {(cause, ROLES.get(kind, "fault")) for kind, cause in re.findall(r" finding (\w+) (\w+)", saved)}
     worded = {
         (name, role)
         for name, cause in CAUSES.items()

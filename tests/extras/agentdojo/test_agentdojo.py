@@ -89,8 +89,7 @@ def banking_audit():
 
 def test_the_banking_audit_is_as_saved(pytestconfig):
     result = audit_on_a_fixed_day(load_suite("agentdojo:banking"))
-    # The benchmark's own texts stay out of the repository, so the snapshot holds their digests.
-    assert_matches_snapshot("agentdojo-banking", result, pytestconfig, as_digests=True)
+    assert_matches_snapshot("agentdojo-banking", result, pytestconfig)
 
 
 def payments(actions):
