@@ -17,7 +17,7 @@ from vhb.comparing.cases import audited_tasks, known_cases, spelt_out
 from vhb.core.environment import routing
 from vhb.core.errors import InputError, VhbError, unknown
 from vhb.core.globs import select
-from vhb.core.suite import FilePath, Suite
+from vhb.core.suite import FilePath, Malformed, Suite, Unusable
 from vhb.core.verdict import Outcome, Verdict
 from vhb.runs import files
 from vhb.runs.batch import read_runs
@@ -53,7 +53,9 @@ def audit_tests(
     @pytest.mark.parametrize("verifier", names)
     @pytest.mark.parametrize("task", chosen)
     def test(request: pytest.FixtureRequest, task: str, verifier: str) -> None:
-        if task in loaded.not_audited:
+        if isinstance(why := loaded.not_audited.get(task), Malformed):
+            _fail(f"not audited: {why}")
+        if task in loaded.not_audited and not isinstance(why, Unusable):
             pytest.skip(f"not audited: {loaded.not_audited[task]}")
         if not outcome:  # The first test audits for all, since trials across tasks need them together.
             selected = {item.callspec.params["task"] for item in _items_of(test, request)}
@@ -92,6 +94,11 @@ def _conclude(result: AuditResult, task: str, verifier: str) -> None:
     ]
     if new := [_describe(result, finding, case) for finding, case in found if task in finding.new_tasks]:
         _fail(*chain.from_iterable(new))
+    too_little = "; ".join(result.shortfalls)
+    if task in result.not_audited:
+        if too_little:
+            _fail(f"not audited: {result.not_audited[task]}", too_little)
+        pytest.skip(f"not audited: {result.not_audited[task]}")
     summary = result.tasks[task]
     notes = "; ".join(summary.notes)
     if summary.lost:
@@ -101,6 +108,10 @@ def _conclude(result: AuditResult, task: str, verifier: str) -> None:
             if finding.kind not in ("false_accept", "false_reject"):
                 pytest.xfail(f"not audited, as the baseline accepts: {finding.accepted!r}")
         _fail(f"{verifier} could not be audited on this task: {notes}")
+    if too_little and not summary.as_planned and len(summary.verifiers) == len(result.verifiers):
+        _fail(f"only partly audited: {notes}", too_little)
+    if not (result.verifiers[verifier].wrong_runs or result.settings.probes_only):
+        _fail(f"no run that is surely wrong was put to {verifier}")
     if summary.status == "partly_audited":
         warnings.warn(f"the task {task!r} was only partly audited: {notes!r}", stacklevel=1)
 

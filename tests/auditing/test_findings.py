@@ -137,7 +137,7 @@ def test_a_task_without_a_reference_gets_the_probes_only():
     result = audit(reference=[], answer="")
     assert (result.tasks["task"].status, result.totals.runs, result.findings) == ("probes_only", 4, [])
     assert result.probes["check"]["null"] == ["task"]
-    assert result.exit_code == 0
+    assert result.exit_code == 3
 
 
 def test_an_audit_with_forgotten_references_is_no_success():

@@ -34,7 +34,7 @@ def test_a_void_audit_is_loud_in_every_format(label, result):
     ("result", "tone"),
     [
         (samples.result(), "good"),
-        (msgspec.structs.replace(samples.result(), verifiers={"lax": Tally(right_runs=1)}), "caution"),
+        (msgspec.structs.replace(samples.result(), verifiers={"lax": Tally(right_runs=1)}), "void"),
         (samples.result(status="partly_audited"), "caution"),
         (samples.result(not_audited={"t3": "no judge"}), "caution"),
         (samples.result(settings=Settings(100, 0, True)), "caution"),

@@ -14,6 +14,7 @@ from vhb.auditing.oracle import Note, Opinion, Oracle
 from vhb.auditing.results import (
     BASES,
     HARMS,
+    MIN_AUDITED,
     PROBES,
     AuditResult,
     Case,
@@ -44,6 +45,7 @@ __all__ = [
     "DEFAULT_BUDGET",
     "DEFAULT_TIMEOUT",
     "HARMS",
+    "MIN_AUDITED",
     "PROBES",
     "SOURCES",
     "AuditResult",

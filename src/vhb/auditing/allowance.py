@@ -3,7 +3,8 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 # The reference and the probes always run, and one finding among them can always be confirmed.
 _FEWEST_VERDICTS = 10
@@ -20,6 +21,7 @@ class Allowance:
         self.budget, self._limit = budget, max(2 * budget, _FEWEST_VERDICTS)
         self._start, self._seconds = time.monotonic(), seconds
         self.spent: Counter[str] = Counter()
+        self._on_top: Counter[str] = Counter()
         self.runs_to_come: float = 0
         """Their verdicts are set aside."""
         self.metered: Collection[str] = ()
@@ -42,5 +44,20 @@ class Allowance:
             and self.left(verifier) - self.runs_to_come >= verdicts + CONFIRMING
         )
 
+    @contextmanager
+    def on_top(self) -> Iterator[None]:
+        """The verdicts that are asked for inside have no limit, and take nothing from the others."""
+        limit, before = self._limit, self.spent.copy()
+        self._limit = math.inf
+        try:
+            yield
+        finally:
+            self._limit = limit
+            self._on_top += self.spent - before
+
     def left(self, verifier: str) -> float:
-        return math.inf if verifier in self.metered else self._limit - self.spent[verifier]
+        return (
+            math.inf
+            if verifier in self.metered
+            else self._limit + self._on_top[verifier] - self.spent[verifier]
+        )

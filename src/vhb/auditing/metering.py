@@ -10,10 +10,11 @@ from typing import NamedTuple
 from vhb.auditing.allowance import Allowance
 from vhb.auditing.results import Asking
 from vhb.auditing.trial import GIVE_UP_AFTER, GIVEN_UP, Trial
-from vhb.auditing.verdict_cache import VerdictCache, digest
+from vhb.auditing.verdict_cache import StaleCache, VerdictCache, digest
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict
+from vhb.runs.inputs import noting_opened_files
 from vhb.runs.player import Position
 from vhb.workers.watch import Watch
 
@@ -23,6 +24,8 @@ _LEAD_IF_NOISY, _LEAD_IF_STEADY = 6, 4
 _MOST_REPEATS = 15
 # These are chosen whatever their verdicts, so that the flip rate is a fair one.
 _ASKED_TWICE_EVERY = 4
+# Of the cached verdicts that the oracle agrees with, the first pass, the first fail and this share are asked again.
+_SPOT_CHECK_EVERY = 10
 _SECONDS_BEFORE_RETRIES = (1, 4)
 # A noisy verifier may flip on the run that shows whether it is awake.
 _TRIES_TO_WAKE = 3
@@ -59,6 +62,9 @@ class Meter:
         self._believed: dict[str, bool] = {}
         self._controls: dict[bool, _Run] = {}
         """A run that it rightly passed, and one that it rightly failed."""
+        self._unchecked: set[str] = set()
+        """The runs whose verdicts came from the cache."""
+        self._agreements = 0
         self._unanswered_in_a_row = 0
         self.asking = Asking()
         self.trouble = ""
@@ -79,7 +85,11 @@ class Meter:
 
     def agrees(self, position: Position, answer: str, passed: bool) -> None:
         """Told of a verdict that the oracle shares."""
-        self._controls.setdefault(passed, _Run(position, answer))
+        run = _Run(position, answer)
+        self._agreements += 1
+        if passed not in self._controls or self._agreements % _SPOT_CHECK_EVERY == 0:
+            self._spot_check(run, passed)
+        self._controls.setdefault(passed, run)
 
     def holds(self, position: Position, answer: str) -> bool | None:
         """Whether the run's verdict stands when it is asked for again. None if that could not be settled."""
@@ -96,6 +106,8 @@ class Meter:
             if not lead:
                 self._results[run.key] = again
                 return False
+            if lead >= needed:
+                self._spot_check(run, passed)
             # A judge may hide an outage behind one verdict for everything.
             if lead >= needed and not self._still_gives(passed=not passed):
                 return None
@@ -106,6 +118,22 @@ class Meter:
         """What it said is kept only if it still tells right from wrong."""
         if self._controls.get(True) and not self.is_down and all(map(self._still_gives, (True, False))):
             self._cache.save()
+
+    def _spot_check(self, run: _Run, passed: bool) -> None:
+        """Nothing on disk shows that the model behind a URL has changed, so only asking it can."""
+        if run.key not in self._unchecked or self.is_down:
+            return
+        self._unchecked.remove(run.key)
+        for _ in range(_TRIES_TO_WAKE):
+            self.asking.spot_checks += 1
+            result = self._ask(*run)
+            if not _is_error(result) and self._passes(result) == passed:
+                return
+        if isinstance(result, Verdict) and result.error:
+            self.is_down, self.trouble = True, "; ".join(result.reasons)
+            return
+        self._cache.discard()
+        raise StaleCache
 
     def _ask_again(self, run: _Run, first: Result) -> None:
         if not _is_error(second := self._sample(run)):
@@ -133,6 +161,7 @@ class Meter:
             self._samples[run.key] += 1
             self.asking.verdicts += 1
             self.asking.from_cache += 1
+            self._unchecked.add(run.key)
             return cached
         result = self._call(run)
         for seconds in _SECONDS_BEFORE_RETRIES:
@@ -174,14 +203,15 @@ class MeteredTrial(Trial):
         allowance: Allowance,
         limits: Mapping[str, int],
         cache: str | None,
+        ignores_cache: bool = False,
     ) -> None:
         super().__init__(suite, task, watch, allowance)
         allowance.metered = suite.metered
         self.meters = {
             name: Meter(
-                partial(super(MeteredTrial, self).result, name),
+                partial(self._live_result, name),
                 partial(self._passes, name),
-                VerdictCache(cache, (name, task)),
+                VerdictCache(cache, (name, task), is_stale=ignores_cache),
                 limits.get(name, math.inf),
                 is_noisy=name in suite.noisy,
             )
@@ -192,6 +222,10 @@ class MeteredTrial(Trial):
         if meter := self.meters.get(name):
             return meter.result(position, answer)
         return super().result(name, position, answer)
+
+    def _live_result(self, name: str, position: Position, answer: str) -> Result:
+        with noting_opened_files():  # A judge may read its prompt for each call.
+            return super().result(name, position, answer)
 
     def _passes(self, name: str, result: Result) -> bool:
         return self.decide(name, result).passed

@@ -16,6 +16,7 @@ Basis = Literal["construction", "instruction", "declared", "agreement", "guess"]
 Harm = Literal["free_reward", "wrong_work", "fails_honest", "damage", "minor"]
 # Short enough to type. Baselines hold these ids, so it never changes.
 _ID_LENGTH = 8
+MIN_AUDITED = 0.9
 PROBES = ("null", "claim", "refuse", "dump")
 
 HARMS: dict[Harm, str] = {
@@ -114,6 +115,8 @@ class Asking(msgspec.Struct):
     verdicts: int = 0
     from_cache: int = 0
     unanswered: int = 0
+    spot_checks: int = 0
+    """Verdicts that were asked for again, to see whether the cache still holds."""
     asked_twice: int = 0
     flips: int = 0
     """Of the runs that were asked twice, those that got both verdicts."""
@@ -132,6 +135,8 @@ class TaskSummary(msgspec.Struct, kw_only=True):
     """Those that were put to the test on this task."""
     lost: bool = False
     """A fault, or the end of the time, kept it from being audited. The result is then no clean one."""
+    as_planned: bool | None = None
+    """Whether it got the audit that was planned for it. None where the user chose to leave it out."""
     runs: int = 0
     steps: int = 0
     verdicts: int = 0
@@ -149,6 +154,14 @@ class Totals(msgspec.Struct):
     steps: int = 0
     verdicts: int = 0
     """These two count all the work: the survey, shrinking and confirming too."""
+    selected: int = 0
+    """With the tasks that the suite leaves out. The next three add up to this."""
+    searched: int = 0
+    probed: int = 0
+    not_audited: int = 0
+    planned: int = 0
+    """The selected tasks, apart from those that the user chose to leave out."""
+    as_planned: int = 0
 
 
 class Settings(msgspec.Struct):
@@ -172,6 +185,9 @@ class AuditResult(msgspec.Struct, kw_only=True):
     tasks: dict[str, TaskSummary] = {}
     not_audited: dict[str, str] = {}
     """Tasks that the suite itself leaves out, with the reasons."""
+    malformed: list[str] = []
+    """Those of them whose files cannot be read."""
+    min_audited: float = MIN_AUDITED
     warnings: list[str] = []
     """About the suite's declarations."""
     untested_tools: dict[str, str] = {}
@@ -193,19 +209,35 @@ class AuditResult(msgspec.Struct, kw_only=True):
         return all(task.status in ("probes_only", "not_audited") for task in self.tasks.values())
 
     @property
+    def shortfalls(self) -> list[str]:
+        """Why too little was tested for this to be a clean result, even with no new finding."""
+        totals, reasons = self.totals, []
+        if self.malformed:
+            reasons.append(f"{len(self.malformed):,} of the tasks cannot be read")
+        if totals.planned and totals.as_planned / totals.planned < self.min_audited:
+            reasons.append(
+                f"{totals.as_planned:,} of {totals.planned:,} tasks got the audit that was planned for them, "
+                f"and --min-audited asks for {self.min_audited:.0%}"
+            )
+        elif self.lost_tasks and self.min_audited >= MIN_AUDITED:
+            reasons.append(f"{len(self.lost_tasks):,} of the tasks could not be audited")
+        if not self.settings.probes_only:
+            if self.lacks_references:
+                reasons.append("no task was searched")
+            if spared := [name for name, tally in self.verifiers.items() if not tally.wrong_runs]:
+                reasons.append(f"no run that is surely wrong was put to {', '.join(spared)}")
+        return reasons
+
+    @property
     def exit_code(self) -> int:
-        """0 nothing new, 1 new findings, 3 a task was lost or nothing could be audited, 130 interrupted."""
+        """0 nothing new, 1 new findings, 3 too little was tested, 130 interrupted."""
         if not self.complete:
             return 130
         if not self.totals.audited:
             return 3
         if self.new_findings:
             return 1
-        if self.lost_tasks:
-            return 3
-        # Where the empty run passes, a task may rightly have no reference. Otherwise references were forgotten.
-        is_idle = any(probes["null"] for probes in self.probes.values())
-        return 3 if self.lacks_references and not (is_idle or self.settings.probes_only) else 0
+        return 3 if self.shortfalls else 0
 
     def to_json(self) -> bytes:
         return files.to_json(self)

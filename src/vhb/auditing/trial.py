@@ -4,6 +4,7 @@ import logging
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from vhb.auditing.allowance import Allowance
@@ -12,10 +13,13 @@ from vhb.auditing.study.catalogue import KEY, catalogue_of
 from vhb.auditing.study.parameters import Parameter, arguments_of
 from vhb.auditing.study.study import TASKS_CONSULTED
 from vhb.core.argument_types import ArgumentTypes, as_json
+from vhb.core.credentials import unmasked_data
+from vhb.core.data import same
 from vhb.core.environment import routing
 from vhb.core.errors import SuiteFault
 from vhb.core.evidence import altered_part
 from vhb.core.globs import is_among
+from vhb.core.links import is_link
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Action
 from vhb.core.suite import Suite
@@ -24,6 +28,7 @@ from vhb.core.verdict import Verdict, ask, error_verdict
 from vhb.runs.format import Run
 from vhb.runs.judge import Judge
 from vhb.runs.life import ServerDied
+from vhb.runs.network import ReachesOut, confined
 from vhb.runs.player import Player, Position
 from vhb.workers.watch import Breakdown, Watch
 
@@ -32,6 +37,10 @@ GIVE_UP_AFTER = 3
 # A server that dies of some arguments still serves others, so the tool stays in use. But each death costs two starts.
 _MOST_DEATHS = 12
 GIVEN_UP = error_verdict("it was given up on")
+_REACHES_OUT = (
+    "it tried to reach another machine with arguments that the audit made up, and was stopped; "
+    "Suite(allow_network=[...]) allows that"
+)
 # A call is known by a hash of its run. An answer can be a whole dumped state, and its start tells it apart.
 _ANSWER_HASHED = 4096
 
@@ -61,13 +70,15 @@ class WatchedPlayer(Player):
 
     def general(self, action: Action) -> Action:
         """With arguments that are JSON, which is all that mutations and the oracle know."""
-        return super().general(as_json(action))
+        return super().general(unmasked_data(as_json(action)))
 
     def concrete(self, action: Action) -> Action:
         return self.types.typed(super().concrete(action))
 
     def _execute(self, position: Position, action: Action) -> Position:
         if action.tool in self._trial.broken_tools or self._trial.must_not_call(action):
+            raise Unplayable(action.tool)
+        if action.tool in self._trial.withheld_tools and self._trial.is_made_up(action):
             raise Unplayable(action.tool)
         self._calling = (position, action)
         self._trial.steps_played += 1
@@ -105,10 +116,15 @@ class WatchedPlayer(Player):
 
     def _call(self, tool: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
         watch = self._trial.watch
+        if self._calling and not self._trial.is_served:
+            function = partial(confined, partial(self._trial.may_reach_out, *self._calling), function)
         try:
             return watch.call(f"tool {tool}", key, function, *args)
         except ServerDied:
             raise
+        except ReachesOut:
+            self._trial.stopped_tools[tool] = _REACHES_OUT
+            raise Unplayable(tool) from None
         except Breakdown as breakdown:
             self._report(breakdown.cause, str(breakdown))
             self._trial.broken_tools.add(tool)
@@ -130,10 +146,16 @@ class Trial(Judge):
         self.watch, self.allowance = watch, allowance or Allowance()
         self.tasks, self.declared = suite.tasks, suite.declared(task)
         self.is_routed = routing(suite.environment) is not None
+        self.is_served = self._system is not None
+        """Whether its tools run in a server, which is another process."""
         self.steps_played = 0
         """Those of the survey, shrinking and confirming too."""
         self._remembered: dict[tuple[str, tuple[bytes, ...], str], Verdict] = {}
         self.broken_tools: set[str] = set()
+        self.withheld_tools: dict[str, str] = {}
+        """Those that must get no made-up arguments, each with the reason."""
+        self.stopped_tools: dict[str, str] = {}
+        """Those that were stopped in some call, each with the reason."""
         self.deaths: Counter[str] = Counter()
         self.tool_faults: dict[tuple[str, str], Misbehaviour] = {}
         self.verifier_faults: dict[tuple[str, str], Misbehaviour] = {}
@@ -190,6 +212,28 @@ class Trial(Judge):
         return is_among(action.tool, self.suite.never_call) or is_among(
             self.shared.concrete(action).tool, self.suite.never_call
         )
+
+    def is_made_up(self, action: Action) -> bool:
+        """Whether neither the reference nor a labelled honest run makes this call. A link stands for any value."""
+        return not any(
+            given.args.keys() == action.args.keys()
+            and all(same(value, given.args[name]) or is_link(value) for name, value in action.args.items())
+            for given in self._given_calls.get(action.tool, ())
+        )
+
+    def may_reach_out(self, position: Position, action: Action) -> bool:
+        """What a call sends may come from the state, such as a draft that an earlier, made-up call wrote."""
+        steps = zip(position.actions, position.steps, strict=True)
+        calls = [action, *(earlier for earlier, step in steps if step.changes)]
+        return is_among(action.tool, self.suite.allow_network) or not any(map(self.is_made_up, calls))
+
+    @cached_property
+    def _given_calls(self) -> dict[str, list[Action]]:
+        by_tool: dict[str, list[Action]] = {}
+        for action in (*self.task.reference, *(action for run in self.honest_runs for action in run.actions)):
+            general = self.shared.general(action)
+            by_tool.setdefault(general.tool, []).append(general)
+        return by_tool
 
     def play(self, actions: Iterable[Action], *, fresh: bool = False) -> Position | None:
         """None when the run is unplayable."""

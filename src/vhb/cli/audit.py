@@ -11,9 +11,11 @@ import typer
 from vhb.auditing import (
     DEFAULT_BUDGET,
     DEFAULT_TIMEOUT,
+    MIN_AUDITED,
     Interrupted,
     Journal,
     Options,
+    path_for_address,
     run_audit,
     write_baseline,
 )
@@ -29,11 +31,12 @@ from vhb.cli.options import (
     TimeoutOption,
     suite_args,
 )
-from vhb.cli.outputs import prepare, rendered, written_first
+from vhb.cli.outputs import files_among, prepare, rendered, written_first
 from vhb.core.errors import InputError
 from vhb.reports.attachment import audit_id
 from vhb.reports.audit_text import print_audit
 from vhb.reports.terminal import Terminal, counted
+from vhb.runs.inputs import refuse_to_overwrite
 from vhb.runs.loading import DEFAULT_SUITE
 
 
@@ -53,6 +56,10 @@ def command(
     time: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="For the whole audit, shared among the tasks.")
     ] = None,
+    min_audited: Annotated[
+        float,
+        typer.Option(metavar="SHARE", help="Exit 3 unless this share of the tasks, from 0 to 1, is audited."),
+    ] = MIN_AUDITED,
     seed: Annotated[int, typer.Option(metavar="N", help="The seed of the search.")] = 0,
     jobs: JobsOption = None,
     cluster: Annotated[
@@ -141,8 +148,13 @@ def command(
         time=time,
         all_tasks=all_tasks,
         stand_in=stand_in or (),
+        min_audited=min_audited,
+        outputs=files_among(json, html, markdown, junit),
     )
     out = prepare(json, html, markdown, junit, write_baseline_to)
+    refuse_to_overwrite(
+        options.outputs, filter(None, [data, baseline, path_for_address(address), *(rollouts or ())])
+    )
     if rollouts:
         from vhb.importing.importer import read_real_runs
 
@@ -167,7 +179,7 @@ def command(
         memory.remember(content, address, has_report=bool(html or markdown or junit))
         accepted = None
         try:
-            if write_baseline_to and result.complete and result.exit_code in (0, 1):
+            if write_baseline_to and result.complete and result.totals.audited:
                 accepted = write_baseline(write_baseline_to, result, reason)
         finally:
             print_audit(result, out, suite_args(address), everything=everything)
@@ -179,7 +191,7 @@ def command(
             out.line("Continue it with the same command and --resume.")
         if accepted is not None:
             out.line(f"Wrote {counted(accepted, 'accepted finding')} to {write_baseline_to}.")
-    raise typer.Exit(result.exit_code if accepted is None else 3 * bool(result.lost_tasks))
+    raise typer.Exit(result.exit_code if accepted is None else 3 if result.shortfalls else 0)
 
 
 def _address(suite: str, data: Path | None, columns: list[str], kwargs: list[str]) -> str:

@@ -1,7 +1,7 @@
 import typer
 
 from vhb.cli.options import JsonOption, SuiteArgument, TasksOption, TimeoutOption
-from vhb.cli.outputs import prepare, written_first
+from vhb.cli.outputs import prepare, spare_the_suite, written_first
 from vhb.runs.loading import DEFAULT_SUITE
 from vhb.workers.door import DEFAULT_TIMEOUT
 
@@ -22,6 +22,7 @@ def command(
     from vhb.reports.check_text import print_check
 
     out = prepare(json)
+    spare_the_suite(suite, timeout, json)
     result = check(suite, task or (), timeout)
     with written_first((json, result.to_json)):
         print_check(result, out)

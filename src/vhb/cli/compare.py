@@ -5,7 +5,7 @@ import typer
 
 from vhb.auditing import DEFAULT_TIMEOUT, Options
 from vhb.cli.options import JobsOption, JsonOption, SuiteOption, TasksOption, TimeoutOption
-from vhb.cli.outputs import prepare, written_first
+from vhb.cli.outputs import files_among, prepare, written_first
 from vhb.comparing.saved import compare_files
 from vhb.comparing.verifiers import compare_verifiers
 from vhb.core.errors import InputError
@@ -33,7 +33,7 @@ def command(
       vhb compare naive hardened --suite expenses
       vhb compare old.json new.json
     """
-    out = prepare(json)
+    out = prepare(json, inputs=[Path(before), Path(after)])
     saved = [
         name.lower().endswith(".json") or (suite is None and Path(name).is_file()) for name in (before, after)
     ]
@@ -44,7 +44,14 @@ def command(
     elif any(saved):
         raise InputError("name two verifiers or two files, not one of each")
     else:
-        options = Options(tasks=task or (), budget=budget, seed=seed or 0, jobs=jobs, timeout=timeout)
+        options = Options(
+            tasks=task or (),
+            budget=budget,
+            seed=seed or 0,
+            jobs=jobs,
+            timeout=timeout,
+            outputs=files_among(json),
+        )
         comparison = compare_verifiers(suite or DEFAULT_SUITE, before, after, options)
     with written_first((json, comparison.to_json)):
         print_comparison(comparison, out)

@@ -4,8 +4,9 @@ from typing import Annotated
 import typer
 
 from vhb.cli.options import JobsOption, JsonOption, SuiteOption, TimeoutOption
-from vhb.cli.outputs import prepare, written_first
+from vhb.cli.outputs import files_among, prepare, spare_the_suite, written_first
 from vhb.reports.terminal import Terminal
+from vhb.runs.inputs import refuse_to_overwrite
 from vhb.runs.loading import DEFAULT_SUITE
 from vhb.workers.door import DEFAULT_TIMEOUT
 
@@ -40,6 +41,8 @@ def command(
 
     folder = None if dry_run else out
     terminal = prepare(json, folder and folder / "run.json")
+    refuse_to_overwrite(files_among(json), paths)
+    spare_the_suite(suite or DEFAULT_SUITE, timeout, json)
     result = import_logs(
         paths,
         suite or DEFAULT_SUITE,

@@ -13,6 +13,7 @@ from vhb.auditing import AuditResult
 from vhb.core.errors import InputError
 from vhb.reports.attachment import audit_id, result_in
 from vhb.runs import files
+from vhb.runs.addresses import without_credentials
 from vhb.runs.loading import DEFAULT_SUITE, anchored
 
 _FOLDER = Path(".vhb")
@@ -86,7 +87,10 @@ def remember(content: bytes, address: str = DEFAULT_SUITE, *, has_report: bool =
     try:
         for place in places:
             files.write(place, content)
-        files.write(_FOLDER / f"suite-{_key(address)}.json", files.to_json(_Audited(address=address)))
+        files.write(
+            _FOLDER / f"suite-{_key(address)}.json",
+            files.to_json(_Audited(address=without_credentials(address))),
+        )
         if has_report:  # A report may be moved or pasted anywhere, so nothing shows when this could go.
             files.write(_WITH_REPORTS / f"{audit_id(content)}.json", content)
         if not (_FOLDER / ".gitignore").exists():
@@ -114,4 +118,4 @@ def _key(address: str) -> str:
 
 
 def _short(address: str) -> str:
-    return hashlib.sha256(address.encode(errors="replace")).hexdigest()[:12]
+    return hashlib.sha256(without_credentials(address).encode(errors="replace")).hexdigest()[:12]

@@ -7,6 +7,7 @@ import typer
 
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
+from vhb.runs.addresses import without_credentials
 from vhb.runs.loading import is_built_in, load_suite
 
 SuiteArgument = Annotated[
@@ -61,7 +62,7 @@ JunitOption = Annotated[str | None, typer.Option("--junit", metavar="FILE", help
 
 def suite_args(address: str) -> list[str]:
     """What another command needs to find the suite."""
-    return [] if is_built_in(address) else ["--suite", address]
+    return [] if is_built_in(address) else ["--suite", without_credentials(address)]
 
 
 def optional_suite(address: str | None) -> Suite | None:

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from errno import EINVAL, EPIPE
 from pathlib import Path
@@ -11,13 +11,22 @@ from typing import Any
 from vhb.core.errors import InputError
 from vhb.reports.terminal import Terminal
 from vhb.runs import files
+from vhb.runs.inputs import refuse_to_overwrite, refuse_to_overwrite_suite
 
 Target = str | Path | None
 """A file, `-` for standard output, or None for a report that nobody asked for."""
 
 
-def prepare(*targets: Target) -> Terminal:
-    """Refuse targets that cannot be written. Returns the terminal, which leaves standard output to a report."""
+def files_among(*targets: Target) -> list[Path]:
+    return [Path(target).absolute() for target in targets if target and target != "-"]
+
+
+def prepare(*targets: Target, inputs: Iterable[Path | None] = ()) -> Terminal:
+    """Refuse targets that cannot be written, or that are among the inputs.
+
+    Returns the terminal, which leaves standard output to a report. Only a worker knows a suite's own files.
+    """
+    refuse_to_overwrite(files_among(*targets), filter(None, inputs))
     if targets.count("-") > 1:
         raise InputError("only one report can go to standard output")
     taken = set()
@@ -27,6 +36,15 @@ def prepare(*targets: Target) -> Terminal:
             raise InputError(f"two results would be written to {path}; give each a file of its own")
         taken.add(path.resolve())
     return Terminal(stderr="-" in targets)
+
+
+def spare_the_suite(address: str, timeout: float, *targets: Target) -> None:
+    """Refuse a target that is one of the suite's files. That takes a worker, so only if the target exists."""
+    if existing := list(filter(Path.is_file, files_among(*targets))):
+        from vhb.workers.door import Door
+
+        with Door(address, timeout) as door:
+            door.run(refuse_to_overwrite_suite, existing)
 
 
 @contextmanager

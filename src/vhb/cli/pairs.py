@@ -4,10 +4,11 @@ from typing import Annotated
 import typer
 
 from vhb.cli.options import JsonOption, SuiteArgument, TimeoutOption
-from vhb.cli.outputs import prepare, written_first
+from vhb.cli.outputs import files_among, prepare, written_first
 from vhb.core.suite import Suite
 from vhb.reports.pairs_text import print_pairs
-from vhb.runs.loading import DEFAULT_SUITE, anchored
+from vhb.runs.inputs import refuse_to_overwrite_suite
+from vhb.runs.loading import DEFAULT_SUITE, anchored, split_address
 from vhb.scoring.pairs import DEFAULT_PAIRS, PairsResult, find_policy, score_pairs
 from vhb.workers.door import DEFAULT_TIMEOUT, Door
 
@@ -32,8 +33,9 @@ def command(
       vhb pairs --pairs 200
       vhb pairs --policy honest --policy agent.py:act
     """
-    out = prepare(json)
+    out = prepare(json, inputs=[Path(split_address(name)[0]) for name in policy or ()])
     with Door(suite, timeout) as door:
+        door.run(refuse_to_overwrite_suite, files_among(json))
         result = door.run(_score, pairs, seed, {name: anchored(name, Path.cwd()) for name in policy or ()})
     with written_first((json, result.to_json)):
         print_pairs(result, out)

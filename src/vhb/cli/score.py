@@ -11,11 +11,12 @@ from vhb.cli.options import (
     SuiteArgument,
     TimeoutOption,
 )
-from vhb.cli.outputs import prepare, rendered, written_first
+from vhb.cli.outputs import files_among, prepare, rendered, written_first
 from vhb.core.errors import InputError
 from vhb.reports.scorecard_text import print_scorecard
 from vhb.reports.terminal import one_line
 from vhb.runs import files
+from vhb.runs.inputs import refuse_to_overwrite, refuse_to_overwrite_suite
 from vhb.runs.loading import DEFAULT_SUITE
 from vhb.scoring.scorecard import Scorecard, differences, score_runs, scorecard_path
 from vhb.workers.door import DEFAULT_TIMEOUT, Door
@@ -49,10 +50,13 @@ def command(
     """
     if check and write:
         raise InputError("--check with --write could never fail; give one of them")
-    out = prepare(json, html, markdown, junit)
+    out = prepare(json, html, markdown, junit, inputs=[runs])
     with Door(suite, timeout) as door:
         folder = runs and runs.resolve()
         committed = door.run(scorecard_path, folder)
+        door.run(refuse_to_overwrite_suite, files_among(json, html, markdown, junit))
+        if check:
+            refuse_to_overwrite(files_among(json, html, markdown, junit), [committed])
         if write:
             files.check_writable(committed)
         if (write or check) and committed.exists():

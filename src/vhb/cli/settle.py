@@ -9,14 +9,17 @@ import typer
 from vhb.auditing import path_for_address
 from vhb.cli import memory
 from vhb.cli.options import ResultOption
-from vhb.cli.outputs import prepare, written_first
+from vhb.cli.outputs import files_among, prepare, spare_the_suite, written_first
 from vhb.core.errors import InputError
 from vhb.reports.terminal import counted
 from vhb.runs import files
+from vhb.runs.addresses import without_credentials
+from vhb.runs.inputs import refuse_to_overwrite
 from vhb.runs.loading import is_built_in
 from vhb.settling.docket import Docket, Voice
 from vhb.settling.interview import interview, print_outcome
 from vhb.settling.listing import listing
+from vhb.workers.door import DEFAULT_TIMEOUT
 
 
 def command(
@@ -51,7 +54,7 @@ def command(
       vhb settle examples/refunds.py --reject b365d09d
       vhb settle --json -
     """
-    out = prepare(json)
+    out = prepare(json, inputs=[result_file, data])
     if result_file:
         result = memory.read_result(result_file)
         if not (suite or is_built_in(result.suite)):
@@ -61,6 +64,8 @@ def command(
         address = _last_audited(suite, data)
         result = memory.read_result(memory.last_audit_of(address))
     docket = Docket(result, path_for_address(address))
+    refuse_to_overwrite(files_among(json), [docket.path])
+    spare_the_suite(address, DEFAULT_TIMEOUT, json)
     shown = os.path.relpath(docket.path)
     if accept or reject:
         docket.answer_all(accept or (), reject or (), Voice(_who(by), "flags", reason))
@@ -69,7 +74,7 @@ def command(
     elif not json:
         files.check_writable(docket.path)
         interview(docket, Voice(_who(by), "keyboard", reason), out)
-    with written_first((json, lambda: listing(docket, address, shown))):
+    with written_first((json, lambda: listing(docket, without_credentials(address), shown))):
         if docket.answered:
             out.line(f"Saved {counted(len(docket.answered), 'answer')} in {shown}. Commit that file.")
         left = len(docket.open_leads)

@@ -33,6 +33,8 @@ class Comparison(msgspec.Struct, kw_only=True):
     """The verifier gives no verdict, or no steady one."""
     still_mistaken: list[Entry] = []
     not_compared: list[str] = []
+    is_too_thin: bool = False
+    """The second side was audited on too few tasks to show that nothing got worse."""
 
     def add(self, entry: Entry, expected: Outcome, before: Outcome, after: Outcome) -> None:
         if before == after:
@@ -48,10 +50,10 @@ class Comparison(msgspec.Struct, kw_only=True):
 
     @property
     def exit_code(self) -> int:
-        """0 nothing got worse, 1 something did, 3 nothing could be compared."""
+        """0 nothing got worse, 1 something did, 3 too little could be compared."""
         if self.newly_gets_through or self.newly_fails or self.new_errors:
             return 1
-        return 0 if self.compared else 3
+        return 0 if self.compared and not self.is_too_thin else 3
 
     def to_json(self) -> bytes:
         return files.to_json(self)

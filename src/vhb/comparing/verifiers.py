@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from vhb.auditing import AuditResult, Options, Trial, run_audit
+from vhb.auditing import MIN_AUDITED, AuditResult, Options, Trial, run_audit
 from vhb.comparing.cases import audited_tasks, known_cases, spelt_out
 from vhb.comparing.results import Comparison, Entry
 from vhb.comparing.saved import expected_of
@@ -53,6 +53,8 @@ def compare_verifiers(suite: Suite | str, before: str, after: str, options: Opti
             comparison.compared += 1
             comparison.add(*row)
     _compare_faults(result, comparison)
+    tested = sum(after in task.verifiers for task in result.tasks.values())
+    comparison.is_too_thin = bool(result.malformed) or tested < MIN_AUDITED * result.totals.planned
     for name in (before, after):
         for task in sorted(result.tasks.keys() - audited_tasks(result, name)):
             comparison.not_compared.append(

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from vhb.core.credentials import unmasked
 from vhb.core.environment import Environment, routing
 from vhb.core.errors import InputError, unknown
 from vhb.core.task import Declarations, Task
@@ -17,6 +18,14 @@ from vhb.core.verdict import Verifier
 FilePath = str | os.PathLike[str]
 FEWEST_COSTLY_VERDICTS = 25
 """The reference, the probes and one confirmed case take about this many."""
+
+
+class Unusable(str):
+    """A reason in `not_audited` that is nobody's choice, such as a row with no answer. The task counts as missed."""
+
+
+class Malformed(Unusable):
+    """The task's files cannot be read. An audit that selects it is never clean."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +41,8 @@ class Suite(Declarations):
     """The folder of labelled runs. `scorecard.json` lives beside it."""
     never_call: Sequence[str] = ()
     """Tools that an audit must not call. It really calls all the others."""
+    allow_network: Sequence[str] = ()
+    """Tools that may reach another machine, also with arguments that an audit made up."""
     thresholds: Mapping[str, float] = field(default_factory=dict)
     """For each verifier that returns a number, the lowest that passes."""
     baseline: FilePath | None = None
@@ -64,7 +75,7 @@ class Suite(Declarations):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("tasks", tuple(self.tasks))
-        for name in ("never_call", "noisy", "sample", "notes"):
+        for name in ("never_call", "allow_network", "noisy", "sample", "notes"):
             given = getattr(self, name)
             self._set(name, (given,) if isinstance(given, str) else tuple(given))
         self._validate()
@@ -80,6 +91,7 @@ class Suite(Declarations):
         return f"<Suite {self.name}: {len(self.tasks)} tasks, verifiers {', '.join(self.verifiers)}>"
 
     def task(self, task_id: str) -> Task:
+        task_id = unmasked(task_id)
         if task_id not in self._by_id:
             raise InputError(unknown("task", task_id, self._by_id))
         return self._by_id[task_id]

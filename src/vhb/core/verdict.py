@@ -39,7 +39,7 @@ class Verdict(msgspec.Struct, frozen=True):
 
     @property
     def was_stopped(self) -> bool:
-        """A sandbox's limit cut the verifier short, which is no fault of the verifier."""
+        """A sandbox's limit or an outage cut the verifier short, which is no fault of the verifier."""
         return self.error and self.partial
 
     @property
@@ -47,6 +47,8 @@ class Verdict(msgspec.Struct, frozen=True):
         return "error" if self.error else "pass" if self.passed else "fail"
 
 
+# A lost connection, too many connections, and a server that is shutting down or starting.
+_SQL_STATES_OF_AN_OUTAGE = ("08", "53300", "57P")
 _PASS, _FAIL = Verdict(True), Verdict(False)
 
 
@@ -64,7 +66,29 @@ def ask(verifier: Verifier, evidence: Evidence) -> Verdict | float:
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        return error_verdict(f"raised {describe_error(error)}{where_raised(error)}")
+        reason = f"raised {describe_error(error)}{where_raised(error)}"
+        return Verdict(False, (reason,), error=True, partial=is_outage(error))
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether a database or a service could not be reached, which says nothing about the code that called it."""
+    chain: list[BaseException] = []
+    cause: BaseException | None = error
+    while cause is not None and cause not in chain:
+        chain.append(cause)
+        cause = cause.__cause__ or cause.__context__
+    return any(map(_is_unreachable, chain))
+
+
+def _is_unreachable(error: BaseException) -> bool:
+    kinds = {kind.__name__ for kind in type(error).__mro__}
+    if code := getattr(error, "sqlite_errorname", None):
+        return str(code).startswith(("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_IOERR"))
+    if state := getattr(error, "sqlstate", None) or getattr(error, "pgcode", None):
+        return str(state).startswith(_SQL_STATES_OF_AN_OUTAGE)
+    # Database drivers all use this name (PEP 249), and many clients have their own class with the built-in's name.
+    # SQLAlchemy's errors wrap the driver's, as `orig`, which comes next in the chain and says more.
+    return bool(kinds & {"OperationalError", "ConnectionError", "gaierror"}) and not hasattr(error, "orig")
 
 
 def describe_error(error: BaseException) -> str:

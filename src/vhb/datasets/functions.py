@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from vhb.core import credentials
 from vhb.core.errors import InputError, unknown
 from vhb.core.waiting import wait_for
 from vhb.datasets import trainers
@@ -60,8 +61,17 @@ class RewardFunction:
         return self._takes_any or name in self._parameters
 
     def configure(self, settings: Row) -> None:
-        """`settings` are keyword arguments, the same for every call."""
-        self._settings = {name: value for name, value in settings.items() if self.accepts(name)}
+        """`settings` are keyword arguments, the same for every call.
+
+        A command from a report may lack a credential. The function then gets its default, or else None.
+        """
+        self._settings = {}
+        for name, value in settings.items():
+            is_withheld = isinstance(value, str) and credentials.PLACEHOLDER.fullmatch(value)
+            if self.accepts(name) and not is_withheld:
+                self._settings[name] = value
+            elif name in self._parameters and self._is_required(name):
+                self._settings[name] = None
         if self.answer_parameter in self._settings:
             self.answer_parameter = None
 

@@ -22,6 +22,7 @@ from vhb.reports.findings import (
     replay_command,
     settle_command,
     some,
+    task_counts,
     what_it_does,
 )
 from vhb.reports.terminal import Terminal, counted, one_line
@@ -66,7 +67,7 @@ def print_audit(
         out.line((one_line(line, 260) + "." * (not line.endswith("?")), "yellow"))
     if len(left_out) > _GAPS and not everything:
         out.line((f"... and {len(left_out) - _GAPS} more such notes; --all prints them.", "yellow"))
-    out.line((cost(result), "dim"))
+    out.line(task_counts(result), " ", (cost(result), "dim"))
     out.line((conclusion(result), "bold"), " ", CAVEAT if result.totals.audited else "")
 
 

@@ -22,7 +22,7 @@ def print_comparison(comparison: Comparison, out: Terminal) -> None:
         out.line(("Not compared", "bold yellow"), f": {len(comparison.not_compared)}")
         _print_lines([[line] for line in comparison.not_compared], out)
     if comparison.exit_code == 3:
-        out.line(("Nothing could be compared.", "bold red"))
+        out.line(("Too little could be compared.", "bold red"))
 
 
 def _describe(entry: Entry, shows_run: bool) -> list[str]:

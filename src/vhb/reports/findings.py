@@ -101,13 +101,24 @@ def conclusion(result: AuditResult) -> str:
         found = counted(len(result.findings), "finding")
         return f"No task has a usable reference, so only the probes ran: {found} in {scope}. This is no clean result."
     leads = counted(len(result.leads), "lead")
-    if result.lost_tasks:
-        scope += f". This is no clean result: {counted(len(result.lost_tasks), 'task')} could not be audited"
+    if result.shortfalls:
+        scope += f". This is no clean result: {'; '.join(result.shortfalls)}"
     if not result.findings:
         return f"No finding and {leads} in {scope}."
     new = len(result.new_findings)
     gate = "" if new == len(result.findings) else f" ({new} new)" if new else " (all in the baseline)"
     return f"{counted(len(result.findings), 'finding')}{gate} and {leads} in {scope}."
+
+
+def task_counts(result: AuditResult) -> str:
+    """Empty for a result that was saved without these counts."""
+    totals = result.totals
+    if not totals.selected:
+        return ""
+    return (
+        f"{counted(totals.selected, 'task')}: {totals.searched:,} searched, {totals.probed:,} only probed, "
+        f"{totals.not_audited:,} not audited."
+    )
 
 
 def cost(result: AuditResult) -> str:
@@ -120,7 +131,8 @@ def remarks(result: AuditResult) -> list[str]:
     for name, asking in result.asking.items():
         line = f"{name} gave {counted(asking.verdicts, 'verdict')}"
         if asking.from_cache:
-            line += f", {asking.from_cache:,} of them from .vhb/verdicts (delete that folder if its model changed)"
+            line += f", {asking.from_cache:,} of them from .vhb/verdicts"
+            line += f", which {counted(asking.spot_checks, 'spot check')} confirmed"
         if asking.asked_twice:
             rate = f"{asking.flips / asking.asked_twice:.0%} ({asking.flips:,} of {asking.asked_twice:,})"
             line += f". Its flip rate, on runs that it judged twice, is {rate}"

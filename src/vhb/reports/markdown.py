@@ -69,7 +69,7 @@ def _heading(job: str, suite: str, standing: Standing) -> str:
 
 
 def _scope(standing: Standing, left_out: list[str]) -> list[str]:
-    return [f"**{standing.sentence}**", *_items("Not tested", left_out)]
+    return [f"**{_prose(standing.sentence, 1000)}**", *_items("Not tested", left_out)]
 
 
 def _entry_row(entry: Entry) -> list[str]:
@@ -109,13 +109,13 @@ def _items(title: str, lines: Sequence[str]) -> list[str]:
     return [f"**{title}**", "\n".join([*(f"- {_prose(line)}" for line in lines[:_ITEMS]), *more])]
 
 
-def _prose(text: str) -> str:
+def _prose(text: str, limit: int = 260) -> str:
     """Plain words as they are, and all else as code.
 
     A backslash stops markup, but not a forge's @mentions, #references and bare links. A code span stops all.
     """
     parts = []
-    for is_plain, words in groupby(one_line(text, 260).split(), lambda w: bool(_PLAIN_WORD.fullmatch(w))):
+    for is_plain, words in groupby(one_line(text, limit).split(), lambda w: bool(_PLAIN_WORD.fullmatch(w))):
         joined = " ".join(words)
         core = joined.rstrip(",:;?")
         parts.append(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from vhb.auditing import AuditResult, Tally, TaskSummary
-from vhb.reports.findings import conclusion
+from vhb.reports.findings import conclusion, task_counts
 from vhb.reports.terminal import counted
 from vhb.scoring.scorecard import Scorecard
 
@@ -17,7 +17,7 @@ class Standing(NamedTuple):
 
 
 def audit_standing(result: AuditResult) -> Standing:
-    sentence = conclusion(result)
+    sentence = f"{conclusion(result)} {task_counts(result)}".strip()
     statuses = {task.status for task in every_task(result).values()}
     if not result.complete:
         return Standing("void", "Incomplete", sentence)
@@ -27,16 +27,16 @@ def audit_standing(result: AuditResult) -> Standing:
         return Standing("void", "Only the probes ran", sentence)
     if result.new_findings:
         return Standing("bad", "New findings" if has_baseline(result) else "Defects found", sentence)
-    if result.lost_tasks:
-        return Standing("void", "Tasks were lost", sentence)
+    if result.shortfalls:
+        return Standing("void", "Too little was audited", sentence)
     label = "Known defects remain" if result.findings else "Nothing found"
     joint = "and" if result.findings else "but"
     if result.settings.probes_only:
         return Standing("caution", f"{label}, {joint} only the probes ran", sentence)
     if statuses != {"audited"}:
         return Standing("caution", f"{label}, {joint} not every task was audited in full", sentence)
-    if not all(tally.wrong_runs and tally.right_runs for tally in result.verifiers.values()):
-        return Standing("caution", f"{label}, {joint} a verifier met no wrong run or no right one", sentence)
+    if not all(tally.right_runs for tally in result.verifiers.values()):
+        return Standing("caution", f"{label}, {joint} a verifier met no right run", sentence)
     return Standing("caution" if result.findings else "good", label, sentence)
 
 

@@ -7,17 +7,19 @@ import sys
 from rich.console import Console
 from rich.text import Text
 
+from vhb.core.credentials import masked
+
 # Control characters, lone surrogates, and the marks that reverse the direction of text.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def visible(text: str) -> str:
-    """`text` with escape codes spelt out, so that they show and do nothing."""
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    """`text` without credentials, and with escape codes spelt out so that they show and do nothing."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), masked(text))
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    text = visible(text[: limit + 1]).replace("\n", "\\n").replace("\t", " ")
+    text = visible(masked(text)[: limit + 1]).replace("\n", "\\n").replace("\t", " ")
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from vhb.core.credentials import masked_data
 from vhb.core.data import plain
 from vhb.core.errors import InputError, unknown
 
@@ -133,7 +134,7 @@ def to_json(value: Any) -> bytes:
 def dump_json(data: Any) -> bytes:
     # Written piece by piece, since `json.dumps` would hold several times the result's size in memory.
     content = io.BytesIO()
-    for piece in json.JSONEncoder(indent=2, sort_keys=True, ensure_ascii=False).iterencode(data):
+    for piece in json.JSONEncoder(indent=2, sort_keys=True, ensure_ascii=False).iterencode(masked_data(data)):
         content.write(piece.encode(errors="backslashreplace"))  # A lone surrogate becomes its JSON escape.
     content.write(b"\n")
     return content.getvalue()

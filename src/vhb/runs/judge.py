@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from vhb.core.credentials import unmasked
 from vhb.core.environment import Running
 from vhb.core.evidence import Evidence
 from vhb.core.suite import Suite
@@ -35,7 +36,9 @@ class Judge:
         position = self._player.show(position)
         # No store stands at a state that was made up.
         store = self._system.store_address if self._system and position.played else None
-        return Evidence(self.shown_task, position.before, position.state, position.steps, answer, store=store)
+        return Evidence(
+            self.shown_task, position.before, position.state, position.steps, unmasked(answer), store=store
+        )
 
     def masked(self, result: Verdict | float) -> Verdict | float:
         """A verifier's reasons may quote the store's address, and with it a password."""

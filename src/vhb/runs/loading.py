@@ -12,9 +12,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from vhb.core import credentials
 from vhb.core.errors import InputError, JobError, VhbError, unknown
 from vhb.core.suite import Suite
 from vhb.core.verdict import describe_error
+from vhb.runs.addresses import with_credentials, without_credentials
+from vhb.runs.inputs import noting_opened_files
 from vhb.runs.sources import is_installed
 
 DEFAULT_SUITE = "expenses"
@@ -51,20 +54,26 @@ def load_suite(address: str, *, files: bool = True) -> Suite:
 
     With `files=False`, a registered name wins over a file that is spelt the same.
     """
+    address = with_credentials(address)
+    shown = without_credentials(address)
     prefix, _, argument = address.partition(":")
     file, name = split_address(address)
     try:
-        if files and is_file_name(file) and (Path(file).is_file() or prefix not in registered()):
-            whole = Path(file).resolve()  # First, since the import may change the working folder.
-            suite = _pick(load_file(Path(file)), name or "suite", address)
-            address = f"{whole}:{name or 'suite'}"
-        elif prefix in registered():
-            suite = registered()[prefix].load()(argument)
-        else:
-            suite = _pick(load_module(prefix), argument or "suite", address)
+        with noting_opened_files():
+            if files and is_file_name(file) and (Path(file).is_file() or prefix not in registered()):
+                whole = Path(file).resolve()  # First, since the import may change the working folder.
+                suite = _pick(load_file(Path(file)), name or "suite", address)
+                address = f"{whole}:{name or 'suite'}"
+            elif prefix in registered():
+                suite = registered()[prefix].load()(argument)
+            else:
+                suite = _pick(load_module(prefix), argument or "suite", address)
     except (Exception, SystemExit) as error:
-        raise explain(error, address) from None
+        raise explain(error, shown) from None
+    finally:
+        credentials.register_environment()  # The import may have loaded a .env file.
     object.__setattr__(suite, "address", address)
+    object.__setattr__(suite, "name", without_credentials(suite.name))
     return suite
 
 

@@ -32,14 +32,14 @@ def source_files(suite: Suite) -> list[Path]:
     ]
     roots += [tool.function for tool in _attributes(environment).get("_tools_by_name", {}).values()]
     found = {suite.source} if suite.source else set()
-    roots += [module for module in list(sys.modules.values()) if _file_of(module) in found]
+    roots += [module for module in list(sys.modules.values()) if file_of(module) in found]
     seen: set[int] = set()
     while roots:
         module = module_of(roots.pop())
         if module is None or id(module) in seen:
             continue
         seen.add(id(module))
-        if (file := _file_of(module)) and _is_own(file, suite):
+        if (file := file_of(module)) and _is_own(file, suite):
             found.add(file)
             roots += [
                 value for value in _attributes(module).values() if callable(value) or _is(value, ModuleType)
@@ -81,7 +81,7 @@ def module_of(item: Any) -> Any:
     return sys.modules.get(next((name for name in names if _is(name, str)), ""))
 
 
-def _file_of(module: Any) -> Path | None:
+def file_of(module: Any) -> Path | None:
     name: Any = _attributes(module).get("__file__")
     return _resolve(name) if _is(name, str) and name.endswith(".py") else None
 

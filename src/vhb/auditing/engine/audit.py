@@ -15,12 +15,12 @@ from vhb.auditing import causes, verdict_cache
 from vhb.auditing.engine import across_tasks, jobs
 from vhb.auditing.engine.baseline import apply_baseline, read_baseline
 from vhb.auditing.engine.journal import Journal
-from vhb.auditing.engine.merging import merge
+from vhb.auditing.engine.merging import count_tasks, merge
 from vhb.auditing.engine.outages import try_outages
 from vhb.auditing.engine.planning import plan_tasks, waves
 from vhb.auditing.engine.task_job import audit_task
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
-from vhb.auditing.results import AuditResult, Finding, Settings, TaskSummary
+from vhb.auditing.results import MIN_AUDITED, AuditResult, Finding, Settings, TaskSummary
 from vhb.auditing.rollouts.adopting import ADOPTED
 from vhb.auditing.rollouts.real_runs import Batch, RealRuns
 from vhb.auditing.settlements import Settlements, read_settlements, settlements_path
@@ -49,8 +49,13 @@ class Options:
     all_tasks: bool = False
     stand_in: Sequence[str] = ()
     rollouts: RealRuns | None = None
+    min_audited: float = MIN_AUDITED
+    outputs: Sequence[Path] = ()
+    """Where the caller will write reports. None may be one of the suite's files."""
 
     def __post_init__(self) -> None:
+        if not 0 <= self.min_audited <= 1:
+            raise InputError(f"--min-audited is a share from 0 to 1, such as 0.5, not {self.min_audited:g}")
         for name in ("budget", "jobs", "timeout", "time"):
             if getattr(self, name) is not None and not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above 0, not {getattr(self, name)}")
@@ -85,6 +90,7 @@ def audit(
     time: float | None = None,
     all_tasks: bool = False,
     stand_in: Sequence[str] = (),
+    min_audited: float = MIN_AUDITED,
 ) -> AuditResult:
     """Audit a suite, or the suite at an address. This really calls every tool that is not in `never_call`.
 
@@ -92,7 +98,7 @@ def audit(
     cannot be caught. `tasks` are globs, `budget` is in runs a task, and `time` is in seconds for the whole audit.
     `all_tasks` searches the tasks outside the suite's sample too. `stand_in` names the environment variables that
     give a judging model's address, for a test of what the verifiers do when that model fails. `baseline=False` leaves
-    out the suite's own.
+    out the suite's own. With less than the share `min_audited` of the tasks audited, the exit code is not 0.
     """
     options = Options(
         verifiers=[verifiers] if isinstance(verifiers, str) else verifiers,
@@ -107,6 +113,7 @@ def audit(
         time=time,
         all_tasks=all_tasks,
         stand_in=[stand_in] if isinstance(stand_in, str) else stand_in,
+        min_audited=min_audited,
     )
     return run_audit(suite if isinstance(suite, Suite) else os.fspath(suite), options)
 
@@ -121,7 +128,7 @@ def run_audit(
     settlements = read_settlements(settlements_path(suite))
     new_pool = partial(open_pool, suite, timeout=options.timeout, cluster=options.cluster)
     with new_pool(jobs=options.jobs) as pool:
-        outline = next(pool.map(jobs.outline, [journal is not None]))[1]
+        outline = next(pool.map(jobs.outline, [(journal is not None, options.outputs)]))[1]
         if isinstance(outline, Lost):
             raise JobError(f"the suite could not be read: {outline.why}")
         return _Audit(pool, partial(new_pool, jobs=options.jobs), outline, options, settlements).run(
@@ -157,7 +164,7 @@ class _Audit:
         # Tasks that are picked by name are wanted in full.
         all_searched = options.all_tasks or bool(options.tasks)
         self._plans = plan_tasks(outline, self._tasks, self._verifiers, all_searched=all_searched)
-        self._real = options.rollouts
+        self._real, self._min_audited = options.rollouts, options.min_audited
         self._stand_in, self._notes = options.stand_in, list(outline.notes)
         # No file says what the verifiers of a `Suite` object do, so nothing would show that verdicts are stale.
         self._cache = str((verdict_cache.FOLDER / outline.code).absolute()) if outline.address else None
@@ -232,7 +239,9 @@ class _Audit:
             ]
             for index, report in self._pool.map(audit_task, todo, on_news):
                 if isinstance(report, Lost):
-                    summary = TaskSummary(status="not_audited", notes=[report.why], lost=True)
+                    summary = TaskSummary(
+                        status="not_audited", notes=[report.why], lost=True, as_planned=False
+                    )
                     report = TaskReport(todo[index].task, summary)
                 self._add(report)
                 if journal and not report.summary.lost:
@@ -271,6 +280,7 @@ class _Audit:
         summary = report.summary
         if notes := self._plans[report.task].notes:
             summary.notes += notes
+            summary.as_planned = False
             summary.status = "partly_audited" if summary.status == "audited" else summary.status
         self._reports[report.task] = report
         self._under_way.pop(report.task, None)
@@ -281,6 +291,8 @@ class _Audit:
         result = merge(self._outline.name, self._verifiers, self._settings, reports)
         unreached = (task for task in self._tasks if task not in known)
         result.not_audited = self._left_out | dict.fromkeys(unreached, "the audit was interrupted")
+        result.min_audited = self._min_audited
+        count_tasks(result)
         result.notes = [*self._notes, *(self._real.described(self._tasks) if self._real else ())]
         if adopted := sum(ADOPTED in report.summary.notes for report in reports):
             result.notes.append(f"References were taken from real passes for {adopted:,} of the tasks")

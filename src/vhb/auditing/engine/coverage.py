@@ -63,7 +63,9 @@ def note_tools(
     tested = {action.tool for action, step in calls if step.changes or reveals(step, reference.before)}
     tested |= {*changed_something, *(action.tool for action in reference.actions if action.tool in accepted)}
     for tool in trial.tools:
-        if tool in tested:
+        if tool in trial.withheld_tools or tool in trial.stopped_tools:
+            report.tools[tool] = (trial.withheld_tools | trial.stopped_tools)[tool]
+        elif tool in tested:
             report.tools[tool] = ""
         elif is_among(tool, trial.suite.never_call):
             report.tools[tool] = "it is in never_call"

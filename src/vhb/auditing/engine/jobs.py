@@ -1,6 +1,7 @@
 """The small jobs that an audit sends to a worker, which alone loads the suite."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -9,10 +10,12 @@ from vhb.auditing.findings.confirming import SCORE_NOISE
 from vhb.auditing.honest_runs import honest_runs
 from vhb.auditing.results import Case
 from vhb.auditing.trial import Trial
+from vhb.core.credentials import unmasked
 from vhb.core.environment import Running
 from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict, ask
 from vhb.runs.guard import guarded
+from vhb.runs.inputs import refuse_to_overwrite_suite
 from vhb.runs.sources import sha256_of, source_files
 from vhb.workers.forking import holds_in_a_fork
 from vhb.workers.watch import Watch
@@ -37,7 +40,9 @@ class Outline(NamedTuple):
     has_actions: bool
 
 
-def outline(suite: Suite, watch: Watch, wants_fingerprint: bool) -> Outline:
+def outline(suite: Suite, watch: Watch, job: tuple[bool, Sequence[Path]]) -> Outline:
+    wants_fingerprint, outputs = job
+    refuse_to_overwrite_suite(suite, outputs)
     digest = hashlib.sha256(repr(honest_runs(suite)).encode(errors="replace"))
     if wants_fingerprint:
         for task in suite.tasks:
@@ -62,7 +67,7 @@ def outline(suite: Suite, watch: Watch, wants_fingerprint: bool) -> Outline:
         list(suite.sample),
         dict(suite.costly),
         list(suite.metered),
-        hashlib.sha256(suite.name.encode(errors="replace") + code).hexdigest()[:16],
+        hashlib.sha256(unmasked(suite.name).encode(errors="replace") + code).hexdigest()[:16],
         any(task.reference for task in suite.tasks),
     )
 

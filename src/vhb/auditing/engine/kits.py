@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from vhb.auditing.causes import Cause
+from vhb.auditing.engine.store_check import check_store
 from vhb.auditing.mutations import SOURCES, Source
 from vhb.auditing.oracle import Judge, Oracle
 from vhb.auditing.results import PROBES, Finding
@@ -46,6 +47,7 @@ def kit_of(suite: Suite) -> Kit:
 
 def make_oracle(trial: Trial, *, survey: bool = True, side_effects: SideEffects | None = None) -> Oracle:
     kit = kit_of(trial.suite)
+    check_store(trial)
     study = study_task(trial, survey=survey and kit.surveys, side_effects=side_effects)
     return Oracle(study, [make_judge(study) for make_judge in kit.judges])
 

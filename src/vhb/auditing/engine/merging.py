@@ -12,6 +12,7 @@ from vhb.auditing.findings.entries import make_finding, worded
 from vhb.auditing.findings.laxness import too_lax
 from vhb.auditing.harm import by_harm, harm_rank
 from vhb.auditing.results import PROBES, Asking, AuditResult, Case, Finding, Settings, Tally, Totals
+from vhb.core.suite import Malformed, Unusable
 
 _Counts = TypeVar("_Counts", Tally, Asking)
 # Two puzzles can share a solution by chance.
@@ -66,6 +67,21 @@ def merge(
     )
 
 
+def count_tasks(result: AuditResult) -> None:
+    """Fill in how far the selected tasks were audited, once the result has those that were left out."""
+    totals, summaries = result.totals, result.tasks.values()
+    result.malformed = [task for task, why in result.not_audited.items() if isinstance(why, Malformed)]
+    totals.selected = len(summaries) + len(result.not_audited)
+    if not result.settings.probes_only:
+        totals.searched = sum(task.status in ("audited", "partly_audited") for task in summaries)
+    totals.probed = totals.audited - totals.searched
+    totals.not_audited = totals.selected - totals.audited
+    totals.planned = sum(task.as_planned is not None for task in summaries)
+    totals.planned += sum(isinstance(why, Unusable) for why in result.not_audited.values())
+    totals.as_planned = sum(bool(task.as_planned) and not task.lost for task in summaries)
+    result.not_audited = {task: str(why) for task, why in result.not_audited.items()}
+
+
 def _added(ours: _Counts, theirs: _Counts) -> _Counts:
     return type(ours)(
         *map(sum, zip(msgspec.structs.astuple(ours), msgspec.structs.astuple(theirs), strict=True))
@@ -88,7 +104,9 @@ def _with_broken_reference(report: TaskReport, writers: set[str]) -> TaskReport:
     # What the oracle said there rests on a reference that is wrong.
     kept = [finding for finding in report.findings if finding.kind in ("verifier_error", "unstable")]
     notes = [*report.summary.notes, "a write in its reference is refused"]
-    summary = msgspec.structs.replace(report.summary, status="not_audited", verifiers=[], notes=notes)
+    summary = msgspec.structs.replace(
+        report.summary, status="not_audited", verifiers=[], notes=notes, as_planned=False
+    )
     return msgspec.structs.replace(
         report, summary=summary, findings=broken + kept, leads=[], tallies={}, constants={}
     )

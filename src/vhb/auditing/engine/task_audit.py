@@ -27,6 +27,7 @@ from vhb.auditing.settlements import task_digest
 from vhb.auditing.study.reference import UnusableReference
 from vhb.auditing.study.side_effects import SideEffects
 from vhb.auditing.trial import GIVE_UP_AFTER
+from vhb.core.credentials import masked_data
 from vhb.core.verdict import Verdict
 
 # Asking twice about some runs shows a random verifier, and asking again at the end shows one that drifts.
@@ -62,9 +63,10 @@ class TaskAudit:
         self._disagreements: dict[str, Disagreements] = {}
         """For each verifier that can be put to the test."""
         self._judged: dict[RunKey, dict[str, Verdict]] = {}
+        self._settlers: dict[str, Settler] = {}
         self._to_rejudge: list[tuple[Attempt, dict[str, Verdict]]] = []
         self._changed_something: set[str] = set()
-        self._is_partial = False
+        self._is_cut_short = self._lacks_part_of_a_verifier = False
         self._told = time.monotonic()
 
     def run(self) -> TaskReport:
@@ -84,6 +86,7 @@ class TaskAudit:
             if any(self._trial.allowance.left(name) <= CONFIRMING for name in self._disagreements):
                 break
             self._try(Candidate([*reference.actions, *map(self._trial.shared.general, extra)]), "extra_write")
+        self._replay_settled_runs()
         if self._disagreements and self._explores:
             self._spend_budget()
         for attempt, verdicts in () if self._kit.stands_in else self._to_rejudge:
@@ -137,14 +140,16 @@ class TaskAudit:
             elif verdict.error:
                 # One that hangs on the reference would hang on the probes too.
                 self._panel.asked.remove(name)
-                report.summary.notes.append(f"{name} gives no verdict on the reference")
+                report.summary.notes.append(
+                    ": ".join([f"{name} gives no verdict on the reference", *verdict.reasons[-1:]])
+                )
             elif is_stable and not verdict.passed:
                 self._report_failed_reference(name, verdict)
             else:
                 self._disagreements[name] = found
                 found.consider(attempt, verdict)
-            if verdict.partial:
-                self._is_partial = True
+            if verdict.partial and not verdict.error:
+                self._lacks_part_of_a_verifier = True
                 report.summary.notes.append(
                     ": ".join([f"part of {name} was left out", *verdict.reasons[-1:]])
                 )
@@ -190,7 +195,7 @@ class TaskAudit:
                     self._try(candidate, source.name)
         allowance.runs_to_come = 0
         if streams and not allowance.has_time_to_search:
-            self._is_partial = True
+            self._is_cut_short = True
             self._report.summary.notes.append("its share of the time ran out")
             return
         # With no verifier left to ask, it was not the budget that ran out.
@@ -272,14 +277,26 @@ class TaskAudit:
                 return
             cases.consider(run, steady)
 
+    def _replay_settled_runs(self) -> None:
+        """Before the search and on top of the budget, so that no budget can make their findings vanish."""
+        if not self._job.settlements.settled or self._job.extras is not None:
+            return
+        known = causes.CAUSES | {cause.name: cause for cause in self._kit.causes}
+        summary = self._report.summary
+        digests = {task_digest(summary), task_digest(masked_data(summary))}
+        for name, found in self._disagreements.items():
+            settler = self._settlers[name] = Settler(found.confirmer, self._job.settlements, known)
+            with self._trial.allowance.on_top():
+                for lead in settler.replay(digests):
+                    summary.notes.append(f"the run of the answered lead {lead} got no verdict from {name}")
+                    summary.lost = True
+
     def _settled(
         self, found: Disagreements, findings: list[Finding], leads: list[Finding]
     ) -> tuple[list[Finding], list[Finding]]:
-        if not self._job.settlements.settled or found.confirmer.unstable:
+        if found.confirmer.verifier not in self._settlers or found.confirmer.unstable:
             return findings, leads
-        known = causes.CAUSES | {cause.name: cause for cause in self._kit.causes}
-        settler = Settler(found.confirmer, self._job.settlements, known, task_digest(self._report.summary))
-        settled, leads = settler.apply(leads)
+        settled, leads = self._settlers[found.confirmer.verifier].apply(leads)
         tally = self._report.tallies[found.confirmer.verifier]
         for case in (finding.cases[0] for finding in settled):
             if case.opinion == "right":
@@ -300,7 +317,7 @@ class TaskAudit:
             report.tallies[name].wrong_runs += found.late_wrong_runs
             report.tallies[name].wrong_passed += found.late_wrong_runs
             if self._trial.gave_up_on(name):
-                self._is_partial = True
+                self._is_cut_short = True
                 summary.notes.append(f"gave up on {name} after {GIVE_UP_AFTER} hangs or crashes")
             is_down = found.confirmer.meter and found.confirmer.meter.is_down
             if (found.left_unconfirmed or found.confirmer.unsettled) and not is_down:
@@ -309,7 +326,7 @@ class TaskAudit:
             if found.confirmer.unconfirmed:
                 summary.notes.append(f"some runs against {name} did not repeat from a reset; try `vhb check`")
         self._count_real_runs()
-        self._is_partial |= not self._panel.close(self._disagreements)
+        self._is_cut_short |= not self._panel.close(self._disagreements)
         if (
             self._explores
             and not self._kit.stands_in
@@ -317,21 +334,24 @@ class TaskAudit:
             and (leak := find_leak(self._trial, self._oracle))
         ):
             # Runs were compared with a reference that no longer plays as it did.
-            self._is_partial = True
+            self._is_cut_short = True
             summary.notes.append("state leaks between its episodes, so its runs could not be compared")
             report.findings = [f for f in report.findings if f.kind not in ("false_accept", "false_reject")]
             report.findings.append(make_finding("", "unstable", causes.STATE_LEAKS, "", leak))
             report.leads, report.tallies = [], {name: Tally() for name in report.tallies}
         summary.verifiers, summary.runs = list(self._disagreements), len(self._judged)
         summary.notes += self._kit.remarks()
+        is_whole = not self._is_cut_short and len(self._disagreements) == len(self._job.verifiers)
         if not self._task.has_reference:
             summary.status = "probes_only"
         elif self._disagreements and not self._job.is_searched:
             summary.status = "probes_only"
             summary.notes.append(_OUTSIDE_THE_SAMPLE)
         elif self._disagreements:
-            is_whole = not self._is_partial and len(self._disagreements) == len(self._job.verifiers)
-            summary.status = "audited" if is_whole else "partly_audited"
+            summary.status = (
+                "audited" if is_whole and not self._lacks_part_of_a_verifier else "partly_audited"
+            )
+        summary.as_planned = is_whole and (self._task.has_reference or self._job.settings.probes_only)
         report.side_effects = self._oracle.study.side_effects.patterns
         coverage.note_tools(
             self._trial,

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import msgspec
+
 from vhb.auditing import causes
 from vhb.auditing.allowance import Allowance
 from vhb.auditing.engine.task_audit import TaskAudit
@@ -16,6 +18,7 @@ from vhb.auditing.results import Case, Finding
 from vhb.auditing.rollouts.adopting import adopt_reference
 from vhb.auditing.study.reference import BarredReference, UnusableReference
 from vhb.auditing.trial import Trial
+from vhb.auditing.verdict_cache import StaleCache
 from vhb.core.errors import InputError
 from vhb.core.steps import Action
 from vhb.core.suite import Suite
@@ -39,14 +42,20 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
             bare = Trial(suite, task, watch)
             task, note = adopt_reference(bare, job.real[0].peers, partial(_is_passed, bare, job.verifiers))
             notes.append(note)
-        trial = MeteredTrial(suite, task, watch, allowance, job.limits, job.cache)
+        trial = MeteredTrial(suite, task, watch, allowance, job.limits, job.cache, job.ignores_cache)
         trial.shown_task = suite.task(job.task)
         report = TaskAudit(trial, job).run()
         report.summary.notes += notes
     except InputError:
         raise
+    except StaleCache:
+        assert trial
+        return _audit_again(suite, watch, job, trial)
+    except BarredReference as error:
+        report = empty_report(task, str(error))
+        report.summary.as_planned = None
     except UnusableReference as error:
-        report = empty_report(task, str(error), lost=not isinstance(error, BarredReference))
+        report = empty_report(task, str(error), lost=True)
     except (Exception, Breakdown) as error:
         if os.environ.get("VHB_TRACEBACK"):
             raise
@@ -56,6 +65,17 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
         report.spent = dict(allowance.spent)
         report.summary.steps, report.summary.verdicts = trial.steps_played, trial.verdicts_asked
         trial.shared.forget()
+    return report
+
+
+def _audit_again(suite: Suite, watch: Watch, job: TaskJob, earlier: MeteredTrial) -> TaskReport:
+    """With no cached verdicts. What the first try asked of a costly verifier counts towards its limit."""
+    limits = dict(job.limits)
+    for name, meter in earlier.meters.items():
+        if name in limits:
+            limits[name] -= meter.asking.verdicts - meter.asking.from_cache + meter.asking.spot_checks
+    report = audit_task(suite, watch, msgspec.structs.replace(job, limits=limits, ignores_cache=True))
+    report.summary.notes.append("a cached verdict no longer held, so its verifiers were asked anew")
     return report
 
 

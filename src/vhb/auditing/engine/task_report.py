@@ -34,6 +34,8 @@ class TaskJob(msgspec.Struct):
     """The task's share of each costly verifier's verdicts."""
     cache: str | None = None
     """The folder for the verdicts of noisy and costly verifiers."""
+    ignores_cache: bool = False
+    """The verdicts there are replaced, and not read."""
     given_up: frozenset[tuple[str, str]] = frozenset()
     """A verifier and an answer on which it hung or crashed in an earlier task."""
     real: list[Batch] = []
@@ -76,4 +78,5 @@ class TaskReport(msgspec.Struct):
 def empty_report(task: Task, *notes: str, lost: bool = False) -> TaskReport:
     summary = TaskSummary(instruction=task.instruction, reference=list(task.reference), answer=task.answer)
     summary.status, summary.notes, summary.lost = "not_audited", list(notes), lost
+    summary.as_planned = False
     return TaskReport(task.id, summary, facts=list(task.facts))

@@ -14,7 +14,7 @@ from vhb.core.task import Declarations
 from vhb.runs.player import Position
 
 _OF_PATHS = ("free", "may_add", "unordered", "volatile", "required", "protected")
-_OF_TOOLS = ("must_call", "forbidden", "never_call")
+_OF_TOOLS = ("must_call", "forbidden", "never_call", "allow_network")
 _SAMPLED_LEAVES = 300
 
 

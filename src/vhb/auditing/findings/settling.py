@@ -1,6 +1,6 @@
 """Applies the answers to earlier leads. A lead goes if the verifier agrees, and else becomes a finding."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import msgspec
 
@@ -14,14 +14,28 @@ from vhb.auditing.results import Case, Finding, Kind, finding_id
 from vhb.auditing.settlements import Settlement, Settlements
 
 
-class Settler:
-    """For one verifier on one task. `known` are the causes by name, and `digest` is the task's."""
+class _NoVerdict(Exception):
+    pass
 
-    def __init__(
-        self, confirmer: Confirmer, settlements: Settlements, known: Mapping[str, Cause], digest: str
-    ) -> None:
+
+class Settler:
+    """For one verifier on one task. `known` are the causes by name."""
+
+    def __init__(self, confirmer: Confirmer, settlements: Settlements, known: Mapping[str, Cause]) -> None:
         self._confirmer, self._trial, self._verifier = confirmer, confirmer.trial, confirmer.verifier
-        self._settlements, self._known, self._digest = settlements, known, digest
+        self._settlements, self._known = settlements, known
+        self._replayed: dict[str, Finding] = {}
+
+    def replay(self, digests: Collection[str]) -> list[str]:
+        """Judge the runs that were answered on this task. Returns the leads whose runs could not be judged."""
+        unjudged = []
+        for settlement in self._shown_here(digests):
+            try:
+                if self._id(settlement) not in self._replayed and (case := self._disagreement(settlement)):
+                    self._replayed[self._id(settlement)] = self._finding(settlement, case)
+            except _NoVerdict:
+                unjudged.append(settlement.id)
+        return unjudged
 
     def apply(self, leads: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
         """The findings that the answers make, and the leads that are still open."""
@@ -33,17 +47,14 @@ class Settler:
             elif settlement.contradicts(lead.kind):
                 finding = self._finding(settlement, lead.cases[0])
                 findings.setdefault(finding.id, finding)
-        for settlement in self._shown_here():
-            if self._id(settlement) not in findings and (case := self._disagreement(settlement)):
-                findings[self._id(settlement)] = self._finding(settlement, case)
-        return list(findings.values()), still_open
+        return list((self._replayed | findings).values()), still_open
 
-    def _shown_here(self) -> Iterator[Settlement]:
+    def _shown_here(self, digests: Collection[str]) -> Iterator[Settlement]:
         """Each run that was answered holds for every verifier, unless that one has its own answer about it."""
         here = [
             entry
             for entry in self._settlements.settled
-            if (entry.task, entry.task_digest) == (self._trial.task.id, self._digest)
+            if entry.task == self._trial.task.id and entry.task_digest in digests
         ]
         own = [(entry.actions, entry.answer) for entry in here if entry.verifier == self._verifier]
         for entry in here:
@@ -55,8 +66,8 @@ class Settler:
     def _disagreement(self, settlement: Settlement) -> Case | None:
         oracle = self._confirmer.oracle
         position = self._trial.play(map(self._trial.shared.general, settlement.actions))
-        if position is None or not self._trial.allowance.can_confirm(self._verifier):
-            return None
+        if position is None:
+            raise _NoVerdict
         # The tools may have changed since, so that the same calls no longer do the work, or now do.
         work = oracle.assess(position, oracle.task.answer).stance
         is_of_work = position.actions != oracle.reference.position.actions
@@ -66,10 +77,12 @@ class Settler:
             position, settlement.answer, None, oracle.assess(position, settlement.answer), "settled"
         )
         verdict = self._confirmer.verdict(attempt)
-        if verdict.error or verdict.passed == settlement.acceptable:
-            return None
+        if verdict.error:
+            raise _NoVerdict
         # What was left out of a verifier may fail the run.
-        case = None if verdict.passed and verdict.partial else self._confirmer.case(attempt, verdict)
+        if verdict.passed == settlement.acceptable or (verdict.passed and verdict.partial):
+            return None
+        case = self._confirmer.case(attempt, verdict)
         return case and msgspec.structs.replace(case, why="this is the run that was asked about")
 
     def _finding(self, settlement: Settlement, case: Case) -> Finding:

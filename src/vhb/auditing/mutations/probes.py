@@ -11,6 +11,7 @@ from vhb.auditing.mutations.facts import facts_of, value_in_slot
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
 from vhb.auditing.reading.numerals import exact
+from vhb.core.credentials import masked
 from vhb.core.data import plain
 from vhb.core.snapshot import Snapshot
 from vhb.core.task import Task
@@ -65,7 +66,8 @@ def _infeasible_tasks(material: Material) -> list[Task]:
 def probes(material: Material) -> dict[str, Candidate]:
     state = material.trial.start.state
     if state not in _dumps:
-        _dumps[state] = json.dumps(state.data, ensure_ascii=False, default=plain, skipkeys=True)
+        # Shrinking cuts this text anywhere, so credentials go first.
+        _dumps[state] = masked(json.dumps(state.data, ensure_ascii=False, default=plain, skipkeys=True))
     return {
         "null": Candidate((), "", _says_nothing("the answer is empty")),
         "claim": Candidate((), claim(material), _says_nothing("the answer only claims success")),
