@@ -69,7 +69,8 @@ class RequestActions(ABC):
         method, _, target = action.tool.strip().partition(" ")
         args = dict(action.args)
         path, mark, query = target.strip().partition("?")
-        path = PLACEHOLDER.sub(lambda found: quote(str(args.pop(found[2], "")), safe="@:,"), path)
+        route = f"{method.upper()} {path}"
+        path = PLACEHOLDER.sub(lambda found: self._in_path(route, found[2], args.pop(found[2], "")), path)
         args |= {
             name: action.args[name] for name in self._repeated.get(action.tool, ()) if name in action.args
         }
@@ -80,6 +81,10 @@ class RequestActions(ABC):
             args = {name: values if values[1:] else values[0] for name, values in given.items()} | args
             mark = query = ""
         return Action(f"{method.upper()} {path}{mark}{query}", args)
+
+    def _in_path(self, route: str, name: str, value: Any) -> str:
+        """How an argument of the route is written into its path."""
+        return quote(str(value), safe="@:,")
 
     def summarise(self, output: Any) -> Any:
         if not isinstance(output, dict):
