@@ -139,6 +139,9 @@ class ValueJudge:
         if isinstance(got, list | dict) or isinstance(value, bool):
             return open_value("nothing shows whether that is left open", "wrong")
         if records := self._study.clues.named_by(argument):
+            # A schema may call an ID a number, and then 13.0 names record 13.
+            if type(got) is float and got.is_integer():
+                question = question._replace(got=int(got))
             return self._other_record(question, records)
         if got is ABSENT:
             return self._left_out(question)
