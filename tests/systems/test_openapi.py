@@ -5,13 +5,12 @@ import pytest
 import vhb
 from vhb.systems.encoding import encode
 from vhb.systems.openapi_files import parse
+from vhb.systems.operations import mounted
 
 
 def operations(paths, **rest):
     document = parse(json.dumps({"paths": paths, **rest}).encode("utf-8-sig"), "api.json")
-    return {
-        operation.route.name: operation for operation in document.operations(document.base_path, ["x-key"])
-    }
+    return mounted(list(document.operations(["x-key"])), document.servers, [])
 
 
 def with_body(schema, kind="application/json"):
@@ -76,7 +75,7 @@ def test_each_argument_goes_where_the_document_says():
     query, content = encode(
         operation, {"id": 7}, {"dry": False, "tags": ["x", "y"], "If-Match": 3, "name": None}
     )
-    assert query == "dry=false&tags=x%2Cy"
+    assert query == "dry=false&tags=x,y"
     assert content == {
         "headers": {"If-Match": "3"},
         "data": '{"id": 7, "name": null}',
@@ -92,9 +91,9 @@ def test_each_argument_goes_where_the_document_says():
         (
             with_body({}, "application/x-www-form-urlencoded"),
             {"on": False, "n": [1, 2]},
-            {"on": ["false"], "n": ["1", "2"]},
+            "on=false&n=1&n=2",
         ),
-        ({"parameters": [{"name": "n", "in": "formData", "type": "integer"}]}, {"n": 1}, {"n": ["1"]}),
+        ({"parameters": [{"name": "n", "in": "formData", "type": "integer"}]}, {"n": 1}, "n=1"),
         (
             {"parameters": [{"name": "b", "in": "body", "schema": {"properties": {"n": {}}}}]},
             {"n": 1},
@@ -120,7 +119,7 @@ def test_a_document_may_be_spread_over_files_but_not_over_hosts():
     document = parse(
         json.dumps(main).encode(), "api/main.json", lambda path: json.dumps(files[path]).encode()
     )
-    [operation] = document.operations("", ())
+    [operation] = document.operations()
     assert operation.properties == {"n": {"type": "integer"}, "size": SCHEMAS["Size"], "far": {}}
     assert document.unfollowed == {far["$ref"]}
 
@@ -140,4 +139,4 @@ def test_an_endless_answer_is_no_tool():
 )
 def test_a_broken_document_is_named_with_its_fault(content, said):
     with pytest.raises(vhb.InputError, match=f"api.json: .*{said}"):
-        list(parse(content, "api.json").operations("", ()))
+        list(parse(content, "api.json").operations())

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -19,16 +19,18 @@ from vhb.core.steps import LINK, Action
 from vhb.core.task import Task
 from vhb.environments.browser import NOTHING, Browser
 from vhb.environments.requests import METHODS, RequestActions
-from vhb.environments.routes import Route, RouteTable
+from vhb.environments.routes import RouteTable
 from vhb.systems.command import Word
 from vhb.systems.encoding import encode
 from vhb.systems.loopback import Loopback, NoAnswer
 from vhb.systems.masks import STORE, with_texts
-from vhb.systems.openapi import CURLY, Document, Operation, argument_name
+from vhb.systems.openapi import CURLY, Document, argument_name
 from vhb.systems.openapi_files import is_document, parse
+from vhb.systems.operations import Operation, mounted
 from vhb.systems.places import locate
 from vhb.systems.server import Server
 from vhb.systems.stores.store import Store
+from vhb.systems.styles import Style
 from vhb.systems.system import Disconnected, System
 
 PORT = "{port}"
@@ -87,7 +89,7 @@ class HttpEnvironment(System, RequestActions):
                 )
         self._openapi, self._body = openapi, body
         self._document: Document | None = None
-        self._described: list[dict[str, Operation]] = [{}]
+        self._described: list[Operation] = []
         self._operations: dict[str, Operation] = {}
         self._routes = RouteTable(None, self._declared_routes)
         self._task: Task | None = None
@@ -110,7 +112,7 @@ class HttpEnvironment(System, RequestActions):
 
     def warnings(self) -> dict[str, str]:
         found = super().warnings()
-        if not self._described[0] and not self._declared_routes:
+        if not self._described and not self._declared_routes:
             what = "no OpenAPI document lists any route, so only those of the references and their pages are tried"
             found[what] = 'say where it is with openapi="...", or list routes=[...]'
         if self._document and self._document.unfollowed:
@@ -155,10 +157,7 @@ class HttpEnvironment(System, RequestActions):
         document = self._document = self._find_document()
         given = {name.lower() for name in self._headers}
         if document:
-            self._described = [
-                {operation.route.name: operation for operation in document.operations(prefix, given)}
-                for prefix in dict.fromkeys((document.base_path, ""))
-            ]
+            self._described = list(document.operations(given))
         self._task = None
 
     def _find_document(self) -> Document | None:
@@ -191,24 +190,13 @@ class HttpEnvironment(System, RequestActions):
 
     def _learn_routes(self) -> None:
         """From the document and the task alone, so that they do not depend on what else this worker has run."""
-        self._repeated = {}
-        reference = [
-            self.specialise(a) for a in (self._task.reference if self._task else ()) if not a.is_message
-        ]
-        requests = [action.tool.partition("?")[0].partition(" ")[::2] for action in reference]
-
-        def matches(operations: dict[str, Operation]) -> int:
-            routes = [operation.route for operation in operations.values()]
-            return sum(
-                any(r.method == method and r.match(path) is not None for r in routes)
-                for method, path in requests
-            )
-
-        # The document may give the path of a public server, which a proxy takes off.
-        self._operations = max(self._described, key=matches)
-        described = [Route(o.route.method, o.route.template) for o in self._operations.values()]
+        self._repeated, self._operations = {}, {}
+        if self._document:
+            requests = [(method, path) for _, method, path in self._reference()]
+            self._operations = mounted(self._described, self._document.servers, requests)
+        described = [operation.route for operation in self._operations.values()]
         self._routes = RouteTable(None, self._declared_routes, described)
-        for action, (method, path) in zip(reference, requests, strict=True):
+        for action, method, path in self._reference():
             if not (found := self._routes.find(method, path)):
                 continue
             route, in_path = found
@@ -217,6 +205,18 @@ class HttpEnvironment(System, RequestActions):
             if names := {name for name, value in in_path.items() if action.args.get(name) == value}:
                 self._repeated[route.name] = names
         self._routes.is_complete = True
+
+    def _reference(self) -> Iterator[tuple[Action, str, str]]:
+        """Each request of the task's reference, with its method and its path."""
+        for given in self._task.reference if self._task else ():
+            if not given.is_message:
+                action = self.specialise(given)
+                method, _, path = action.tool.partition("?")[0].partition(" ")
+                yield action, method, path
+
+    def _in_path(self, route: str, name: str, value: Any) -> str:
+        operation = self._operations.get(route)
+        return (operation.route.styles[name] if operation else Style(name, "simple")).in_path(value)
 
     def _tools(self) -> Sequence[Tool]:
         if not self._operations:

@@ -2,60 +2,19 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from vhb.core.environment import Tool
 from vhb.core.errors import InputError
-from vhb.environments.routes import Route
+from vhb.systems.operations import FORM, JSON, MULTIPART, WHOLE_BODY, Operation, StyledRoute
+from vhb.systems.styles import Schema, Style
 
-Schema = dict[str, Any]
-FORM, MULTIPART, JSON = "application/x-www-form-urlencoded", "multipart/form-data", "application/json"
-WHOLE_BODY = "body"
-"""The argument that holds a body which is no object."""
 CURLY = re.compile(r"\{([^{}/]+)\}")
 _METHODS = ("get", "post", "put", "patch", "delete")
-_SEPARATORS = {
-    "form": ",",
-    "spaceDelimited": " ",
-    "pipeDelimited": "|",
-    "csv": ",",
-    "ssv": " ",
-    "pipes": "|",
-    "tsv": "\t",
-}
+_COLLECTION_FORMATS = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
+_STYLE_FIELDS = {"style", "explode", "allowReserved"}
 # An audit reads no deeper than this, and schemas that all refer to each other grow fast with depth.
 _DEEPEST = 5
-
-
-@dataclass
-class Operation:
-    route: Route
-    description: str
-    properties: Schema = field(default_factory=dict)
-    required: list[str] = field(default_factory=list)
-    places: dict[str, str] = field(default_factory=dict)
-    """For each argument outside the body: `path`, `query`, `header` or `cookie`."""
-    separators: dict[str, str] = field(default_factory=dict)
-    """For each list that is sent as one value."""
-    deep_objects: set[str] = field(default_factory=set)
-    content_type: str | None = None
-    body: Schema = field(default_factory=dict)
-
-    @property
-    def has_fields(self) -> bool:
-        """Whether the body is an object, whose fields are arguments of their own."""
-        if self.content_type in (FORM, MULTIPART):
-            return True
-        is_object = "properties" in self.body or self.body.get("type", "object") == "object"
-        return "json" in (self.content_type or JSON) and is_object
-
-    def tool(self) -> Tool:
-        schema: Schema = {"type": "object", "properties": self.properties, "required": self.required}
-        if self.content_type and self.has_fields and not self.body.get("properties"):
-            schema["additionalProperties"] = True
-        return Tool(self.route.name, schema, self.description)
 
 
 def argument_name(name: str) -> str:
@@ -72,20 +31,17 @@ class Document:
         """References that lead out of the document, or nowhere."""
 
     @property
-    def base_path(self) -> str:
-        """Of the server that the document names, only the path counts."""
-        server = (self._data.get("servers") or [{"url": self._data.get("basePath", "")}])[0]
-        defaults = {name: str(v.get("default", "")) for name, v in server.get("variables", {}).items()}
-        path = urlsplit(CURLY.sub(lambda found: defaults.get(found[1], ""), server.get("url", ""))).path
-        return f"/{path.strip('/.')}".rstrip("/")
+    def servers(self) -> tuple[str, ...]:
+        return _server_paths(self._data.get("servers") or [{"url": self._data.get("basePath", "")}])
 
-    def operations(self, prefix: str, given_headers: Collection[str]) -> Iterator[Operation]:
+    def operations(self, given_headers: Collection[str] = ()) -> Iterator[Operation]:
+        """Their routes do not have a server's path yet."""
         for path, item in self._data["paths"].items():
             for method in _METHODS if path.startswith("/") else ():
                 try:
                     shared = self._follow(item)
                     if method in shared and not self._only_streams(shared[method] or {}):
-                        yield self._operation(method, prefix + path, shared, given_headers)
+                        yield self._operation(method, path, shared, given_headers)
                 except (AttributeError, LookupError, TypeError, re.error) as error:
                     raise InputError(
                         f"{self._where}: {method.upper()} {path} does not follow OpenAPI: {error!r}"
@@ -101,37 +57,42 @@ class Document:
         listed = map(self._follow, (*item.get("parameters", ()), *given.get("parameters", ())))
         parameters = {(p["in"], p["name"]): p for p in listed if p}
         in_path = {
-            name: self._schema_of(parameters.get(("path", name), {"type": "string"}))
+            argument_name(name): self._style(parameters.get(("path", name), _text_in_path(name)))
             for name in CURLY.findall(path)
         }
-        kinds = {"integer": "int(signed=True):", "number": "float:"}
-        template = CURLY.sub(
-            lambda found: f"<{kinds.get(str(in_path[found[1]].get('type')), '')}{argument_name(found[1])}>",
-            path,
+        template = CURLY.sub(lambda found: _placeholder(argument_name(found[1]), in_path), path)
+        operation = Operation(
+            StyledRoute(method.upper(), template, styles=in_path),
+            "\n\n".join(str(given[key]) for key in ("summary", "description") if given.get(key)),
+            _server_paths(given.get("servers") or item.get("servers") or []),
         )
-        description = "\n\n".join(str(given[key]) for key in ("summary", "description") if given.get(key))
-        operation = Operation(Route(method.upper(), template), description)
-        for name, schema in in_path.items():
-            _add(operation, argument_name(name), "path", schema, is_required=True)
+        for name, style in in_path.items():
+            _add(operation, name, style.schema, is_required=True)
         for (place, name), parameter in parameters.items():
             if place in ("query", "cookie") or (place == "header" and name.lower() not in given_headers):
-                _add(operation, name, place, self._schema_of(parameter), bool(parameter.get("required")))
-                self._note_style(operation, name, parameter)
+                operation.parameters.append((place, style := self._style(parameter)))
+                _add(operation, name, style.schema, bool(parameter.get("required")))
+            elif place == "formData":
+                operation.field_styles[name] = self._style(parameter)
         self._add_body(
             operation, self._follow(given.get("requestBody", {})) or self._old_body(given, parameters)
         )
         return operation
 
-    def _note_style(self, operation: Operation, name: str, parameter: Schema) -> None:
-        style = parameter.get("style", "form")
+    def _style(self, parameter: Schema) -> Style:
+        style = parameter.get("style", "simple" if parameter["in"] in ("path", "header") else "form")
+        explode = parameter.get("explode", style == "form")
         if "swagger" in self._data:
-            style = parameter.get("collectionFormat", "csv")
-        elif style == "deepObject":
-            operation.deep_objects.add(name)
-        elif parameter.get("explode", style == "form"):
-            return
-        if style in _SEPARATORS:
-            operation.separators[name] = _SEPARATORS[style]
+            style = _COLLECTION_FORMATS.get(parameter.get("collectionFormat", ""), style)
+            explode = parameter.get("collectionFormat") == "multi"
+        return Style(
+            parameter["name"],
+            style,
+            bool(explode),
+            bool(parameter.get("allowReserved")),
+            next(iter(parameter.get("content", {})), ""),
+            self._schema_of(parameter),
+        )
 
     def _old_body(self, given: Schema, parameters: dict[tuple[str, str], Schema]) -> Schema:
         """Swagger 2 lists the body among the parameters."""
@@ -155,13 +116,21 @@ class Document:
         media = content[kind] or {}
         operation.body = schema = _as_one_object(self._inline(media.get("schema", {})))
         if not operation.has_fields:
-            _add(operation, WHOLE_BODY, None, schema, is_required=True)
+            _add(operation, WHOLE_BODY, schema, is_required=True)
             return
+        # Styles came to multipart bodies with OpenAPI 3.1.
+        has_styles = bare == FORM or not str(self._data.get("openapi")).startswith("3.0")
+        for name, encoding in media.get("encoding", {}).items():
+            if has_styles and encoding.keys() & _STYLE_FIELDS:
+                operation.field_styles[name] = self._style({**encoding, "name": name, "in": "query"})
+            elif types := encoding.get("contentType"):
+                own = schema.get("properties", {}).get(name, {})
+                operation.field_styles[name] = Style(name, content_type=types, schema=own)
         example = media.get("example", next(iter(schema.get("examples", ())), None))
         for name, part in schema.get("properties", {}).items():
             if isinstance(example, dict) and name in example:
                 part = {"examples": [example[name]], **part}
-            _add(operation, name, None, part, name in schema.get("required", ()))
+            _add(operation, name, part, name in schema.get("required", ()))
 
     def _schema_of(self, parameter: Schema) -> Schema:
         media = next(iter(parameter.get("content", {}).values()), parameter)
@@ -224,6 +193,28 @@ class Document:
         return result
 
 
+def _server_paths(servers: list[Schema]) -> tuple[str, ...]:
+    """Of a server's URL only the path counts, since every request goes to the server that vhb has started."""
+    paths = []
+    for server in servers:
+        url = server.get("url", "")
+        for name, variable in server.get("variables", {}).items():
+            url = url.replace(f"{{{name}}}", str(variable.get("default", "")))
+        paths.append(f"/{urlsplit(CURLY.sub('', url)).path.strip('/.')}".rstrip("/"))
+    return tuple(paths)
+
+
+def _text_in_path(name: str) -> Schema:
+    """Stands for a parameter that the path has and the document does not describe."""
+    return {"name": name, "in": "path", "type": "string"}
+
+
+def _placeholder(name: str, styles: dict[str, Style]) -> str:
+    """A route with a plain integer matches no word, which leaves `/orders/new` to another route."""
+    is_integer = styles[name].style == "simple" and styles[name].schema.get("type") == "integer"
+    return f"<int(signed=True):{name}>" if is_integer else f"<{name}>"
+
+
 def _merged(base: Schema, own: Schema) -> Schema:
     merged = base | own
     if "properties" in base and "properties" in own:
@@ -255,10 +246,8 @@ def _choices(schema: Schema) -> list[Any]:
     return list(schema.get("enum", [schema["const"]] if "const" in schema else []))
 
 
-def _add(operation: Operation, name: str, place: str | None, schema: Schema, is_required: bool) -> None:
+def _add(operation: Operation, name: str, schema: Schema, is_required: bool) -> None:
     """A name that stands in two places is one argument, which is sent in both."""
     operation.properties.setdefault(name, schema)
-    if place:
-        operation.places.setdefault(name, place)
     if is_required and name not in operation.required:
         operation.required.append(name)
