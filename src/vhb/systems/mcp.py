@@ -119,10 +119,10 @@ def _tool(listed: dict[str, Any]) -> Tool:
 def _output(result: dict[str, Any]) -> Any:
     """Data where the server gives data, so that links and declarations can name its parts. Else the text."""
     blocks, data = result.get("content", []), result.get("structuredContent")
-    if any(block["type"] != "text" for block in blocks):
+    if data is None and any(block["type"] != "text" for block in blocks):
         return blocks
-    text = "\n".join(block["text"] for block in blocks)
-    if result.get("isError"):
+    text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
+    if result.get("isError") and text:
         return text
     if isinstance(data, dict) and len(data) == 1:
         # The protocol has wanted an object, so SDKs wrap any other value in one.

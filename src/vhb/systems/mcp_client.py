@@ -39,12 +39,18 @@ class McpClient:
         self._exits.close()
 
     def list_tools(self) -> list[dict[str, Any]]:
-        page = self._ask(self._client.list_tools)
-        tools = page["tools"]
-        while cursor := page.get("nextCursor"):
-            page = self._ask(self._client.list_tools, cursor=cursor)
-            tools += page["tools"]
-        return list(tools)
+        """Any text is a cursor, even an empty one. Only a page without one is the last."""
+        tools: dict[str, dict[str, Any]] = {}
+        used: set[str | None] = set()
+        cursor = None
+        while True:
+            page, known = self._ask(self._client.list_tools, cursor=cursor), len(tools)
+            tools |= {tool["name"]: tool for tool in page["tools"]}
+            used.add(cursor)
+            cursor = page.get("nextCursor")
+            # Some servers end with an empty cursor, and answer that with their first page again.
+            if cursor is None or (cursor in used and len(tools) == known):
+                return list(tools.values())
 
     def call_tool(self, name: str, args: dict[str, Any]) -> dict[str, Any]:
         return self._ask(self._client.call_tool, name, args)

@@ -74,6 +74,45 @@ def test_outputs_refusals_and_paths(tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["seed"]
 
 
+def scripted(seed, pages):
+    return vhb.McpEnvironment(
+        [sys.executable, "scripted_server.py"], vhb.Folder(seed), env={"PAGES": json.dumps(pages)}
+    )
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        {"start": ["a", ""], "": ["", "2"], "2": ["bc", None]},
+        {"start": ["abc", ""], "": ["abc", ""]},
+    ],
+    ids=["an empty cursor and an empty page", "a cursor that leads in a circle"],
+)
+def test_every_page_of_tools_is_read_once(tmp_path, pages):
+    with playing(scripted(tmp_path, pages)) as player:
+        assert [tool.name for tool in player.tools()] == ["a", "b", "c"]
+
+
+def test_structured_content_is_the_output_whatever_stands_beside_it(tmp_path):
+    text, data = {"type": "text", "text": "Booked."}, {"id": 7, "seat": None}
+    others = [
+        {"type": "resource_link", "uri": "seat://7", "name": "seat"},
+        {"type": "image", "data": "AA==", "mimeType": "image/png"},
+        {"type": "resource", "resource": {"uri": "seat://7", "text": "7"}},
+    ]
+    cases = [({"content": [text, block], "structuredContent": data}, data) for block in others]
+    cases += [
+        ({"content": [], "structuredContent": {}}, {}),
+        ({"content": others, "structuredContent": {"result": [1]}}, [1]),
+        ({"content": [text, *others]}, [text, *others]),
+        ({"content": [text], "structuredContent": data, "isError": True}, "Booked."),
+        ({"content": [], "structuredContent": data, "isError": True}, data),
+    ]
+    with playing(scripted(tmp_path, {"start": ["a", None]})) as player:
+        steps = player.play([vhb.Action("a", result) for result, _ in cases]).steps
+    assert [(step.output, step.ok) for step in steps] == [(output, "isError" not in r) for r, output in cases]
+
+
 def test_a_server_over_one_file_of_records_is_audited_by_its_records(tmp_path):
     people = [
         {"type": "entity", "name": name, "entityType": "person", "observations": []}
