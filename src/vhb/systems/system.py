@@ -271,8 +271,8 @@ class System(Running):
         self._stop()
         self._copy.seed()
         self._start_server()
-        self._copy.attach()
         try:
+            self._copy.attach()
             began: Saved = self._copy.save()
             self._copy.restore(saved)
         except Stuck as stuck:

@@ -18,6 +18,7 @@ from vhb.core.scratch import remove_tree
 from vhb.core.snapshot import Snapshot
 from vhb.systems.masks import STORE, Masks
 from vhb.systems.places import locate, suite_folder
+from vhb.systems.stores.links import make_copy, plan_copy
 from vhb.systems.stores.store import Copy, Store
 
 # A longer text is known by its hash, as a binary file is.
@@ -43,7 +44,7 @@ class Folder(Store):
         return Folder(self.path, records=[*self.records, *named])
 
     def seed_paths(self) -> list[Path]:
-        return [self.path]
+        return [self.path / place for place in plan_copy(self.path).sources]
 
     def holds(self, text: str) -> bool:
         return any(text in path.name for path in self.path.rglob("*"))
@@ -54,8 +55,6 @@ class Folder(Store):
             raise InputError(
                 f"{self.path}: the seed of a Folder must be a folder; `mkdir` makes an empty one"
             )
-        if scratch.is_relative_to(self.path):
-            raise InputError(f"{self.path}: the seed holds the temporary folder; point TMPDIR elsewhere")
         yield _FolderCopy(self.path, self.records, scratch, masks)
 
 
@@ -89,22 +88,14 @@ class _FolderCopy(Copy[_Saved]):
         self._first_modes: dict[tuple[str, int], int] | None = None
 
     def seed(self) -> None:
-        if self._root.exists():
+        if self._root.is_symlink() or self._root.is_file():
+            self._root.unlink()
+        elif self._root.exists():
             remove_tree(self._root)
         try:
-            shutil.copytree(self._seed, self._root, symlinks=True, ignore=_special_files)
+            make_copy(plan_copy(self._seed), self._root)
         except OSError as error:
             raise InputError(f"{self._seed}: the seed cannot be copied: {error}") from None
-        for name, status in self._scan():
-            path = self._root / name
-            if not stat.S_ISLNK(status.st_mode):
-                path.chmod(status.st_mode | stat.S_IWUSR)  # A seed may be kept read-only.
-            elif (target := Path(os.path.realpath(self._seed / name))).is_relative_to(self._seed):
-                # A link that names the seed would lead the server's writes there.
-                inside = self._root / target.relative_to(self._seed)
-                if Path(os.path.realpath(path)) != inside:
-                    path.unlink()
-                    path.symlink_to(os.path.relpath(inside, path.parent))
 
     def save(self) -> _Saved:
         entries = self._entries()
@@ -120,7 +111,7 @@ class _FolderCopy(Copy[_Saved]):
         # What is done inside a folder needs leave to write there, and changes the folder's time.
         touched = sorted({*differing, *(name.rpartition("/")[0] for name in differing)})
         for name in touched:
-            if name in now and not stat.S_ISLNK(now[name].mode):
+            if name in now and self._is_own(name, now[name]):
                 (self._root / name).chmod(now[name].mode | stat.S_IWUSR)
         for name in reversed(differing):
             if name in now and not self._stays(name, now[name], wanted.get(name)):
@@ -135,10 +126,15 @@ class _FolderCopy(Copy[_Saved]):
         self._last = saved
 
     def _stays(self, name: str, now: _Entry, wanted: _Entry | None) -> bool:
-        """A file is rewritten in place, for a server that keeps it open, unless it has a second name."""
-        if wanted is None or stat.S_IFMT(now.mode) != stat.S_IFMT(wanted.mode) or stat.S_ISLNK(now.mode):
-            return False
-        return stat.S_ISDIR(now.mode) or (self._root / name).stat().st_nlink == 1
+        """A file is rewritten in place, for a server that keeps it open."""
+        is_same_kind = wanted is not None and stat.S_IFMT(now.mode) == stat.S_IFMT(wanted.mode)
+        return is_same_kind and self._is_own(name, now)
+
+    def _is_own(self, name: str, entry: _Entry) -> bool:
+        """A change to a link, or to a file with a second name, may be a change to something outside the copy."""
+        if stat.S_ISREG(entry.mode):
+            return (self._root / name).stat().st_nlink == 1
+        return stat.S_ISDIR(entry.mode)
 
     def _write(self, path: Path, entry: _Entry) -> None:
         if stat.S_ISDIR(entry.mode):
@@ -152,8 +148,10 @@ class _FolderCopy(Copy[_Saved]):
 
     def _scan(self) -> Iterator[tuple[str, os.stat_result]]:
         """Files, folders and links. Sockets and pipes hold no state."""
-        waiting = [""] if self._root.is_dir() else []
-        yield from ((name, self._root.stat()) for name in waiting)
+        # A server may have removed the copy itself, or put a link in its place.
+        found = [("", self._root.lstat())] if os.path.lexists(self._root) else []
+        waiting = [name for name, status in found if stat.S_ISDIR(status.st_mode)]
+        yield from found
         while waiting:
             folder = waiting.pop()
             with _readable(self._root / folder), os.scandir(self._root / folder) as items:
@@ -248,8 +246,3 @@ def _as_data(name: str, text: str) -> Any:
         with suppress(ValueError):  # Some servers keep a record a line in a .json file.
             return json.loads(text)
     return [json.loads(line) for line in text.split("\n") if line.strip()]
-
-
-def _special_files(folder: str, names: list[str]) -> list[str]:
-    paths = (Path(folder, name) for name in names)
-    return [path.name for path in paths if not (path.is_symlink() or path.is_file() or path.is_dir())]

@@ -55,7 +55,10 @@ class _SqliteCopy(Copy[Reading]):
             Path(self.address + suffix).unlink(missing_ok=True)
         if (file := self._seed.file) and file.is_file() and _is_database(file):
             # Copied and not opened, since even a reader may write beside a database.
-            for suffix in ("", "-wal"):
+            file = (
+                file.resolve()
+            )  # SQLite keeps its logs beside the file itself, and not beside a link to it.
+            for suffix in ("", "-wal", "-journal"):
                 if Path(f"{file}{suffix}").exists():
                     shutil.copyfile(f"{file}{suffix}", self.address + suffix)
             return
@@ -70,6 +73,8 @@ class _SqliteCopy(Copy[Reading]):
 
     def attach(self) -> None:
         self.close()
+        if self._path.is_symlink() or not self._path.exists():
+            raise Stuck("the server has removed the database's file, or put a link in its place")
         self._database = Database(self._path)
         # A second handle on the file. Closing one drops this process's locks, so it stays open.
         self._file = self._path.open("r+b", buffering=0)
@@ -126,10 +131,19 @@ class _SqliteCopy(Copy[Reading]):
         finally:
             database.connection.rollback()
 
+    def _is_in_place(self) -> bool:
+        """Whether the open file has the copy's name and no other. If not, a restore would write somewhere else."""
+        opened = os.fstat(self._file.fileno())
+        return (
+            os.path.lexists(self._path)
+            and os.path.samestat(opened, self._path.lstat())
+            and opened.st_nlink == 1
+        )
+
     @contextmanager
     def _unless_stuck(self) -> Iterator[Database]:
-        if not self._database or not os.fstat(self._file.fileno()).st_nlink:
-            raise Stuck("the server has removed or replaced the database's file")
+        if not self._database or not self._is_in_place():
+            raise Stuck("the server has removed, replaced or linked the database's file")
         try:
             yield self._database
         except (sqlite3.DatabaseError, InputError) as error:
