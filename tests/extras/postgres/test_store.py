@@ -107,6 +107,24 @@ def test_any_checkpoint_comes_back_exactly(request, role, rows):
             db.execute("DELETE FROM people WHERE id = 1")
 
 
+def test_the_state_has_every_digit_of_a_number_and_the_generated_columns(url):
+    seed = """CREATE TABLE t (
+        n numeric PRIMARY KEY, twice numeric GENERATED ALWAYS AS (n * 2) STORED, doc jsonb DEFAULT '[1.10]'
+    ); INSERT INTO t VALUES (19.90), (0.1000000000000000000010), (90071992547409931.00)"""
+    with copy_of(vhb.Postgres(url, seed)) as copy, psycopg.connect(copy.address, autocommit=True) as db:
+        start = copy.save()
+        assert [list(row.values()) for row in start.snapshot.data["t"].values()] == [
+            ["0.100000000000000000001", "0.200000000000000000002", [1.1]],
+            [19.9, 39.8, [1.1]],
+            [90071992547409931, 180143985094819862, [1.1]],
+        ]
+        db.execute("UPDATE t SET doc = '[1.1000000000000000001]' WHERE n = 19.9; INSERT INTO t VALUES (0.1)")
+        after = copy.save().snapshot.data["t"]
+        assert after["19.9"]["doc"] == ["1.1000000000000000001"] and after["0.1"]["twice"] == 0.2
+        copy.restore(start)
+        assert db.execute("SELECT count(*) FROM t WHERE doc = '[1.1]'").fetchone() == (3,)
+
+
 def test_a_row_without_a_key_keeps_its_number_through_an_update(url):
     with (
         copy_of(vhb.Postgres(url, "CREATE TABLE t AS VALUES (1), (2)")) as copy,

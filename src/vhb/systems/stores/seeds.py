@@ -19,6 +19,7 @@ class Seed:
         is_script = isinstance(given, str) and (given.startswith("--") or not _FILE_NAME.fullmatch(given))
         self._script = str(given)
         self.file: Path | None = None if is_script else locate(given, suite_folder())
+        self.folder = self.file.parent if self.file else suite_folder()
         self.name = str(self.file or "the seed")
 
     def holds(self, text: str) -> bool:

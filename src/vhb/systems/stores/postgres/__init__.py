@@ -1,7 +1,8 @@
 """A PostgreSQL database as a store."""
 
+from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,12 @@ class Postgres(Store):
         self._url, self._seed = server_url, Seed(seed_sql)
 
     def seed_paths(self) -> list[Path]:
-        return [self._seed.file] if self._seed.file else []
+        from vhb.systems.stores.postgres.statements import Script
+
+        script = Script(self._seed)
+        with suppress(InputError):  # The first copy reports it.
+            deque(script, maxlen=0)
+        return [self._seed.file, *script.files] if self._seed.file else script.files
 
     def holds(self, text: str) -> bool:
         return self._seed.holds(text)

@@ -34,27 +34,34 @@ class Layout(NamedTuple):
     name: str
     in_sql: str
     columns: list[str]
-    """Without the generated ones, which follow from the rest."""
+    """Without the virtual ones, which have no value in a trigger."""
     columns_in_sql: list[str]
+    """Those that an INSERT may give, so without any generated one."""
     key: list[str]
     key_in_sql: list[str]
+    hides_rows: bool
+    """Whether row-level security applies to vhb's role, although that owns the table."""
 
 
 def read_layouts(connection: Connection) -> list[Layout]:
     """A partition is a table of its own."""
     columns = (
         "ARRAY(SELECT {} FROM pg_attribute WHERE attrelid = r.oid AND attnum > 0"
-        " AND NOT attisdropped AND attgenerated = '' ORDER BY attnum)"
+        " AND NOT attisdropped AND {} ORDER BY attnum)"
     )
     key = (
         "ARRAY(SELECT {} FROM pg_constraint, unnest(conkey) WITH ORDINALITY AS part(number, place), pg_attribute"
         " WHERE conrelid = r.oid AND contype = 'p' AND attrelid = r.oid AND attnum = number ORDER BY place)"
     )
     lists = (
-        query.format(name) for query in (columns, key) for name in ("attname::text", "quote_ident(attname)")
+        columns.format("attname::text", "attgenerated <> 'v'"),
+        columns.format("quote_ident(attname)", "attgenerated = ''"),
+        key.format("attname::text"),
+        key.format("quote_ident(attname)"),
     )
     found = connection.execute(
-        f"SELECT oid, name, in_sql, {', '.join(lists)} FROM ({_USERS_RELATIONS}) r WHERE relkind = 'r'"
+        f"SELECT oid, name, in_sql, {', '.join(lists)}, row_security_active(oid)"
+        f" FROM ({_USERS_RELATIONS}) r WHERE relkind = 'r'"
     )
     return sorted((Layout(*row) for row in found), key=lambda layout: layout.name)
 
@@ -65,7 +72,7 @@ def read_sequences(connection: Connection) -> list[str]:
 
 
 def read_switches(connection: Connection, *, as_replica: bool) -> tuple[list[str], list[str]]:
-    """Statements that turn off, and on again, whatever would react to rows being put back.
+    """Statements that turn off, and on again, whatever would react to rows being put back, or refuse them.
 
     A superuser's session can act as a replica, to which only the triggers and rules marked for that apply.
     Any other role must turn each one off, and can be rid of a foreign key only by dropping it.
@@ -90,4 +97,28 @@ def read_switches(connection: Connection, *, as_replica: bool) -> tuple[list[str
             FROM ({_USERS_RELATIONS}) r JOIN pg_constraint c ON conrelid = r.oid
             WHERE contype = 'f' AND conparentid = 0 ORDER BY c.oid
         """).fetchall()
+    # A row need not pass a check that came after it, or whose function looks at other rows.
+    reactions += connection.execute(f"""
+        SELECT format('ALTER %s DROP CONSTRAINT %I', holder, conname),
+               format('ALTER %s ADD CONSTRAINT %I %s %s', holder, conname, pg_get_constraintdef(c.oid),
+                      CASE WHEN convalidated THEN 'NOT VALID' END)
+        FROM pg_constraint c, LATERAL (
+            SELECT 'TABLE ' || in_sql FROM ({_USERS_RELATIONS}) r WHERE r.oid = conrelid
+            UNION ALL SELECT 'DOMAIN ' || contypid::regtype WHERE contypid >= {_FIRST_USER_OID} AND NOT convalidated
+        ) AS found(holder)
+        WHERE contype IN ('c', 'n') AND coninhcount = 0 AND (NOT convalidated OR EXISTS (
+            SELECT FROM pg_depend JOIN pg_proc p ON refclassid = 'pg_proc'::regclass AND refobjid = p.oid
+            WHERE classid = 'pg_constraint'::regclass AND objid = c.oid AND provolatile <> 'i'
+        )) ORDER BY c.oid
+    """).fetchall()
+    # A seed may have bound even the owner of a table, by its policies or by revoking a privilege.
+    reactions += connection.execute(f"""
+        SELECT format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', in_sql),
+               format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', in_sql)
+        FROM ({_USERS_RELATIONS}) r WHERE relkind IN ('r', 'p') AND row_security_active(oid)
+        UNION ALL SELECT format('GRANT %s ON %s TO CURRENT_USER', privilege, in_sql),
+                         format('REVOKE %s ON %s FROM CURRENT_USER', privilege, in_sql)
+        FROM ({_USERS_RELATIONS}) r, unnest(ARRAY['INSERT', 'DELETE']) privilege
+        WHERE relkind = 'r' AND NOT has_table_privilege(oid, privilege)
+    """).fetchall()
     return [off for off, _ in reactions], [on for _, on in reactions]

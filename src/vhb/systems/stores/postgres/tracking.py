@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from decimal import Decimal
 from typing import NamedTuple
 
 import psycopg
@@ -70,8 +71,7 @@ class PostgresCopy(Copy[_Saved]):
     def seed(self) -> None:
         self.close()
         self._database.create()
-        with self._database.connect() as connection:  # The script may change its session's settings.
-            run_seed(connection, self._seed)
+        run_seed(self._database, self._seed)
 
     def attach(self) -> None:
         connection = self._connection = self._database.connect()
@@ -193,7 +193,8 @@ class PostgresCopy(Copy[_Saved]):
         return logs, tuple(sequences), schema
 
     def _read(self, connection: Connection, layout: Layout) -> Contents:
-        found = Contents.of(layout, connection.cursor().stream(contents.select_all(layout)), self._decode)
+        with _all_rows_shown(connection, layout):
+            found = Contents.of(layout, connection.cursor().stream(contents.select_all(layout)), self._decode)
         if found.size > _SMALL_TABLE:
             connection.execute(f"ANALYZE {layout.in_sql}")
         return self._with_order(connection, layout, found)
@@ -201,10 +202,13 @@ class PostgresCopy(Copy[_Saved]):
     def _with_order(self, connection: Connection, layout: Layout, found: Contents) -> Contents:
         if found.size > _SMALL_TABLE:
             return found
-        return replace(found, order=[text for (text,) in connection.execute(contents.select_order(layout))])
+        with _all_rows_shown(connection, layout):
+            return replace(
+                found, order=[text for (text,) in connection.execute(contents.select_order(layout))]
+            )
 
     def _decode(self, text: str) -> Row:
-        fields: Row = json.loads(self._masks.in_state(text))
+        fields: Row = json.loads(self._masks.in_state(text), parse_float=_exact)
         return fields
 
     def _put_back(
@@ -253,6 +257,24 @@ class PostgresCopy(Copy[_Saved]):
             yield self._connection
         except psycopg.Error as error:
             raise Stuck(self._masks.in_message(str(error))) from None
+
+
+@contextmanager
+def _all_rows_shown(connection: Connection, layout: Layout) -> Iterator[None]:
+    """The policies are lifted in a transaction that is rolled back, so the server stays bound by them."""
+    if not layout.hides_rows:
+        yield
+        return
+    with connection.transaction(force_rollback=True):
+        connection.execute(f"ALTER TABLE {layout.in_sql} NO FORCE ROW LEVEL SECURITY")
+        yield
+
+
+def _exact(digits: str) -> float | int | str:
+    """A float where that loses no digit. Otherwise two values could be equal in the state and not in the table."""
+    if Decimal(repr(number := float(digits))) == (exact := Decimal(digits)):
+        return number
+    return int(exact) if exact == exact.to_integral_value() else f"{exact:f}".rstrip("0")
 
 
 def _snapshot(tables: dict[str, Contents]) -> Snapshot:
