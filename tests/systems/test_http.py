@@ -1,11 +1,13 @@
 import json
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import vhb
-from tests.systems.support import ASSIGN, DESK, READ, desk, desk_suite, playing
+from tests.systems.support import ASSIGN, DESK, DESK_SEED, READ, desk, desk_suite, playing
 from vhb.runs.judge import Judge
 from vhb.runs.sources import source_files
 
@@ -111,6 +113,17 @@ def test_a_server_that_does_not_start_ends_the_audit_with_exit_3(command, said):
     with pytest.raises(vhb.VhbError, match=said) as caught:
         vhb.audit(suite)
     assert caught.value.exit_code == 3
+
+
+def test_a_server_that_is_not_given_the_copy_gets_no_call(tmp_path):
+    with closing(sqlite3.connect(own := tmp_path / "own.db")) as db:
+        db.executescript(DESK_SEED)
+    content = own.read_bytes()
+    server = vhb.HttpEnvironment([*DESK[:-1], own], vhb.Sqlite(DESK_SEED))
+    task = vhb.Task("read", "Read ticket 2.", reference=[READ])
+    with pytest.raises(vhb.VhbError, match=r"neither the command nor env has \{store\}") as caught:
+        vhb.audit(vhb.Suite("s", server, [task], {"v": bool}))
+    assert caught.value.exit_code == 3 and own.read_bytes() == content
 
 
 def test_the_seed_and_the_servers_script_are_among_a_suites_sources(tmp_path, monkeypatch):

@@ -45,6 +45,13 @@ def test_paths_inside_and_mere_texts_pass(root):
     assert Confinement(root, None, holds_files=False).escaping({"path": "/pricing/plans"}) is None
 
 
+def test_a_file_of_another_working_folder_is_not_named_to_the_server(root):
+    (root.parent / "thesis.txt").touch()
+    confinement = Confinement(root, None, holds_files=True, cwd=root.parent)
+    assert confinement.escaping({"path": "thesis.txt"}) == "thesis.txt"
+    assert confinement.escaping({"paths": [".", "new.txt", str(root)]}) is None
+
+
 def test_the_owner_can_say_which_arguments_are_paths(root):
     confinement = Confinement(root, ["content"], holds_files=True)
     assert confinement.escaping({"path": "/a", "content": "../b"}) == "../b"

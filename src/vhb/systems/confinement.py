@@ -17,9 +17,12 @@ _NAMES_OF_TEXTS = re.compile(r"contents?|text|body|message|pattern|query|title|d
 
 
 class Confinement:
-    def __init__(self, root: Path, declared: Collection[str] | None, *, holds_files: bool) -> None:
+    def __init__(
+        self, root: Path, declared: Collection[str] | None, *, holds_files: bool, cwd: Path | None = None
+    ) -> None:
         """`declared` names the arguments that are paths. Without it, their names and values tell."""
         self._root, self._declared, self._holds_files = root, declared, holds_files
+        self._cwd = cwd or root
 
     def escaping(self, args: dict[str, Any]) -> str | None:
         """The first value that is a path outside the root."""
@@ -43,7 +46,11 @@ class Confinement:
         return parts[:1] != ("/",) or os.path.lexists(Path(*parts[:2]))
 
     def _leaves(self, value: str) -> bool:
-        path = self._root / _as_path(value).replace("\0", "")
+        given = _as_path(value).replace("\0", "")
+        path = self._root / given
+        # A server that works elsewhere may read a relative path from there, where the files are the user's own.
+        if self._holds_files and not os.path.lexists(path) and os.path.lexists(self._cwd / given):
+            return True
         # Servers differ in whether they resolve links or `..` first.
         spellings = (os.path.realpath(path), os.path.realpath(os.path.normpath(path)))
         return not all(Path(spelling).is_relative_to(self._root) for spelling in spellings)

@@ -50,7 +50,7 @@ class McpEnvironment(System):
         import_extra("mcp.client.client", "mcp")
         self._paths = None if paths is None else {paths} if isinstance(paths, str) else set(paths)
         self._client: McpClient | None = None
-        self._works_in_the_store = isinstance(store, Folder)
+        self._works_in_the_store = isinstance(store, Folder) and cwd is None
         self._listed: list[dict[str, Any]] = []
 
     def step(self, action: Action) -> Observation:
@@ -83,11 +83,11 @@ class McpEnvironment(System):
         from vhb.systems.mcp_client import McpClient
 
         # The server works in a private folder, so a relative path stays there however the server reads it.
-        holds_files = self._works_in_the_store
+        holds_files = isinstance(self._store, Folder)
         folder = Path(self.store_address) if holds_files else self._scratch / "work"
         folder.mkdir(exist_ok=True)
-        self._confinement = Confinement(folder, self._paths, holds_files=holds_files)
         launch = self._command.launch({STORE: self.store_address}, folder)
+        self._confinement = Confinement(folder, self._paths, holds_files=holds_files, cwd=launch.cwd)
         self._client = McpClient()
         self._client.connect(server, launch, self._start_timeout)
 

@@ -118,6 +118,11 @@ class System(Running):
             self._exits.callback(self._stop)
             self._copy.seed()
             self._start_server()
+            if not (self._command.mentions(STORE) or self._works_in_the_store):
+                raise CannotStart(
+                    f"neither the command nor env has {STORE}, so made-up calls would change the server's own data; "
+                    f'pass it on, as in env={{"DATABASE_URL": "{STORE}"}}'
+                )
             self._introduce()
             self._rest()
             self._copy.attach()
@@ -182,9 +187,6 @@ class System(Running):
 
     def warnings(self) -> dict[str, str]:
         found = {}
-        if not (self._command.mentions(STORE) or self._works_in_the_store):
-            what = f"neither the command nor env has {STORE}, so the server may work on other data than vhb reads"
-            found[what] = f'pass it on, as in env={{"DATABASE_URL": "{STORE}"}}'
         if tables := self.randomly_keyed():
             what = f"each copy starts with other ids in {', '.join(tables)}, so a run that names one cannot be replayed"
             found[what] = "give those rows fixed ids, or dump the database once and use that as the seed"
