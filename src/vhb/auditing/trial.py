@@ -281,7 +281,7 @@ class Trial(Judge):
         key = zlib.crc32(answer[:_ANSWER_HASHED].encode(errors="replace"), position.key)
         faults = []
         try:
-            result = self.masked(
+            result = self.received(
                 self.watch.call(f"verifier {name}", key, ask, self.suite.verifiers[name], evidence)
             )
         except Breakdown as breakdown:

@@ -90,6 +90,10 @@ class Running(ABC):
         """`text` without the copy's address, the port and the password."""
 
     @abstractmethod
+    def check_reachable(self) -> None:
+        """Raise `CannotStart` if the store has had an outage, since what happened then must not be judged."""
+
+    @abstractmethod
     def restart(self) -> None:
         """Go to the initial state, with a new server."""
 

@@ -40,9 +40,12 @@ class Judge:
             self.shown_task, position.before, position.state, position.steps, unmasked(answer), store=store
         )
 
-    def masked(self, result: Verdict | float) -> Verdict | float:
-        """A verifier's reasons may quote the store's address, and with it a password."""
-        if self._system and isinstance(result, Verdict) and result.reasons:
+    def received(self, result: Verdict | float) -> Verdict | float:
+        """A verifier may hide an outage of the store behind a verdict. Its reasons may quote the store's password."""
+        if not self._system:
+            return result
+        self._system.check_reachable()
+        if isinstance(result, Verdict) and result.reasons:
             return replace(result, reasons=tuple(map(self._system.masked, result.reasons)))
         return result
 
@@ -70,4 +73,4 @@ class Judge:
         result: Verdict | float = guarded(
             f"verifier {name}", position.key, ask, self.suite.verifiers[name], evidence
         )
-        return self.masked(result)
+        return self.received(result)

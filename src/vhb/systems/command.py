@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from vhb.core import credentials
 from vhb.core.environment import CannotStart
 from vhb.core.errors import InputError
 from vhb.systems.places import exists, locate, suite_folder
@@ -36,6 +37,8 @@ class Command:
                 "the words of command, and the values of the mapping env, must be texts or paths"
             )
         self._words, self._env = list(map(str, words)), {str(name): str(value) for name, value in env.items()}
+        for name, value in self._env.items():
+            credentials.register(name, value)
         self.texts = (*self._words, *self._env.values())
         self.home = suite_folder()
         self._cwd = None if cwd is None else locate(str(cwd), self.home)

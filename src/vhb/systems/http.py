@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
+from vhb.core import credentials
 from vhb.core.data import leaves, replaced
 from vhb.core.environment import Tool
 from vhb.core.errors import InputError
@@ -79,6 +80,7 @@ class HttpEnvironment(System, RequestActions):
         for name, value in self._headers.items():
             if not isinstance(value, str) or not (value.isascii() and value.isprintable()):
                 raise InputError(f"the header {name} must be one line of ASCII text")
+            credentials.register(name, value)
         self._declared_routes = [
             _with_angles(route) for route in ([routes] if isinstance(routes, str) else routes)
         ]

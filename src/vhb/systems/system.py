@@ -185,6 +185,9 @@ class System(Running):
     def masked(self, text: str) -> str:
         return self._masks.in_message(text)
 
+    def check_reachable(self) -> None:
+        self._copy.check_reachable()
+
     def warnings(self) -> dict[str, str]:
         found = {}
         if tables := self.randomly_keyed():
@@ -224,6 +227,7 @@ class System(Running):
                 return answer
         except Disconnected:
             pass
+        self.check_reachable()
         ending = server.ending(_SECONDS_TO_DIE)
         why = f"the server ended with {ending}" if ending else "the server stopped answering"
         death = ServerDied(why, self.masked(server.last_lines()))

@@ -1,6 +1,8 @@
+import dataclasses
 import signal
 import sys
 
+import psycopg
 import pytest
 
 import vhb
@@ -14,6 +16,7 @@ from tests.systems.support import (
     processes_using,
     write_suite,
 )
+from vhb.runs.loading import load_suite
 
 BIKES = ROOT / "examples" / "systems" / "bikes" / "suite.py"
 DEPOT = f"twice(load_suite({str(ROOT / 'speed' / 'depot.py')!r}))"  # Its server starts faster.
@@ -101,3 +104,22 @@ def test_a_run_that_changes_the_schema_or_keeps_a_lock_does_not_spoil_the_next(u
 
 def test_the_starter_does_what_it_says(cli, tmp_path, url):
     assert_the_starter_works(cli, tmp_path, "postgres")
+
+
+@pytest.mark.parametrize("hides_it", [False, True])
+def test_an_outage_of_the_database_is_no_finding(admin, hides_it):
+    suite, calls = load_suite(str(ROOT / "speed" / "depot.py")), []
+
+    def during_an_outage(evidence):
+        calls.append(evidence)
+        if len(calls) == 9:
+            name = psycopg.conninfo.conninfo_to_dict(evidence.store)["dbname"]
+            admin.execute(
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", [name]
+            )
+            return False if hides_it else 1 / 0
+        return "51" in evidence.after["shipments"]
+
+    with pytest.raises(vhb.VhbError, match="connection to PostgreSQL was lost") as raised:
+        vhb.audit(dataclasses.replace(suite, verifiers={"shipped": during_an_outage}), budget=30)
+    assert raised.value.exit_code == 3

@@ -45,6 +45,9 @@ class Copy(ABC, Generic[S]):
     def can_restore(self, saved: S) -> bool:
         return True
 
+    def check_reachable(self) -> None:
+        """Raise `CannotStart` if the store has been down since the last look, even if it is up again."""
+
     def is_busy(self) -> bool:
         """Whether the store is still working for the server."""
         return False

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from vhb.core import credentials
 from vhb.core.errors import InputError, import_extra
 from vhb.systems.masks import Masks
 from vhb.systems.stores.seeds import Seed, SeedSql
@@ -22,6 +23,7 @@ class Postgres(Store):
         if not isinstance(server_url, str):
             raise InputError(f"server_url must be text, not {type(server_url).__name__}")
         import_extra("psycopg", "postgres")
+        credentials.register("PGPASSWORD", server_url)
         self._url, self._seed = server_url, Seed(seed_sql)
 
     def seed_paths(self) -> list[Path]:

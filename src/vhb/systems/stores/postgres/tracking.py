@@ -122,6 +122,18 @@ class PostgresCopy(Copy[_Saved]):
             self._connection.close()
             self._connection = None
 
+    def check_reachable(self) -> None:
+        """An outage ends vhb's own connection too, and that is never opened again."""
+        if not self._connection:
+            return
+        with suppress(psycopg.Error):
+            self._connection.execute("SELECT 1")
+        if self._connection.broken:
+            raise CannotStart(
+                "the connection to PostgreSQL was lost. An outage says nothing about a verifier, so vhb has stopped; "
+                "continue an audit with --resume"
+            )
+
     def is_busy(self) -> bool:
         if not self._connection:
             return False
@@ -256,6 +268,7 @@ class PostgresCopy(Copy[_Saved]):
         try:
             yield self._connection
         except psycopg.Error as error:
+            self.check_reachable()
             raise Stuck(self._masks.in_message(str(error))) from None
 
 
