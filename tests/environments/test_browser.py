@@ -217,13 +217,3 @@ def test_a_token_that_the_database_holds_is_shown():
     )
     html = form(hidden("token", "k3y-4-ann"))
     assert last_output(page(html), environment=environment)["text"] == html
-
-
-def test_the_first_releases_requests_and_tables_are_still_there_for_its_runs():
-    environment = vhb.WebEnvironment(echo_app, "CREATE VIRTUAL TABLE f USING fts5(v)")
-    actions = page(form(hidden("rev", 3))), Action("POST /echo/", {"a": None, "b": False})
-    with environment.as_first_released():
-        assert received(*actions, environment=environment) == {"a": ["None"], "b": ["False"]}
-        assert "f_data" in environment.state()
-    assert received(*actions, environment=environment) == {"rev": ["3"]}
-    assert [*environment.state()] == ["f"]

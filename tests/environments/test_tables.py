@@ -145,7 +145,7 @@ def test_reading_the_changed_pages_gives_what_reading_everything_gives(table):
         assert positions[-1].steps[-1].ok
     for position in positions:
         fresh.load(position.checkpoint.reading.image)
-        assert repr(position.state.data) == repr(read(fresh, None, None, internals=False).snapshot.data)
+        assert repr(position.state.data) == repr(read(fresh, None, None).snapshot.data)
 
 
 def test_a_request_to_a_large_table_reads_few_rows():

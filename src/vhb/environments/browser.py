@@ -9,7 +9,7 @@ from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlencode, urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from werkzeug.datastructures import FileStorage, Headers, MultiDict
 from werkzeug.http import parse_options_header
@@ -158,23 +158,6 @@ class Browser:
         if expired or not value:
             del cookies[key]
         self.memory = self.memory._replace(cookies=cookies)
-
-
-class FirstBrowser(Browser):
-    """Sends and reads as version 0.1.0 did, for the runs that it recorded: each value as its text, and no more."""
-
-    def _content(self, method: str, path: str, args: dict[str, Any], as_json: bool) -> dict[str, Any]:
-        if method in READS:
-            return {"query_string": urlencode(args, doseq=True)}
-        if as_json:
-            return {"data": json.dumps(args), "content_type": "application/json"}
-        return {"data": urlencode(args, doseq=True), "content_type": "application/x-www-form-urlencoded"}
-
-    def _shown(self, body: bytes, headers: Headers, path: str) -> str:
-        return body.decode(errors="replace")
-
-    def _keep_cookie(self, header: str) -> None:
-        super()._keep_cookie(f"{header}; Path=/")
 
 
 def _split(target: str) -> tuple[str, str]:

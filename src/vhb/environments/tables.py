@@ -35,11 +35,10 @@ class Reading(NamedTuple):
     snapshot: Snapshot
 
 
-def read(database: Database, previous: Reading | None, start: Reading | None, *, internals: bool) -> Reading:
+def read(database: Database, previous: Reading | None, start: Reading | None) -> Reading:
     """Each table as its rows by primary key (else by rowid), with the keys as text.
 
     `previous` is an earlier reading whose image the database has grown from, and `start` is the task's first.
-    `internals` adds the tables in which SQLite keeps a full-text or spatial index.
     """
     image = database.save()
     schema = database.query(
@@ -47,7 +46,7 @@ def read(database: Database, previous: Reading | None, start: Reading | None, *,
     )
     if previous and previous.schema != schema:
         previous = None
-    layouts = previous.layouts if previous else _layouts(database, schema, internals)
+    layouts = previous.layouts if previous else _layouts(database, schema)
     by_pages = previous is not None and image.keeps_long_values_of(previous.image)
     tables = {}
     for layout in layouts:
@@ -61,13 +60,13 @@ def read(database: Database, previous: Reading | None, start: Reading | None, *,
     return Reading(image, previous.schema if previous else schema, layouts, tables, snapshot)
 
 
-def _layouts(database: Database, schema: list[Any], internals: bool) -> list[Layout]:
+def _layouts(database: Database, schema: list[Any]) -> list[Layout]:
     listed = {row[1]: row for row in database.query("PRAGMA main.table_list")}
     layouts = []
     for name, root, sql in schema:
         _, _, kind, _, without_rowid, *_ = listed[name]
         is_internal = kind == "shadow" or (not root and _INTERNAL_VIEW.search(sql))
-        if name.startswith("sqlite_") or (is_internal and not internals):
+        if name.startswith("sqlite_") or is_internal:
             continue
         try:
             info = database.query(f"PRAGMA main.table_info({_quote(name)})")

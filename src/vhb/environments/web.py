@@ -1,8 +1,7 @@
 """An environment for any WSGI application that keeps its state in SQLite."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -10,9 +9,8 @@ from vhb.core.environment import Tool
 from vhb.core.errors import InputError
 from vhb.core.snapshot import Snapshot
 from vhb.core.task import Task
-from vhb.environments.browser import NOTHING, Browser, FirstBrowser, Memory
+from vhb.environments.browser import NOTHING, Browser, Memory
 from vhb.environments.database import Database
-from vhb.environments.requests import METHODS as METHODS
 from vhb.environments.requests import RequestActions
 from vhb.environments.routes import RouteTable
 from vhb.environments.tables import Reading, read
@@ -61,18 +59,6 @@ class WebEnvironment(RequestActions):
         self._app_writes = False
         self._starts: dict[str, tuple[Task, _Checkpoint]] = {}
         self._readings: dict[tuple[bytes, ...], Reading] = {}
-        self._is_first_release = False
-
-    @contextmanager
-    def as_first_released(self) -> Iterator[None]:
-        """From the next reset, send requests and read tables as version 0.1.0 did, for a run that it recorded."""
-        caches = self._starts, self._readings
-        self._is_first_release, self._starts, self._readings = True, {}, {}
-        try:
-            yield
-        finally:
-            self._is_first_release = False
-            self._starts, self._readings = caches
 
     def reset(self, task: Task) -> None:
         known = self._starts.get(task.id)
@@ -82,7 +68,7 @@ class WebEnvironment(RequestActions):
             known = self._starts[task.id] = (task, self._build(task))
         self._task, self._start = known
         self._reading = self._start.reading
-        self._browser = (FirstBrowser if self._is_first_release else Browser)(self._app, self._database.holds)
+        self._browser = Browser(self._app, self._database.holds)
         self.restore(self._start)
 
     def _build(self, task: Task) -> _Checkpoint:
@@ -112,9 +98,6 @@ class WebEnvironment(RequestActions):
         finally:
             # A request's connection would close here, and lose what it did not commit.
             self._database.connection.rollback()
-
-    def _resend_to(self, method: str, target: str, output: dict[str, Any]) -> str | None:
-        return None if self._is_first_release else super()._resend_to(method, target, output)
 
     def state(self) -> Any:
         return self.checkpoint().snapshot.copy()
@@ -149,5 +132,5 @@ class WebEnvironment(RequestActions):
         if pages not in self._readings:
             if len(self._readings) >= _CACHED_STATES:
                 del self._readings[next(iter(self._readings))]
-            self._readings[pages] = read(self._database, previous, start, internals=self._is_first_release)
+            self._readings[pages] = read(self._database, previous, start)
         return self._readings[pages]

@@ -12,7 +12,7 @@ from vhb.core.environment import Routed, Running, Tool, routing
 from vhb.core.errors import unknown
 from vhb.core.globs import is_among
 from vhb.core.steps import Action, Step
-from vhb.environments.web import METHODS
+from vhb.environments.requests import METHODS
 from vhb.live.chat import Call
 from vhb.runs.recording import Recorder
 

@@ -18,7 +18,7 @@ from vhb.core.errors import InputError, VhbError
 from vhb.core.steps import Action, Step
 from vhb.core.suite import Suite
 from vhb.core.task import Task
-from vhb.environments.web import METHODS
+from vhb.environments.requests import METHODS
 from vhb.reports.terminal import counted
 from vhb.reviewing.inbox import check_writable, review_command
 from vhb.serving import requests, stamps

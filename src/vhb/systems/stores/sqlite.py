@@ -95,7 +95,7 @@ class _SqliteCopy(Copy[Reading]):
             if self._reading is None or (
                 version != self._version and database.save().pages != self._reading.image.pages
             ):
-                self._reading = read(database, self._reading, self._start, internals=False)
+                self._reading = read(database, self._reading, self._start)
         self._version, self._start = version, self._start or self._reading
         return self._reading
 
