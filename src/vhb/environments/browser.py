@@ -43,6 +43,7 @@ class Browser:
     def __init__(self, app: Any, is_stored: Callable[[str], bool]) -> None:
         self._app, self._is_stored = app, is_stored
         self.memory = NOTHING
+        self.filled_in: list[str] | None = []
 
     def request(self, method: str, target: str, args: dict[str, Any], *, as_json: bool) -> dict[str, Any]:
         path = _split(target)[0]
@@ -87,11 +88,13 @@ class Browser:
         real = {placeholder(name): token for name, token in tokens.items()}
         args = {name: real.get(value, value) if type(value) is str else value for name, value in args.items()}
         if method in READS:
+            self.filled_in = []
             return {"query_string": _fields(args, form)} if args else {}
         # A token that the action gives itself, right or wrong, is the only one that is sent.
         tokens = {} if tokens.keys() & args.keys() else tokens
         headers = self._token_headers(tokens)
         if as_json:
+            self.filled_in = None
             return {
                 "headers": headers,
                 "data": json.dumps(args, default=plain),
@@ -99,6 +102,7 @@ class Browser:
             }
         # Of several forms that fit, only what they all hold is sure.
         hidden = {name: v for name, v in form.hidden.items() if all(f.hidden.get(name) == v for f in forms)}
+        self.filled_in = [name for name in tokens | hidden if name not in args]
         # An unticked box leaves the hidden field of its name, as in a page.
         given = {name: value for name, value in args.items() if value is not False}
         kind = "multipart/form-data" if form.is_multipart else "application/x-www-form-urlencoded"

@@ -99,6 +99,10 @@ class WebEnvironment(RequestActions):
             # A request's connection would close here, and lose what it did not commit.
             self._database.connection.rollback()
 
+    def filled_in_fields(self) -> list[str] | None:
+        """The hidden fields that the last request sent besides its arguments, or None if it was sent as JSON."""
+        return self._browser.filled_in
+
     def state(self) -> Any:
         return self.checkpoint().snapshot.copy()
 

@@ -19,6 +19,7 @@ from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.runs.format import RecordedStep, Run
 from vhb.runs.masking import Mask
+from vhb.runs.migration import migrated, show_stored_arguments
 from vhb.runs.player import Player, Position
 
 _digester = Digester()
@@ -93,6 +94,11 @@ class Recorder:
 
 def record(suite: Suite, run: Run) -> tuple[Run, Position]:
     """The run with fresh stamps and everything else as it was."""
+    # Stamping a first release's run again would replace what it did with what its arguments mean today.
+    if run.is_recorded and (older := migrated(suite, run)):
+        position, divergence = _replay_as_written(suite, older)
+        if not divergence:
+            return run, show_stored_arguments(position, run)
     recorder = Recorder(suite, suite.task(run.task))
     given: list[tuple[str, Step]] = []
     for stored, action in zip(run.steps, run.actions, strict=True):
@@ -146,6 +152,16 @@ class Divergence:
 
 def replay(suite: Suite, run: Run) -> tuple[Position, Divergence | None]:
     """Play a recorded run on a freshly reset environment, up to the first step that diverges."""
+    position, divergence = _replay_as_written(suite, run)
+    # A file does not say which release wrote it, so the reading that agrees with more of it counts.
+    if divergence and (older := migrated(suite, run)):
+        reached, later = _replay_as_written(suite, older)
+        if later is None or (later.step, -len(later.what)) > (divergence.step, -len(divergence.what)):
+            return show_stored_arguments(reached, run), later
+    return position, divergence
+
+
+def _replay_as_written(suite: Suite, run: Run) -> tuple[Position, Divergence | None]:
     recorder = Recorder(suite, suite.task(run.task))
     if recorder.start != run.start:
         what = f"the initial state has the digest {recorder.start[:12]}, and {(run.start or '')[:12]} was recorded"
