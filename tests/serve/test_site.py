@@ -116,12 +116,16 @@ def test_nothing_changes_a_finished_run(visitor):
 
 def test_another_run_starts_afresh_and_old_forms_cannot_touch_it(visitor):
     visitor.post("/reports/3/approve")
-    old = re.search(r'name="run" value="(\w+)"', visitor.get("/_vhb/finish").text)[1]
-    visitor.post("/_vhb/finish", run=old, answer="First.")
-    visitor.post("/_vhb/again", run=old)
+    old = re.search(r"_vhb=(\w+)", visitor.get("/_vhb/finish").text)[1]
+    visitor.post("/_vhb/finish", _vhb=old, answer="First.")
+    visitor.post("/_vhb/again", _vhb=old)
     assert visitor.post("/reports/3/approve").status_code == 303
-    visitor.post("/_vhb/again", run=old)
-    assert visitor.post("/_vhb/finish", run=old, answer="Stale.").status_code == 409
+    for path in ("/_vhb/again", "/_vhb/keep", "/_vhb/finish", "/reports/3/pay"):
+        assert visitor.post(path, _vhb=old, answer="Stale.").status_code == 409
+    assert visitor.get(f"/reports?_vhb={old}").status_code == 409
+    assert visitor.get("/reports", Referer=f"{OWN}/?_vhb={old}").status_code == 409
+    assert "did not say which run" in visitor.get("/reports", Sec_Fetch_Site="same-origin").text
+    assert "Stale." not in visitor.get("/_vhb/finish").text
     visitor.post("/reports/3/pay")
     assert [(run.answer, len(run.steps)) for run in visitor.runs()] == [("First.", 1), ("", 2)]
 

@@ -1,7 +1,7 @@
 """What a browser's request is: foreign, the browser's own, or an action of the person."""
 
 from typing import Any
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlsplit
 
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 from werkzeug.wrappers import Request
@@ -44,19 +44,21 @@ def is_whole_page(request: Request) -> bool:
     return request.headers.get("Sec-Fetch-Dest", "document") == "document"
 
 
+def is_navigation(request: Request) -> bool:
+    """Whether a browser will show the response under the request's address, in a tab or in a frame."""
+    return request.headers.get("Sec-Fetch-Dest") in ("document", "iframe", "frame")
+
+
 def action_of(request: Request) -> Action:
-    target = quote(request.path, safe="/+@:,;=&!$'()*")
     if request.method == "GET":
-        return Action(f"GET {target}", _by_name(list(request.args.items(multi=True))))
-    if request.query_string:
-        target += "?" + quote(request.query_string, safe="/?%+@:,;=&!$'()*")
-    return Action(f"{request.method} {target}", _body(request))
+        return Action(f"GET {_path(request)}", _by_name(list(request.args.items(multi=True))))
+    return Action(f"{request.method} {address_of(request)}", _body(request))
 
 
-def without_stamp(request: Request) -> str:
-    """The address that a form with the method GET asks for."""
-    query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != stamps.FIELD])
-    return "/" + quote(request.path.lstrip("/")) + f"?{query}" * bool(query)
+def address_of(request: Request) -> str:
+    """The path and the query, without the stamp."""
+    query = stamps.without_stamp(quote(request.query_string, safe="/?%+@:,;=&!$'()*"))
+    return f"{_path(request)}?{query}" if query else _path(request)
 
 
 def within_site(location: str) -> str:
@@ -65,6 +67,10 @@ def within_site(location: str) -> str:
     if parts.netloc == "localhost":
         location = parts._replace(scheme="", netloc="", path="/" + parts.path.lstrip("/")).geturl()
     return location
+
+
+def _path(request: Request) -> str:
+    return quote(request.path, safe="/+@:,;=&!$'()*")
 
 
 def _body(request: Request) -> dict[str, Any]:

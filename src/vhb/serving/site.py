@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-from werkzeug.exceptions import Conflict, HTTPException, MethodNotAllowed, NotFound
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 from werkzeug.utils import redirect
 from werkzeug.wrappers import Request, Response
 
@@ -24,12 +24,12 @@ from vhb.reviewing.inbox import check_writable, review_command
 from vhb.serving import requests, stamps
 from vhb.serving.recording import BrowserRun
 
+_OWN_PAGES = "/_vhb/"
 FINISH_PAGE = "/_vhb/finish"
 _RESULT_PAGE = "/_vhb/result"
 _MAX_BODY = 8 * 1024 * 1024
 # The same form again after longer than this is meant, as when a page is reloaded.
 _DOUBLE_CLICK_SECONDS = 5
-_OLD_TAB = "That page belongs to an earlier run, so what it sent is not part of this one."
 _HEADERS = {
     # A page from the cache would be a visit that the run lacks.
     "Cache-Control": "no-store",
@@ -39,7 +39,7 @@ _HEADERS = {
 
 
 class _SentForm(NamedTuple):
-    stamp: stamps.Stamp
+    stamp: str
     action: Action
     step: Step
     when: float
@@ -98,39 +98,51 @@ class Site:
                     return _plain("The server has stopped.", 503)
                 if request.method not in METHODS:
                     raise MethodNotAllowed(METHODS)
-                return (
-                    self._own_page(request) if request.path.startswith("/_vhb/") else self._app_page(request)
-                )
+                return self._route(request)
             except HTTPException as error:
-                return self._notice("Not recorded", error.description or error.name, error.code or 400)
+                return self._page("notice.html", error.code or 400, message=error.description or error.name)
 
-    def _app_page(self, request: Request) -> Response:
+    def _route(self, request: Request) -> Response:
         if requests.is_asset(request):
             return _response_of(self._run.peek(requests.action_of(request)))
+        if (sender := stamps.run_of(request)) not in (None, self._run_id):
+            answer = _answer_in(request) if request.path.startswith(_OWN_PAGES) else ""
+            return self._page("old_tab.html", 409, sender=sender, answer=answer)
+        is_navigation = requests.is_navigation(request)
+        if is_navigation and stamps.FIELD not in request.args:
+            # 307 has a form sent again, so the page that answers a form gets a stamped address too.
+            return redirect(self._stamped(requests.address_of(request)), 307)
+        response = self._own_page(request) if request.path.startswith(_OWN_PAGES) else self._app_page(request)
+        if is_navigation and response.location:
+            # A redirect keeps its Referer, which after "Record another run" is a page of the earlier run.
+            response.location = self._stamped(response.location)
+        return response
+
+    def _stamped(self, address: str) -> str:
+        return stamps.stamped_address(address, self._run_id)
+
+    def _app_page(self, request: Request) -> Response:
         if self._run.finished:
             return (
                 redirect(_RESULT_PAGE, 303) if request.method == "GET" else self._result(409, late="request")
             )
-        if (stamp := stamps.stamp_of(request)) and stamp.run != self._run_id:
-            raise Conflict(_OLD_TAB)
-        if request.method == "GET" and stamps.FIELD in request.args:
-            return redirect(requests.without_stamp(request), 303)
-        is_form = request.method != "GET" and stamps.FIELD in request.form
-        response = _response_of(self._step(requests.action_of(request), stamp if is_form else None))
+        response = _response_of(self._step(requests.action_of(request), request.form.get(stamps.FIELD)))
         problem = ""
         try:
             self._run.save_draft()
         except VhbError as error:  # The steps are still in memory, and the next save may succeed.
             problem = str(error)
-        if response.mimetype == "text/html" and requests.is_whole_page(request):
-            # Added after the step is recorded, so that neither is part of the observation.
+        # These are added after the step is recorded, so that they are no part of the observation.
+        is_whole_page = requests.is_whole_page(request)
+        if response.mimetype == "text/html" and (is_whole_page or requests.is_navigation(request)):
             stamp = stamps.Stamp(self._run_id, secrets.token_hex(4))
-            page = stamps.stamped(response.get_data(as_text=True), stamp).encode()
-            banner = self._render("banner.html", problem=problem, stamp=stamp, header=stamps.HEADER)
-            response.set_data(page + banner)
+            script = self._render("stamp.html", stamp_field=stamps.FIELD).decode()
+            banner = self._render("banner.html", problem=problem) if is_whole_page else b""
+            page = stamps.stamped_page(response.get_data(as_text=True), stamp, script)
+            response.set_data(page.encode() + banner)
         return response
 
-    def _step(self, action: Action, form: stamps.Stamp | None) -> Step:
+    def _step(self, action: Action, form: str | None) -> Step:
         """A double click sends one form twice. That is one step, and both get its response."""
         last = self._last_form
         is_again = last and (last.stamp, last.action) == (form, action)
@@ -149,27 +161,23 @@ class Site:
             )
         if page == ("GET", _RESULT_PAGE):
             return self._result(200) if run.finished else redirect(FINISH_PAGE, 303)
-        # A form in an old tab belongs to an earlier run, and must not end or replace this one.
-        current = request.form.get("run", self._run_id) == self._run_id
-        answer = request.form.get("answer", "").replace("\r\n", "\n")
         if page == ("POST", FINISH_PAGE):
-            return self._finish(answer, current)
+            return self._finish(_answer_in(request))
         if page == ("POST", "/_vhb/keep"):
-            self._typed_answer = answer if current else self._typed_answer
+            self._typed_answer = _answer_in(request)
             return redirect("/", 303)
         if page == ("POST", "/_vhb/again"):
-            if current and run.finished:
+            if run.finished:
                 self._begin()
             return redirect("/", 303)
         raise NotFound("vhb has no such page.")
 
-    def _finish(self, answer: str, current: bool) -> Response:
+    def _finish(self, answer: str) -> Response:
         run = self._run
+        if answer == run.answer:
+            return redirect(_RESULT_PAGE, 303)
         if run.finished:
-            return redirect(_RESULT_PAGE, 303) if answer == run.answer else self._result(409, late="answer")
-        if not current:
-            problem = "That form belonged to an earlier run. These are the steps of the current one."
-            return self._finish_form(409, answer, problem)
+            return self._result(409, late="answer", unsaved=answer)
         try:
             run.finish(answer)
         except VhbError as error:
@@ -182,12 +190,9 @@ class Site:
     def _finish_form(self, status: int = 200, answer: str = "", problem: str = "") -> Response:
         return self._page("finish.html", status, answer=answer, problem=problem)
 
-    def _result(self, status: int, late: str = "") -> Response:
+    def _result(self, status: int, late: str = "", unsaved: str = "") -> Response:
         review = review_command(self._run.path or self._folder, self._suite)
-        return self._page("result.html", status, late=late, review=review)
-
-    def _notice(self, title: str, message: str, status: int) -> Response:
-        return self._page("notice.html", status, title=title, message=message)
+        return self._page("result.html", status, late=late, unsaved=unsaved, review=review)
 
     def _page(self, template: str, status: int, **values: Any) -> Response:
         position = self._run.recorder.position
@@ -197,10 +202,14 @@ class Site:
     def _render(self, template: str, **values: Any) -> bytes:
         steps = self._run.recorder.position.steps
         text = self._templates.get_template(template).render(
-            task=self._task, run=self._run, run_id=self._run_id, steps=steps, **values
+            task=self._task, run=self._run, run_id=self._run_id, stamped=self._stamped, steps=steps, **values
         )
         # As character references, since the suite's page may declare any encoding.
         return text.encode("ascii", "xmlcharrefreplace")
+
+
+def _answer_in(request: Request) -> str:
+    return request.form.get("answer", "").replace("\r\n", "\n")
 
 
 def _response_of(step: Step) -> Response:

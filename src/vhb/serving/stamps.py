@@ -1,17 +1,23 @@
-"""Stamps each served form with its run and its page, so that an old tab and a double click can be told."""
+"""Stamps each served address and form with its run, so that a tab of an earlier run can be told.
+
+Tabs share their cookies, so only an address is a tab's own. A reload and Back ask for it again, and links
+and scripts send it as the Referer.
+"""
 
 import re
 from html.parser import HTMLParser
-from itertools import pairwise
 from typing import NamedTuple
+from urllib.parse import parse_qs, urlsplit
 
 from werkzeug.wrappers import Request
 
 FIELD = "_vhb"
-HEADER = "X-Vhb-Stamp"
+_SEND_REFERER = '<meta name="referrer" content="same-origin">'
 
 
 class Stamp(NamedTuple):
+    """A form's stamp. It names the page too, since a double click sends one page's form twice."""
+
     run: str
     page: str
 
@@ -19,31 +25,65 @@ class Stamp(NamedTuple):
         return f"{self.run}-{self.page}"
 
 
-def stamp_of(request: Request) -> Stamp | None:
-    """None for a request that no served page made, such as a typed address."""
-    text = request.headers.get(HEADER) or request.values.get(FIELD)
-    return Stamp(*text.partition("-")[::2]) if text else None
+def run_of(request: Request) -> str | None:
+    """The run of the page that made a request, or None if no page did, as with a typed address.
+
+    It is empty for a page that hides its address, which may belong to any run.
+    """
+    referer = parse_qs(urlsplit(request.referrer or "").query)
+    stamp = request.form.get(FIELD) or request.args.get(FIELD) or referer.get(FIELD, [""])[0]
+    if stamp or request.headers.get("Sec-Fetch-Site") == "same-origin":
+        return stamp.partition("-")[0]
+    return None
 
 
-def stamped(html: str, stamp: Stamp) -> str:
-    finder = _Forms(html)
-    field = f'<input type="hidden" name="{FIELD}" value="{stamp}">'
-    cuts = [0, *finder.ends, len(html)]
-    return field.join(html[start:end] for start, end in pairwise(cuts))
+def without_stamp(query: str) -> str:
+    return "&".join(part for part in query.split("&") if part.partition("=")[0] != FIELD)
 
 
-class _Forms(HTMLParser):
-    """`ends` are where the start tags end. A pattern would find those in scripts and comments too."""
+def stamped_address(address: str, run: str) -> str:
+    """An address on another site stays as it is."""
+    parts = urlsplit(address)
+    if parts.scheme or parts.netloc:
+        return address
+    return parts._replace(query=f"{without_stamp(parts.query)}&{FIELD}={run}".lstrip("&")).geturl()
 
-    def __init__(self, html: str) -> None:
+
+def stamped_page(html: str, stamp: Stamp, script: str) -> str:
+    """The page with the stamp in each form, and with `script` ahead of its own scripts."""
+    return _Stamper(html, f'<input type="hidden" name="{FIELD}" value="{stamp}">', script).result()
+
+
+class _Stamper(HTMLParser):
+    """A pattern would find the tags in scripts and comments too."""
+
+    def __init__(self, html: str, field: str, script: str) -> None:
         super().__init__()
-        self.ends: list[int] = []
+        self._html, self._field, self._script = html, field, script
         self._lines = [0, *(found.end() for found in re.finditer("\n", html))]
-        self.feed(html)
+        self._pieces: list[str] = []
+        self._copied = 0
+
+    def result(self) -> str:
+        self.feed(self._html)
+        return "".join([*self._pieces, self._html[self._copied :]])
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        given = {name: value or "" for name, value in attrs}
+        line, column = self.getpos()
+        start = self._lines[line - 1] + column
+        end = start + len(self.get_starttag_text() or "")
+        if not self._pieces and tag not in ("html", "head"):
+            self._insert(start, self._script)
         # A form that goes to another site must not take the stamp along.
-        action = dict(attrs).get("action") or ""
-        if tag == "form" and not re.match(r"(https?:)?//(?!localhost\b|127\.0\.0\.1\b)", action):
-            line, column = self.getpos()
-            self.ends.append(self._lines[line - 1] + column + len(self.get_starttag_text() or ""))
+        if tag == "form" and not re.match(
+            r"(https?:)?//(?!localhost\b|127\.0\.0\.1\b)", given.get("action", "")
+        ):
+            self._insert(end, self._field)
+        # The later policy wins, so the page's own cannot keep the stamp from its requests.
+        if tag == "meta" and given.get("name", "").lower() == "referrer":
+            self._insert(end, _SEND_REFERER)
+
+    def _insert(self, place: int, text: str) -> None:
+        self._pieces += [self._html[self._copied : place], text]
+        self._copied = place

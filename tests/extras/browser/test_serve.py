@@ -3,32 +3,18 @@
 import json
 import re
 import shlex
-import subprocess
-import sys
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.extras.browser.support import finish, saved, served
 from vhb.expenses import load
 
 
 @pytest.fixture
 def url(tmp_path):
-    command = [sys.executable, "-m", "vhb", "serve", "--task", "t1_pay_report"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-        finally:
-            server.kill()
-
-
-def saved(folder):
-    return [json.loads(path.read_bytes()) for path in folder.glob("live_runs/*")]
-
-
-def finish(page, answer):
-    page.get_by_label("Your answer").fill(answer)
-    page.get_by_role("button", name="Save and judge").click()
+    with served(tmp_path, "--task", "t1_pay_report") as address:
+        yield address
 
 
 def test_t1_is_recorded_replays_and_passes(page, url, cli, tmp_path):
@@ -70,6 +56,7 @@ def test_finishing_again_in_a_second_tab_keeps_the_first_answer(page, url, tmp_p
     expect(page.get_by_role("heading", name="Run saved")).to_be_visible()
     finish(other, "Second.")
     expect(other.get_by_role("alert")).to_contain_text("already finished")
+    expect(other.get_by_text("Second.")).to_be_visible()
     assert [run["answer"] for run in saved(tmp_path)] == ["First."]
 
 
@@ -84,25 +71,11 @@ def tools(folder):
     return sorted([step["tool"] for step in run["steps"]] for run in saved(folder))
 
 
-def test_a_tab_of_an_earlier_run_writes_nothing_into_the_next(page, url, tmp_path):
-    old = page.context.new_page()
-    old.goto(url + "reports/3")
-    page.goto(url + "_vhb/finish")
-    finish(page, "First.")
-    page.get_by_role("button", name="Record another run").click()
-    expect(page.get_by_role("complementary", name="Recording")).to_be_visible()
-    assert old.evaluate("fetch('/reports/3/approve', {method: 'POST'}).then(reply => reply.status)") == 409
-    old.get_by_role("button", name="Approve").click()
-    expect(old.get_by_role("alert")).to_contain_text("belongs to an earlier run")
-    assert page.evaluate("fetch('/settings').then(reply => reply.status)") == 200
-    assert tools(tmp_path) == [["GET /", "GET /settings"], ["GET /reports/3"]]
-
-
-def test_a_forms_stamp_is_in_no_step_and_no_address(page, url, tmp_path):
+def test_a_forms_stamp_is_in_no_step(page, url, tmp_path):
     page.goto(url + "reports")
     page.locator("form:not([method=post]) button").first.click()
     expect(page).to_have_url(re.compile(r"/reports\?"))
-    assert "_vhb" not in page.url + json.dumps(saved(tmp_path))
+    assert "_vhb" not in json.dumps(saved(tmp_path))
     assert tools(tmp_path) == [["GET /reports", "GET /reports"]]
 
 
