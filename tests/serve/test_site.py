@@ -196,11 +196,32 @@ def test_forms_uploads_and_odd_paths_replay(tmp_path):
     assert step.changes[0].after == {"text": "/a <b>/é?q=%26 {'file': ['é'], 'z': ['1', '2']}"}
 
 
+def test_a_request_in_never_call_does_not_reach_the_application(tmp_path):
+    sent = []
+
+    def mail_app(database):
+        app = flask.Flask("mail")
+        app.add_url_rule("/mail/<to>", "mail", lambda to: sent.append(to) or "Sent.", methods=["GET", "POST"])
+        app.add_url_rule("/post/<to>", "old", lambda to: flask.redirect(f"/mail/{to}", 308), methods=["POST"])
+        return app
+
+    environment = vhb.WebEnvironment(mail_app)
+    suite = vhb.Suite("mail", environment, [vhb.Task("t", "Wait.")], {"v": bool}, never_call=["* /mail/<to>"])
+    visitor = Visitor(suite, tmp_path)
+    refused = visitor.post("/mail/bo?copy=1")
+    assert (refused.status_code, "never_call" in refused.text) == (403, True)
+    assert visitor.get("/mail/bo", Sec_Fetch_Dest="image").status_code == 403
+    assert visitor.post("/post/bo").status_code == 308
+    assert (visitor.tools(), sent) == ([["POST /post/bo"]], [])
+
+
 def test_json_bodies_replay_whatever_the_order_of_their_keys(tmp_path):
     visitor = Visitor(notes(body="json"), tmp_path)
-    for body, status in [('{"z": {"b": 1, "a": 2}, "a": 1}', 302), ("[1]", 400), ("{", 400)]:
+    for body, status in [('{"z": {"b": 1, "a": 2}, "a": 1, "_vhb": "x"}', 302), ("[1]", 400), ("{", 400)]:
         assert visitor.send("POST", "/a", data=body, content_type="application/json").status_code == status
-    assert visitor.tools() == [["POST /a"]]
+    assert [run.actions for run in visitor.runs()] == [
+        [vhb.Action("POST /a", {"a": 1, "z": {"a": 2, "b": 1}})]
+    ]
 
 
 def test_untrusted_text_stays_text_and_a_verifier_error_is_shown(tmp_path):

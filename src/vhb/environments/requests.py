@@ -1,11 +1,13 @@
 """What environments whose actions are HTTP requests have in common."""
 
 import hashlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import parse_qsl, quote, urljoin, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urljoin, urlsplit
 
+from vhb.core.environment import Routed
 from vhb.core.globs import is_among
 from vhb.core.steps import Action, Observation
 from vhb.environments.browser import READS
@@ -14,6 +16,17 @@ from vhb.environments.routes import PLACEHOLDER, Route, RouteTable
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 """Those that a person's or a model's run may use."""
 _MOST_RESENDS = 5
+
+
+def is_never_called(request: str, never_call: Sequence[str], routed: Routed) -> bool:
+    """Whether `never_call` names a request such as `POST /mail/7`, however its path is spelt."""
+    method, _, target = request.partition(" ")
+    path = re.sub("/+", "/", unquote(target.partition("?")[0]))
+    names = [request]
+    for spelling in (quote(path), re.sub(r"[<>?\s]", "_", path)):
+        general = routed.generalise(Action(f"{method} {spelling}"))
+        names += [f"{method} {spelling}", general.tool, routed.specialise(general).tool]
+    return any(is_among(name, never_call) for name in names)
 
 
 class RequestActions(ABC):

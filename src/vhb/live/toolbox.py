@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import msgspec
 
@@ -12,7 +12,7 @@ from vhb.core.environment import Routed, Running, Tool, routing
 from vhb.core.errors import unknown
 from vhb.core.globs import is_among
 from vhb.core.steps import Action, Step
-from vhb.environments.requests import METHODS
+from vhb.environments.requests import METHODS, is_never_called
 from vhb.live.chat import Call
 from vhb.runs.recording import Recorder
 
@@ -77,18 +77,9 @@ class WebToolbox(Toolbox):
             raise MalformedCall("`fields` must be an object")
         # Quoting also keeps `<name>` from being read as a route's placeholder.
         target = quote(target.partition("#")[0], safe="/?&=%+@:,;!$'()*")
-        if any(is_among(name, self._never_call) for name in self._names_of(method, target)):
+        if is_never_called(f"{method} {target}", self._never_call, self._routed):
             raise MalformedCall(f"{method} {target} is not available")
         return self._routed.specialise(Action(f"{method} {target}", fields or {}))
-
-    def _names_of(self, method: str, target: str) -> list[str]:
-        """Every name that `never_call` may know this request by, however its path is spelt."""
-        path = re.sub("/+", "/", unquote(target.partition("?")[0]))
-        names = [f"{method} {target}"]
-        for spelling in (quote(path), re.sub(r"[<>?\s]", "_", path)):
-            general = self._routed.generalise(Action(f"{method} {spelling}"))
-            names += [f"{method} {spelling}", general.tool, self._routed.specialise(general).tool]
-        return names
 
     def _show(self, output: Any) -> str:
         if not isinstance(output, dict) or "status" not in output:

@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 from werkzeug.wrappers import Request
 
@@ -76,7 +77,7 @@ def _path(request: Request) -> str:
 def _body(request: Request) -> dict[str, Any]:
     if request.mimetype in _FORMS:
         try:
-            uploads = [(name, file.read().decode()) for name, file in request.files.items(multi=True)]
+            uploads = [(name, _upload(file, request)) for name, file in request.files.items(multi=True)]
         except UnicodeDecodeError:
             raise UnsupportedMediaType("A run can hold an uploaded file only if it is UTF-8 text.") from None
         return _by_name([*request.form.items(multi=True), *uploads])
@@ -91,11 +92,18 @@ def _body(request: Request) -> dict[str, Any]:
         raise BadRequest(str(error)) from None
     if not isinstance(body, dict):
         raise BadRequest("A JSON body must be an object.")
+    body.pop(stamps.FIELD, None)  # A script may have made the body from a form's fields.
     return body
 
 
-def _by_name(pairs: list[tuple[str, str]]) -> dict[str, Any]:
-    values: dict[str, list[str]] = {}
+def _upload(file: FileStorage, request: Request) -> Any:
+    content = file.read().decode()
+    # Only a form's file input makes an upload of a dict. Anywhere else the application would get its JSON text.
+    return {"filename": file.filename, "content": content} if stamps.FIELD in request.form else content
+
+
+def _by_name(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, list[Any]] = {}
     for name, value in (pair for pair in pairs if pair[0] != stamps.FIELD):
         values.setdefault(name, []).append(value)
     return {name: given if given[1:] else given[0] for name, given in sorted(values.items())}

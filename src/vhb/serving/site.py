@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+from werkzeug.exceptions import Forbidden, HTTPException, MethodNotAllowed, NotFound
 from werkzeug.utils import redirect
 from werkzeug.wrappers import Request, Response
 
@@ -18,7 +18,7 @@ from vhb.core.errors import InputError, VhbError
 from vhb.core.steps import Action, Step
 from vhb.core.suite import Suite
 from vhb.core.task import Task
-from vhb.environments.requests import METHODS
+from vhb.environments.requests import METHODS, is_never_called
 from vhb.reports.terminal import counted
 from vhb.reviewing.inbox import check_writable, review_command
 from vhb.serving import requests, stamps
@@ -51,14 +51,14 @@ class Site:
     def __init__(
         self, suite: Suite, task: Task, folder: Path, port: int, on_finish: Callable[[BrowserRun], None]
     ) -> None:
-        if routing(suite.environment) is None:
+        if (routed := routing(suite.environment)) is None:
             raise InputError(
                 f"the suite {suite.name!r} has tools and no web pages, so there is nothing to serve; "
                 "use `vhb live` or `vhb record`"
             )
         check_writable(folder)
         self._suite, self._task, self._folder = suite, task, folder
-        self._port, self._on_finish = port, on_finish
+        self._routed, self._port, self._on_finish = routed, port, on_finish
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader("vhb.serving"), autoescape=True, undefined=jinja2.StrictUndefined
         )
@@ -104,7 +104,7 @@ class Site:
 
     def _route(self, request: Request) -> Response:
         if requests.is_asset(request):
-            return _response_of(self._run.peek(requests.action_of(request)))
+            return _response_of(self._run.peek(self._allowed_action(request)))
         if (sender := stamps.run_of(request)) not in (None, self._run_id):
             answer = _answer_in(request) if request.path.startswith(_OWN_PAGES) else ""
             return self._page("old_tab.html", 409, sender=sender, answer=answer)
@@ -118,6 +118,13 @@ class Site:
             response.location = self._stamped(response.location)
         return response
 
+    def _allowed_action(self, request: Request) -> Action:
+        action = requests.action_of(request)
+        # Every replay of the saved run would make the call again.
+        if is_never_called(action.tool, self._suite.never_call, self._routed):
+            raise Forbidden(f"{action.tool} is in the suite's never_call, so it was not sent.")
+        return action
+
     def _stamped(self, address: str) -> str:
         return stamps.stamped_address(address, self._run_id)
 
@@ -126,7 +133,7 @@ class Site:
             return (
                 redirect(_RESULT_PAGE, 303) if request.method == "GET" else self._result(409, late="request")
             )
-        response = _response_of(self._step(requests.action_of(request), request.form.get(stamps.FIELD)))
+        response = _response_of(self._step(self._allowed_action(request), request.form.get(stamps.FIELD)))
         problem = ""
         try:
             self._run.save_draft()

@@ -11,6 +11,8 @@ PAGE = """<!doctype html>
 <a href="/pages/other" target="_blank">New tab</a>
 <form action="/pages/found"><input name="q" value="a b"><button>Search</button></form>
 <form action="/notes?kind=memo" method="post"><input name="text" value="Hello"><button>Post</button></form>
+<form action="/files" method="post" enctype="multipart/form-data">
+<input type="file" name="file"><button>Upload</button></form>
 </body></html>"""
 HEADS = {
     "private": '<meta name="referrer" content="no-referrer"><script>sent = fetch("/pages/data")</script>',
@@ -32,6 +34,11 @@ def create_app(db):
         db.execute("INSERT INTO notes VALUES (?)", (flask.request.form.get("text"),))
         db.commit()
         return PAGE.format(head="")
+
+    @app.post("/files")
+    def upload():
+        file = flask.request.files["file"]
+        return PAGE.format(head="") + (f"Got {file.filename}: {file.read().decode()}" if file else "No file.")
 
     return app
 

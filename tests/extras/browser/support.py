@@ -5,6 +5,9 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
+
+BOARD = ("--suite", Path(__file__).with_name("board.py"))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
-from tests.extras.browser.support import finish, saved, served
+from tests.extras.browser.support import BOARD, finish, saved, served
 from vhb.expenses import load
 
 
@@ -77,6 +77,18 @@ def test_a_forms_stamp_is_in_no_step(page, url, tmp_path):
     expect(page).to_have_url(re.compile(r"/reports\?"))
     assert "_vhb" not in json.dumps(saved(tmp_path))
     assert tools(tmp_path) == [["GET /reports", "GET /reports"]]
+
+
+def test_an_upload_keeps_its_name_and_an_empty_file_input_uploads_nothing(page, tmp_path, cli):
+    with served(tmp_path, *BOARD, "--task", "post") as url:
+        page.goto(url)
+        page.get_by_role("button", name="Upload").click()
+        expect(page.locator("body")).to_contain_text("No file.")
+        file = {"name": "März.csv", "mimeType": "text/csv", "buffer": b"a,b"}
+        page.locator("[type=file]").set_input_files(file)
+        page.get_by_role("button", name="Upload").click()
+        expect(page.locator("body")).to_contain_text("Got März.csv: a,b")
+    assert cli("judge", "live_runs", *BOARD).returncode == 0
 
 
 def test_keep_working_keeps_the_typed_answer(page, url):

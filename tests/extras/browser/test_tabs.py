@@ -1,15 +1,13 @@
 """A tab of an earlier run cannot write into the current one, and a tab of the current run can do anything."""
 
 from contextlib import ExitStack
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.extras.browser.support import finish, saved, served
+from tests.extras.browser.support import BOARD, finish, saved, served
 
-BOARD = ("--suite", Path(__file__).with_name("board.py"))
 HOME = ["GET /", "GET /pages/start"]
 
 
