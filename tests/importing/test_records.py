@@ -51,13 +51,23 @@ def test_every_layout_and_encoding_reads_alike_wherever_the_chunks_end(read, lay
 
 
 @pytest.mark.parametrize("layout", list(LAYOUTS)[:-1])
-@pytest.mark.parametrize("damage", [b"oops", b'"\xff"', b'"open'])
+@pytest.mark.parametrize(
+    "damage",
+    [b"oops", b'"caf\xc3\xa9 \xff"', b'"open', b"[" * 150 + b"]" * 150, b"[" * 5000 + b"]" * 5000],
+    ids=range(5),
+)
 def test_a_bad_record_is_named_by_its_line_and_the_rest_go_on(read, layout, damage):
     places = [record.place for record in read(LAYOUTS[layout])]
     found = read(LAYOUTS[layout].encode().replace(b"1000.5", damage))
     assert [record.place for record in found] == places
     assert [record.data for record in found] == [ROWS[0], None, *ROWS[2:]]
     assert found[1].problem
+
+
+def test_a_log_in_another_encoding_is_read_with_a_warning(read, caplog):
+    row = {"messages": [{"role": "user", "content": "Какая река протекает через Каир?"}]}
+    assert [record.data for record in read(json.dumps(row, ensure_ascii=False).encode("cp1251"))] == [row]
+    assert "read as Windows-1251" in caplog.text
 
 
 def test_a_line_cut_anywhere_costs_only_that_line(read):

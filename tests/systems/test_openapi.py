@@ -132,7 +132,9 @@ def test_an_endless_answer_is_no_tool():
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (b'{"paths": {', "must be JSON or YAML"),
+        (b'{"paths": {', "the JSON stops short"),
+        (b"<html></html>", "must be JSON or YAML"),
+        (b"paths: [", "not YAML"),
         (b'{"info": {}}', "has no `paths`"),
         (b'{"paths": {"/a": {"get": {"parameters": [{"name": "n"}]}}}}', "GET /a does not follow OpenAPI"),
     ],

@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from vhb.core.errors import InputError
-from vhb.runs import files
+from vhb.reader.documents import parse_json
+from vhb.reader.text import read_text
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
 _PART = re.compile(r'"(?:continued_trajectory_ref|trajectory_path)"\s*:\s*"([^"]+)"')
@@ -39,7 +40,7 @@ def trial_result(trajectory: Path) -> dict[str, Any] | None:
 def _result_in(folder: Path) -> dict[str, Any] | None:
     path = folder / "result.json"
     with contextlib.suppress(InputError):  # A damaged one is read as a log, and reported.
-        result = files.parse_json(files.read_bytes(path), path) if path.is_file() else None
+        result = parse_json(read_text(path), path) if path.is_file() else None
         return result if isinstance(result, dict) and "task_name" in result else None
     return None
 
@@ -73,6 +74,6 @@ def _parts_of(file: Path) -> set[Path]:
     """The files in which a trajectory goes on. They are read with it, and not again by themselves."""
     with contextlib.suppress(InputError, OSError):
         if file.suffix.lower() == ".json" and file.stat().st_size < _LARGEST_TRAJECTORY:
-            names = _PART.findall(files.decode(files.read_bytes(file), file, None))
+            names = _PART.findall(read_text(file))
             return {file.parent / PurePosixPath(name).name for name in names} - {file}
     return set()

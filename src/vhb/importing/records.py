@@ -1,25 +1,24 @@
 """Streams the records of a log file, so that memory holds one at a time and a bad one spoils no other."""
 
-import gzip
-import io
 import json
+import logging
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from vhb.core.errors import InputError, import_extra
 from vhb.core.verdict import describe_error
 from vhb.importing.folders import SUFFIXES
-from vhb.runs import files
+from vhb.reader.documents import MAX_NESTING, TOO_DEEP, is_too_deep
+from vhb.reader.text import MAX_CHARACTERS, UNDECODED, Source, open_source
 
 _COLLECTIONS = ("simulations", "samples")
 """Keys under which one object holds many records."""
+_LOG = logging.getLogger("vhb")
 _CHUNK = 1 << 20
 _SPACE = re.compile(r"[\s\ufeff]*")
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _DECODER = json.JSONDecoder()
 
 
@@ -43,23 +42,21 @@ def read_records(path: Path) -> Iterator[Record]:
         for record in _read(path):
             empty = False
             yield replace(record, path=path)
-    except (OSError, EOFError, zlib.error, InputError) as error:
-        yield Record("", problem=getattr(error, "strerror", None) or str(error))
+    except InputError as error:
+        yield Record("", problem=str(error).removeprefix(f"{path}: "))
     else:
         if empty:
             yield Record("", problem="the file holds no rollouts")
 
 
 def _read(path: Path) -> Iterator[Record]:
-    with path.open("rb") as raw:
+    with open_source(path) as source:
         if path.suffix.lower() == ".eval":
             yield from _read_inspect_archive(path)
             return
-        stream: Any = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-        encoding = json.detect_encoding(stream.peek(4))
-        errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-        with io.TextIOWrapper(stream, encoding, errors) as text:
-            yield from _Scanner(text).records()
+        if source.is_guessed:
+            _LOG.warning(f"Warning: {path.name} is not UTF-8, and was read as {source.encoding}")
+        yield from _Scanner(source).records()
 
 
 def _read_inspect_archive(path: Path) -> Iterator[Record]:
@@ -82,8 +79,8 @@ class _Scanner:
     Offsets into the text stay valid until `_begin` is next called.
     """
 
-    def __init__(self, file: TextIO) -> None:
-        self._file, self._text, self._at = file, "", 0
+    def __init__(self, source: Source) -> None:
+        self._source, self._file, self._text, self._at = source, source.text(newline=None), "", 0
         self._start, self._line = 0, 1
         """Where the current record starts."""
         self._indent: str | None = ""
@@ -145,8 +142,11 @@ class _Scanner:
                 self._separator("]")
 
     def _record(self, data: Any, header: dict[str, Any] | None = None) -> Record:
-        if _UNDECODED.search(self._text, self._start, self._at):
-            return Record(f"line {self._line}", problem="not UTF-8 text; save the file as UTF-8")
+        text = self._text[self._start : self._at]
+        if UNDECODED in text:
+            return Record(f"line {self._line}", problem=self._source.undecoded)
+        if text.count("{") + text.count("[") > MAX_NESTING and is_too_deep(data):
+            return Record(f"line {self._line}", problem=TOO_DEEP)
         return Record(f"line {self._line}", data, header or {})
 
     def _skip(self, damage: _Damage, indent: str) -> Record:
@@ -185,7 +185,7 @@ class _Scanner:
                     self._at = len(self._text) if error.msg.startswith("Unterminated") else error.pos
                     self._fail(error.msg.removesuffix(" at"), expected=False)
             except (RecursionError, ValueError) as error:
-                raise _Damage("nested too deeply" if isinstance(error, RecursionError) else error) from None
+                raise _Damage(TOO_DEEP if isinstance(error, RecursionError) else error) from None
             else:
                 if end < len(self._text) - 2 or not self._read_more():  # A number may go on.
                     self._at = end
@@ -217,8 +217,8 @@ class _Scanner:
 
     def _read_more(self) -> bool:
         held = len(self._text) - self._start
-        if held > files.MAX_BYTES:
-            raise InputError(f"line {self._line}: a record is longer than {files.MAX_BYTES:,} characters")
-        more = self._file.read(max(_CHUNK, held))
+        if held > MAX_CHARACTERS:
+            raise InputError(f"line {self._line}: a record is longer than {MAX_CHARACTERS:,} characters")
+        more = self._file.read(max(_CHUNK, min(held, MAX_CHARACTERS + 1 - held)))
         self._text += more
         return bool(more)

@@ -1,15 +1,14 @@
 """Loads an OpenAPI document from JSON or YAML, together with the files that it refers to."""
 
-import json
 import posixpath
 import re
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-import yaml  # type: ignore[import-untyped]
-
 from vhb.core.errors import InputError
+from vhb.reader.documents import parse_json, parse_yaml
+from vhb.reader.text import decode
 from vhb.systems.openapi import Document
 
 Read = Callable[[str], bytes | None]
@@ -26,12 +25,17 @@ _SCALARS = {
 
 
 def is_document(content: bytes) -> bool:
-    return not content.lstrip().startswith(b"<") and bool(re.search(rb"(?m)^paths:|\"paths\"\s*:", content))
+    try:
+        text = decode(content, "")
+    except InputError:
+        return False
+    return not text.lstrip().startswith("<") and bool(re.search(r'(?:^|[\r\n])paths:|"paths"\s*:', text))
 
 
 def parse(content: bytes, where: str, read: Read = lambda _: None) -> Document:
     """Other files become parts of the document, so that every reference leads to a place in it."""
     files: dict[str, Any] = {}
+    waiting: list[str] = []
 
     def local(target: str, origin: str) -> str:
         url = urlsplit(target)
@@ -43,8 +47,8 @@ def parse(content: bytes, where: str, read: Read = lambda _: None) -> Document:
         if path not in files:
             if (found := read(path)) is None:
                 return target
-            files[path] = None  # It may refer to itself.
-            files[path] = rewritten(_load(found, path), path)
+            files[path] = _load(found, path)
+            waiting.append(path)
         return f"#/{_OTHER_FILES}/{quote(path.replace('~', '~0').replace('/', '~1'))}{url.fragment}"
 
     def rewritten(node: Any, origin: str) -> Any:
@@ -60,22 +64,16 @@ def parse(content: bytes, where: str, read: Read = lambda _: None) -> Document:
         }
 
     data = rewritten(_load(content, where), where)
+    while waiting:  # A chain of files may be longer than Python's stack is deep.
+        path = waiting.pop()
+        files[path] = rewritten(files[path], path)
     return Document(data | {_OTHER_FILES: files} if isinstance(data, dict) else data, where)
 
 
 def _load(content: bytes, where: str) -> Any:
-    try:
-        text = content.decode("utf-8-sig")
-        return json.loads(text) if text.lstrip().startswith(("{", "[", "<")) else _load_yaml(text, where)
-    except (UnicodeError, json.JSONDecodeError) as error:
-        raise InputError(f"{where}: an OpenAPI document must be JSON or YAML in UTF-8: {error}") from None
-
-
-def _load_yaml(text: str, where: str) -> Any:
-    loader: Any = type("Loader", (yaml.SafeLoader,), {"yaml_implicit_resolvers": {}})
-    for kind, spelling in _SCALARS.items():
-        loader.add_implicit_resolver(f"tag:yaml.org,2002:{kind}", re.compile(rf"(?:{spelling})\Z"), None)
-    try:
-        return yaml.load(text, loader)
-    except yaml.YAMLError as error:
-        raise InputError(f"{where}: this is not YAML: {error}") from None
+    text = decode(content, where)
+    if text.lstrip().startswith("<"):
+        raise InputError(f"{where}: an OpenAPI document must be JSON or YAML, and this is HTML or XML")
+    if text.lstrip().startswith(("{", "[")):
+        return parse_json(text, where, allow_repeated_keys=True)
+    return parse_yaml(text, where, _SCALARS)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 
 from vhb.core.errors import InputError
+from vhb.reader.documents import parse_toml, parse_yaml
 from vhb.terminal.sandbox.limits import MEGABYTE, Limits
 from vhb.terminal.tasks.dockerfile import Instruction, Recipe, read_dockerfile
 from vhb.terminal.tasks.spec import DEFAULT_SECONDS, Artifact, Phase, Separate, Spec
@@ -122,7 +123,7 @@ class _Folder:
         self._folder = folder
 
     def harbor(self) -> Spec:
-        config = self._decode("task.toml", msgspec.toml.decode, _TaskToml)
+        config = self._decode("task.toml", parse_toml, _TaskToml)
         verifier, container = config.verifier, config.environment
         if config.steps:
             raise InputError("it has several steps")
@@ -176,7 +177,7 @@ class _Folder:
         )
 
     def first_layout(self) -> Spec:
-        config = self._decode("task.yaml", msgspec.yaml.decode, _TaskYaml)
+        config = self._decode("task.yaml", parse_yaml, _TaskYaml)
         if (self._folder / "solution.yaml").exists() and not (self._folder / "solution.sh").exists():
             raise InputError(
                 "its reference is a solution.yaml of keystrokes, which Harbor does not run either"
@@ -249,7 +250,7 @@ class _Folder:
         """The agent's container, if that is all that the compose file asks for."""
         if not (self._folder / name).exists():
             return _Service()
-        services = self._decode(name, msgspec.yaml.decode, _Compose).services
+        services = self._decode(name, parse_yaml, _Compose).services
         main = "client" if "client" in services else "main" if "/" in name else next(iter(services), "")
         if others := [other for other in services if other != main]:
             raise InputError(f"it needs a service: {', '.join(others)}")
@@ -277,11 +278,11 @@ class _Folder:
             raise InputError(f"{self._shown(name)}: the instruction is empty")
         return text.strip()
 
-    def _decode(self, name: str, decode: Callable[[str], Any], kind: type[T]) -> T:
+    def _decode(self, name: str, parse: Callable[[str, str], Any], kind: type[T]) -> T:
         try:
-            return msgspec.convert(decode(self._text(name)), kind, strict=False)
+            return msgspec.convert(parse(self._text(name), self._shown(name)), kind, strict=False)
         except msgspec.MsgspecError as error:
-            why = " ".join(re.sub(r'in "<\w+ string>", |`|\$\.?', "", str(error)).split())
+            why = " ".join(re.sub(r"`|\$\.?", "", str(error)).split())
             raise InputError(f"{self._shown(name)}: {why}") from None
 
     def _text(self, name: str) -> str:

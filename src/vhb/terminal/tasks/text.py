@@ -3,18 +3,14 @@
 from pathlib import Path
 
 from vhb.core.errors import InputError
-from vhb.runs import files
+from vhb.reader import text
 
 
 def read_text(path: Path, shown: str) -> str:
     """`shown` names the file in messages, which hold no absolute path."""
     if not path.is_file():
         raise InputError(f"{shown} is missing")
-    try:
-        content = files.read_bytes(path)
-    except InputError as error:
-        raise InputError(str(error).replace(str(path), shown)) from None
-    return files.decode(content, shown).replace("\r\n", "\n").replace("\r", "\n")
+    return text.read_text(path, shown).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def inside(folder: Path, name: str, shown: str) -> Path:
