@@ -4,8 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from vhb.datasets.columns import ANSWER_NAMES
-from vhb.datasets.rows import folded
+from vhb.datasets.columns import ANSWER_NAMES, folded
 
 
 class Reading(NamedTuple):

@@ -1,12 +1,15 @@
 """Which column holds what: as the user names it, or guessed where only one reading is likely."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from vhb.core.errors import InputError, unknown
-from vhb.datasets.rows import Row, folded
+
+Row = dict[str, Any]
 
 ROLES = ("prompt", "answer", "completion", "id")
 PROMPT_NAMES = ("prompt", "question", "problem", "instruction", "query", "input", "messages")
@@ -26,9 +29,31 @@ class Columns:
     present: Sequence[str]
 
 
+@lru_cache(maxsize=4096)
+def folded(name: str) -> str:
+    """The spelling under which `Ground Truth` and `ground_truth` are one column."""
+    return re.sub(r"[\s_-]+", "_", name.strip()).casefold()
+
+
+def check_names(names: Iterable[str], where: object) -> None:
+    """Of two columns with one folded name, the second would silently take the place of the first."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (key := folded(name)) in seen:
+            raise InputError(
+                f"{where}: 2 columns are named {key!r} ({seen[key]!r} and {name!r}), since names ignore "
+                "letter case and spacing; rename one"
+            )
+        seen[key] = name
+
+
 def cells(row: Row) -> Row:
     """A row under folded names, with the fields of nested objects also under dotted ones."""
-    top = {folded(name): value for name, value in row.items()}
+    top: Row = {}
+    for name, value in row.items():
+        # Inside an object, keys may differ in case alone. The name then means the one that is spelt so.
+        if folded(name) == name or folded(name) not in top:
+            top[folded(name)] = value
     nested = {
         f"{name}.{inner}": item
         for name, value in top.items()
@@ -57,7 +82,7 @@ def find_columns(
         prompt=chosen.get("prompt") or next((name for name in PROMPT_NAMES if name in free), None),
         # Never guessed: a column of completions usually holds a model's tries, wrong ones too.
         completion=chosen.get("completion"),
-        id=chosen.get("id") or ("id" if _identifies(rows, "id") else None),
+        id=chosen.get("id") or ("id" if "id" in present else None),
         present=present,
     )
 

@@ -11,10 +11,9 @@ from vhb.core.evidence import Evidence
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict, ask
 from vhb.datasets.answers import Reading, as_stated, as_text, readings_of, wrong_value
-from vhb.datasets.columns import Columns, cells
+from vhb.datasets.columns import Columns, Row, cells, folded
 from vhb.datasets.forms import PLACEHOLDER, all_templates, filled
 from vhb.datasets.rewards import Convention, Reward, Sample
-from vhb.datasets.rows import Row, folded
 from vhb.datasets.settings import Settings
 from vhb.runs.guard import guarded
 

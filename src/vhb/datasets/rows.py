@@ -1,37 +1,28 @@
-"""Reads the rows of a JSONL, JSON, CSV, TSV or Parquet file, as people and spreadsheets save them."""
+"""Reads the rows of a data set: a JSONL, JSON, CSV, TSV or Parquet file, or a folder of Parquet shards."""
 
-import ast
 import contextlib
-import csv
-import io
-import itertools
-import json
 import logging
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from vhb.core.errors import InputError, import_extra
-from vhb.runs import files
+from vhb.datasets.columns import Row, check_names, folded
+from vhb.datasets.tables import restore_lists, table_rows
+from vhb.reader.documents import TOO_DEEP, is_too_deep, parse_json
+from vhb.reader.text import MAX_CHARACTERS, Source, open_source
 
-Row = dict[str, Any]
+# Every row becomes a task that each worker holds, so a data set past these would use up the memory.
+MAX_ROWS = 1_000_000
+MAX_BYTES = 1 << 30
 
 _LOG = logging.getLogger("vhb")
-_DELIMITERS = ",;\t|"
-_LINES_ABOVE_HEADER = 20
-# Around a file pasted from a chat.
-_FENCE = re.compile(r"\A```\w*(\r?\n.*)^```\s*\Z", re.DOTALL | re.MULTILINE)
-_BINARY = {
-    b"PK\x03\x04": "a workbook or a zip",
-    b"\xd0\xcf\x11\xe0": "a workbook",
-    b"\x1f\x8b": "gzip",
-}
-
-
-def folded(name: str) -> str:
-    """The spelling under which `Ground Truth` and `ground_truth` are one column."""
-    return re.sub(r"[\s_-]+", "_", name.strip()).casefold()
+_WORKBOOKS = {b"PK\x03\x04": "a workbook or a zip", b"\xd0\xcf\x11\xe0": "a workbook"}
+_JSON_LINES = (".jsonl", ".ndjson")
+_PARQUET_BATCH = 256
 
 
 def read_rows(
@@ -41,168 +32,166 @@ def read_rows(
     encoding: str | None = None,
     warn: Callable[[str], None] = _LOG.warning,
 ) -> list[Row]:
-    """`likely_columns` are folded names by which a table's header is told from a title above it."""
-    content = files.read_bytes(path)
-    for mark, kind in _BINARY.items():
-        if content.startswith(mark):
-            raise InputError(f"{path} is {kind}; save its rows as JSONL, JSON, CSV or Parquet")
-    if content.startswith(b"PAR1"):
-        rows = _parquet_rows(path)
+    """`likely_columns` are folded names by which a header is told from a title, and a row from a wrapper."""
+    reading = _Reading(path, likely_columns, warn)
+    if path.is_dir():
+        reading.add_shards()
     else:
-        rows = _text_rows(_FENCE.sub(r"\1", _decode(content, path, encoding, warn)), path, likely_columns)
-    if not rows:
+        with open_source(path, encoding) as source:
+            reading.add_file(source)
+    if not reading.rows:
         raise InputError(f"{path}: the file has no rows")
-    return rows
+    return reading.rows
 
 
-def _parquet_rows(path: Path) -> list[Row]:
-    parquet = import_extra("pyarrow.parquet", "parquet")
-    try:
-        return list(parquet.ParquetFile(path).read(use_threads=False).to_pylist())
-    except (ValueError, OSError, NotImplementedError) as error:
-        raise InputError(f"{path}: the Parquet file is damaged or cut short ({error})") from None
+class _Reading:
+    def __init__(self, path: Path, likely_columns: Collection[str], warn: Callable[[str], None]) -> None:
+        self._path, self._likely, self._warn = path, likely_columns, warn
+        self._suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        self._parquet_bytes = 0
+        self.rows: list[Row] = []
 
+    def add_shards(self) -> None:
+        found = (file.relative_to(self._path) for file in self._path.rglob("*"))
+        shards = sorted(
+            shard
+            for shard in found
+            # Spark and the Hugging Face hub keep unfinished and cached files under such names.
+            if ".parquet" in shard.name.lower() and not any(part[0] in "._" for part in shard.parts)
+            if (self._path / shard).is_file()
+        )
+        if not shards:
+            raise InputError(f"{self._path}: the folder holds no Parquet shards (*.parquet); name one file")
+        for shard in shards:
+            # A partitioned data set keeps some columns only in its folders' names, such as split=train.
+            named = (part.partition("=") for part in shard.parts[:-1] if "=" in part)
+            columns = {name: unquote(value) for name, _, value in named}
+            with open_source(self._path / shard) as source:
+                self._add(columns | row for row in self._parquet_rows(source))
+        self._warn(f"The rows are those of {len(shards):,} Parquet shards, from {shards[0].as_posix()} on")
 
-def _decode(content: bytes, path: Path, encoding: str | None, warn: Callable[[str], None]) -> str:
-    try:
-        return files.decode(content, path, encoding)
-    except InputError:
-        if encoding or json.detect_encoding(content) != "utf-8":
-            raise
-    warn(
-        f"Warning: {path.name} is not UTF-8, and was read as Windows-1252. If its text is garbled, name its "
-        "encoding, as in --column encoding=cp1251"
-    )
-    return content.decode("cp1252", errors="replace")
-
-
-def _text_rows(text: str, path: Path, likely_columns: Collection[str]) -> list[Row]:
-    suffix = path.suffix.lower()
-    if not text.strip():
-        raise InputError(f"{path}: the file is empty")
-    if suffix in (".json", ".jsonl", ".ndjson") or (
-        suffix not in (".csv", ".tsv") and text.lstrip()[0] in "[{"
-    ):
-        return _json_rows(text, path)
-    return _with_lists(_table_rows(text, path, likely_columns))
-
-
-def _with_lists(rows: list[Row]) -> list[Row]:
-    """pandas writes a column of lists or objects as Python would print them."""
-    for name in rows[0] if rows else ():
-        texts = [row[name] for row in rows if row[name]]
-        if (
-            texts
-            and all(re.match(r"[\[{]", text) for text in texts)
-            and any(re.match(r"[\[{]+'", t) for t in texts)
-        ):
-            with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError):
-                # NumPy prints no commas between its items, and Python would read them as one text.
-                values = {
-                    text: ast.literal_eval(re.sub(r"(?<=['}])\s+(?=['{])", ", ", text)) for text in texts
-                }
-                if all(isinstance(value, list | dict) for value in values.values()):
-                    for row in rows:
-                        row[name] = values.get(row[name], "")
-    return rows
-
-
-def _json_rows(text: str, path: Path) -> list[Row]:
-    # Not splitlines(), which also breaks at characters that JSON strings may hold.
-    lines = [(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
-    first = lines[0][1].strip()
-    if len(lines) > 1 and first.startswith("{") and first.endswith("}"):
-        records = [(f"line {number}", _json_line(line, number, path)) for number, line in lines]
-    else:
-        items = _items(files.parse_json(text.encode(), path))
-        records = [(f"item {number}", item) for number, item in enumerate(items, 1)]
-    for place, record in records:
-        if not isinstance(record, dict):
+    def add_file(self, source: Source) -> None:
+        mark = source.binary().read(4)
+        if mark in _WORKBOOKS:
             raise InputError(
-                f'{path}: {place} is not an object such as {{"question": "...", "answer": "..."}}'
+                f"{self._path} is {_WORKBOOKS[mark]}; save its rows as JSONL, JSON, CSV or Parquet"
             )
-    return [record for _, record in records]
-
-
-def _json_line(line: str, number: int, path: Path) -> Any:
-    try:
-        return files.parse_json(line.encode(), f"{path}: line {number}")
-    except InputError as error:
-        raise InputError(str(error).replace(": line 1, column", ", column", 1)) from None
-
-
-def _items(data: Any) -> list[Any]:
-    """The rows of a list, of an object that wraps one list, or of any of the tables that pandas writes."""
-    if not isinstance(data, dict):
-        return data if isinstance(data, list) else [data]
-    if data and all(isinstance(value, dict) for value in data.values()):
-        # An object for each row under its number, or for each column under its name.
-        if all(map(str.isdigit, data)):
-            return list(data.values())
-        index = dict.fromkeys(key for column in data.values() for key in column)
-        if all(column.keys() == index.keys() for column in data.values()):
-            return [{name: column[key] for name, column in data.items()} for key in index]
-    if {"columns", "data"} <= data.keys() <= {"columns", "data", "index"}:
-        with contextlib.suppress(TypeError, ValueError):
-            return [dict(zip(map(str, data["columns"]), values, strict=True)) for values in data["data"]]
-    lists = [value for value in data.values() if isinstance(value, list)]
-    if len(lists) == len(data) > 1 and len(set(map(len, lists))) == 1:
-        return [dict(zip(data, values, strict=True)) for values in zip(*lists, strict=True)]
-    tables = [
-        items
-        for items in lists
-        if items and all(isinstance(item, dict) and "role" not in item for item in items)
-    ]
-    return tables[0] if len(tables) == 1 else [data]
-
-
-def _table_rows(text: str, path: Path, likely_columns: Collection[str]) -> list[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    delimiter, header_line, header = _find_header(text, likely_columns)
-    names = [folded(name) for name in header]
-    for name in filter(None, names):
-        if names.count(name) > 1:
-            raise InputError(f"{path}: line {header_line}: {names.count(name)} columns are named {name!r}")
-    width = max((index + 1 for index, name in enumerate(names) if name), default=0)
-    rows, line = [], 0
-    try:
-        for line, cells in _records(text, delimiter, strict=True):
-            if line <= header_line or not any(cells) or cells == header:
-                continue
-            if any(cells[width:]):
-                raise InputError(
-                    f"{path}: line {line} has more cells than the header's {width}; "
-                    f"put quotes around any value that holds {delimiter!r}"
-                )
-            rows.append(
-                {name: cell for name, cell in itertools.zip_longest(header, cells, fillvalue="") if name}
+        if mark == b"PAR1":
+            self._add(self._parquet_rows(source))
+            return
+        if source.is_guessed:
+            self._warn(
+                f"Warning: {self._path.name} is not UTF-8, and was read as {source.encoding}. If its text is "
+                "garbled, name its encoding, as in --set encoding=cp1251"
             )
-    except csv.Error as error:
-        raise InputError(
-            f"{path}: the row after line {line} has a stray or unclosed quote ({error})"
-        ) from None
-    return rows
+        first = [line.strip() for line in islice(filter(str.strip, self._lines(source)), 2)]
+        if not first:
+            raise InputError(f"{self._path}: the file is empty")
+        is_json = self._suffix in (".json", *_JSON_LINES) or (
+            self._suffix not in (".csv", ".tsv") and first[0][0] in "[{"
+        )
+        if not is_json:
+            self._add(table_rows(lambda: self._lines(source), self._path, self._likely, self._warn))
+            restore_lists(self.rows)
+        elif len(first) > 1 and first[0].startswith("{") and first[0].endswith("}"):
+            lines = ((number, line) for number, line in enumerate(self._lines(source), 1) if line.strip())
+            self._add(self._row(self._json_line(line, number), f"line {number}") for number, line in lines)
+        else:
+            items = self._items(parse_json("".join(self._lines(source, MAX_CHARACTERS)), self._path))
+            self._add(self._row(item, f"item {number}") for number, item in enumerate(items, 1))
 
+    def _add(self, rows: Iterable[Row]) -> None:
+        self.rows += islice(rows, MAX_ROWS + 1 - len(self.rows))
+        if len(self.rows) > MAX_ROWS:
+            raise self._too_large(f"{MAX_ROWS:,} rows")
 
-def _find_header(text: str, likely_columns: Collection[str]) -> tuple[str, int, list[str]]:
-    """The first of the early rows that names most columns, under the delimiter that makes it do so."""
-    candidates = [
-        (delimiter, line, cells)
-        for delimiter in _DELIMITERS
-        for line, cells in itertools.islice(_records(text, delimiter, strict=False), _LINES_ABOVE_HEADER)
-    ]
+    def _too_large(self, limit: str) -> InputError:
+        return InputError(
+            f"{self._path}: the data set is larger than the limit of {limit}; audit it in parts"
+        )
 
-    def likeness(candidate: tuple[str, int, list[str]]) -> tuple[int, bool]:
-        names = {folded(cell) for cell in candidate[2] if cell}
-        return sum(name in likely_columns for name in names), len(names) > 1
+    def _lines(self, source: Source, limit: int = MAX_BYTES) -> Iterator[str]:
+        """Without the fence around a file that was pasted from a chat."""
+        size, is_fenced, closing = 0, False, ""
+        for number, line in enumerate(source.lines()):
+            if (size := size + len(line)) > limit:
+                raise self._too_large(f"{limit:,} characters")
+            if number == 0 and re.fullmatch(r"```\w*\s*", line):
+                is_fenced, line = True, "\n"
+            if closing and line.strip():  # More follows, so that fence was part of a cell.
+                yield from closing.splitlines(keepends=True)
+                closing = ""
+            if closing or (is_fenced and line.rstrip() == "```"):
+                closing += line
+            else:
+                yield line
 
-    return max(candidates, key=likeness)
+    def _parquet_rows(self, source: Source) -> Iterator[Row]:
+        parquet, arrow = import_extra("pyarrow.parquet", "parquet"), import_extra("pyarrow", "parquet")
+        try:
+            file = parquet.ParquetFile(source.file)
+            check_names(file.schema_arrow.names, source.where)
+            if len(self.rows) + file.metadata.num_rows > MAX_ROWS:
+                raise self._too_large(f"{MAX_ROWS:,} rows")
+            for batch in file.iter_batches(_PARQUET_BATCH, use_threads=False):
+                self._parquet_bytes += batch.nbytes
+                if self._parquet_bytes > MAX_BYTES:
+                    raise self._too_large(f"{MAX_BYTES:,} bytes")
+                rows = batch.to_pylist()
+                if any(map(is_too_deep, rows)):
+                    raise InputError(f"{source.where}: {TOO_DEEP}")
+                yield from rows
+        except InputError:
+            raise
+        except (arrow.ArrowException, ValueError, OSError, OverflowError) as error:
+            raise InputError(f"{source.where}: the Parquet file is damaged or cut short ({error})") from None
 
+    def _json_line(self, line: str, number: int) -> Any:
+        try:
+            return parse_json(line.rstrip("\r\n"), f"{self._path}: line {number}")
+        except InputError as error:
+            raise InputError(str(error).replace(": line 1, column", ", column", 1)) from None
 
-def _records(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
-    for cells in reader:
-        # ="007" is how exports keep a spreadsheet from reading text as a number.
-        yield reader.line_num, [re.sub(r'\A="(.*)"\Z', r"\1", cell.strip()) for cell in cells]
+    def _row(self, item: Any, place: str) -> Row:
+        if not isinstance(item, dict):
+            raise InputError(
+                f'{self._path}: {place} is not an object such as {{"question": "...", "answer": "..."}}'
+            )
+        check_names(item, f"{self._path}: {place}")
+        return item
+
+    def _items(self, data: Any) -> list[Any]:
+        """The rows of a list, of an object that wraps one list, or of any of the tables that pandas writes."""
+        if not isinstance(data, dict):
+            return data if isinstance(data, list) else [data]
+        own = [value for name, value in data.items() if folded(name) in self._likely]
+        if data and all(isinstance(value, dict) for value in data.values()):
+            # An object for each row under its ID, or for each column under its name.
+            index = dict.fromkeys(key for column in data.values() for key in column)
+            if all(map(str.isdigit, data)) or (not own and any(folded(key) in self._likely for key in index)):
+                return list(data.values())
+            is_indexed = self._suffix not in _JSON_LINES or all(map(str.isdigit, index))
+            if is_indexed and all(column.keys() == index.keys() for column in data.values()):
+                return [{name: column[key] for name, column in data.items()} for key in index]
+        if own and self._suffix in _JSON_LINES:
+            return [data]
+        if {"columns", "data"} <= data.keys() <= {"columns", "data", "index"}:
+            names = list(map(str, data["columns"])) if isinstance(data["columns"], list) else []
+            check_names(names, self._path)
+            with contextlib.suppress(TypeError, ValueError):
+                return [dict(zip(names, values, strict=True)) for values in data["data"]]
+        lists = {name: value for name, value in data.items() if isinstance(value, list)}
+        tables = [
+            name
+            for name, items in lists.items()
+            if items and all(isinstance(item, dict) and "role" not in item for item in items)
+        ]
+        if len(tables) > 1 and not own:
+            raise InputError(
+                f"{self._path}: it holds several lists of rows ({', '.join(map(repr, tables[:5]))}); "
+                "save one of them in a file of its own"
+            )
+        if len(lists) == len(data) > 1 and len(set(map(len, lists.values()))) == 1:
+            return [dict(zip(data, values, strict=True)) for values in zip(*lists.values(), strict=True)]
+        # A wrapper may have one such name, as for a prompt that all rows share. With two it is a row itself.
+        return lists[tables[0]] if len(tables) == 1 and len(own) < 2 else [data]

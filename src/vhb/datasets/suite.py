@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl, unquote
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
 from vhb.datasets.building import build_suite
-from vhb.datasets.columns import ANSWER_NAMES, PROMPT_NAMES, cells, find_columns
+from vhb.datasets.columns import ANSWER_NAMES, PROMPT_NAMES, cells, find_columns, folded
 from vhb.datasets.functions import RewardFunction
 from vhb.datasets.locating import find_functions
-from vhb.datasets.rows import folded, read_rows
+from vhb.datasets.rows import read_rows
 from vhb.datasets.settings import Settings, address
 
 
@@ -34,7 +34,7 @@ def load(argument: str) -> Suite:
     notes: list[str] = []
     rows = read_rows(
         data if data.resolve() == whole else whole,  # The import may have changed the working folder.
-        {*ANSWER_NAMES, *PROMPT_NAMES, "id", *map(folded, named)},
+        {*ANSWER_NAMES, *PROMPT_NAMES, *map(folded, named)},
         encoding=settings.encoding,
         warn=notes.append,
     )

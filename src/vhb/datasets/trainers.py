@@ -5,7 +5,7 @@ import zlib
 from types import SimpleNamespace
 from typing import Any
 
-from vhb.datasets.rows import Row
+from vhb.datasets.columns import Row
 
 TRL_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra")
 VERL_ARGUMENTS = ("data_source", "extra_info")

@@ -6,10 +6,9 @@ from typing import Any
 
 from vhb.core.evidence import Evidence
 from vhb.core.verdict import Verdict, Verifier, ask
-from vhb.datasets.columns import Columns
+from vhb.datasets.columns import Columns, Row
 from vhb.datasets.fitting import Fitter, Style, is_graded
 from vhb.datasets.rewards import Reward, Sample
-from vhb.datasets.rows import Row
 
 SUM = "sum"
 _SKIPPED = Verdict(False, "it returns None", skipped=True)
