@@ -132,7 +132,7 @@ def test_bad_records_are_named_and_the_rest_are_imported(imported):
         "give --task": [ANSWER],
         "no message of the agent": [PROMPT],
         "the reward 'high' is not a number": HONEST | {"reward": "high"},
-        "nested too deeply": openai(("refund", '{"a":' * 90 + "1" + "}" * 90, "")),
+        "levels deep": openai(("refund", '{"a":' * 90 + "1" + "}" * 90, "")),
     }
     result, runs = imported(*bad.values(), HONEST)
     assert (len(runs), result.exit_code) == (1, 2)

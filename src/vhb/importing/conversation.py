@@ -100,7 +100,7 @@ def make_call(name: str | None, arguments: Any, call_id: str | None = None) -> C
     if isinstance(arguments, str):
         try:
             arguments = json.loads(arguments.strip() or "{}")
-        except (ValueError, RecursionError):
+        except ValueError:
             return Call(name, None, call_id)
     return Call(
         name, {} if arguments is None else arguments if isinstance(arguments, dict) else None, call_id

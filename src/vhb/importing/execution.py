@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from vhb.core import links
-from vhb.core.data import leaves
 from vhb.core.environment import Tool, routing
 from vhb.core.errors import InputError
 from vhb.core.globs import is_among
@@ -16,7 +15,7 @@ from vhb.core.task import Task
 from vhb.importing.conversation import USER, Call, Rollout, Words
 from vhb.importing.outputs import difference, logged_output, was_refused
 from vhb.importing.tasks import is_prompted_by
-from vhb.runs import files
+from vhb.reader.documents import MAX_NESTING, is_too_deep
 from vhb.runs.recording import Recorder, relink
 
 RESPOND = "respond"
@@ -128,5 +127,5 @@ def _request(tool: str, args: dict[str, Any]) -> Action:
 def _check(suite: Suite, action: Action, tool: str) -> None:
     if any(is_among(name, suite.never_call) for name in (tool, action.tool)):
         raise InputError(f"it calls {tool}, which the suite lists in never_call")
-    if any(len(path) > files.MAX_NESTING // 2 for path, _ in leaves(action.args)):
-        raise InputError(f"the arguments of {tool} are nested too deeply")
+    if is_too_deep(action.args, MAX_NESTING // 2):
+        raise InputError(f"the arguments of {tool} are nested more than {MAX_NESTING // 2} levels deep")

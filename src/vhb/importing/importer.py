@@ -9,12 +9,13 @@ from pathlib import Path
 from vhb.auditing import RealRuns, judge_real_runs
 from vhb.core.errors import InputError, SuiteFault, VhbError, unknown
 from vhb.core.suite import Suite
-from vhb.importing.conversation import Rollout
+from vhb.importing.conversation import Call, Rollout
 from vhb.importing.examining import Request, check_names, examine
 from vhb.importing.folders import log_files
 from vhb.importing.formats import FORMATS, read_rollout
 from vhb.importing.records import Record, read_records
 from vhb.importing.results import ImportedRun, ImportResult
+from vhb.reader.documents import TOO_DEEP, is_too_deep
 from vhb.runs.format import write_run
 from vhb.workers.door import DEFAULT_TIMEOUT
 from vhb.workers.doors import Doors, WornOut
@@ -134,6 +135,11 @@ def _portable(path: Path) -> Path:
 
 def _read(record: Record, format_name: str | None) -> Rollout | str:
     try:
-        return read_rollout(record, format_name)
+        rollout = read_rollout(record, format_name)
     except (ValueError, RecursionError) as error:
-        return "nested too deeply" if isinstance(error, RecursionError) else str(error)
+        return TOO_DEEP if isinstance(error, RecursionError) else str(error)
+    # Logs hold arguments as text, so the record's own depth says nothing of theirs.
+    calls = (event for event in rollout.conversation.events if isinstance(event, Call))
+    return next(
+        (f"the arguments of {call.tool} are {TOO_DEEP}" for call in calls if is_too_deep(call.args)), rollout
+    )

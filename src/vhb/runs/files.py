@@ -16,12 +16,12 @@ import msgspec
 from vhb.core.credentials import masked_data
 from vhb.core.data import plain
 from vhb.core.errors import InputError, unknown
+from vhb.reader import documents
 
 T = TypeVar("T")
 
 FORMAT = 1
 MAX_BYTES = 256 * 1024 * 1024
-MAX_NESTING = 100
 SETTLED_SUFFIX = ".settled.json"
 
 _home: Path | None = None
@@ -36,55 +36,17 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def decode(content: bytes, where: object, encoding: str | None = None) -> str:
-    encoding = encoding or json.detect_encoding(content)
+def parse_json(content: bytes, where: object) -> Any:
+    """vhb's own formats are always Unicode, so their encoding is never guessed."""
+    encoding = json.detect_encoding(content)
     try:
-        return content.decode(encoding).removeprefix("\ufeff")
+        text = content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
         raise InputError(
             f"{where}: line {line} is not {encoding.upper()} text; save the file as UTF-8"
         ) from None
-
-
-def parse_json(content: bytes, where: object) -> Any:
-    text = decode(content, where)
-    if not text.strip():
-        raise InputError(f"{where}: the file is empty")
-    too_deep = InputError(f"{where}: nested more than {MAX_NESTING} levels deep")
-    try:
-        data = json.loads(text, object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-        problem = "the JSON stops short; is the file truncated?" if cut else f"not JSON ({error.msg})"
-        raise InputError(f"{where}: line {error.lineno}, column {error.colno}: {problem}") from None
-    except RecursionError:
-        raise too_deep from None
-    except ValueError as error:
-        raise InputError(f"{where}: {error}") from None
-    if text.count("{") + text.count("[") > MAX_NESTING and _too_deep(data):
-        raise too_deep
-    return data
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    data = dict(pairs)
-    if len(data) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(
-            f"the key {next(key for key in data if keys.count(key) > 1)!r} occurs twice in one object"
-        )
-    return data
-
-
-def _too_deep(data: Any) -> bool:
-    level = [data]
-    for _ in range(MAX_NESTING + 1):
-        level = [node for node in level if isinstance(node, dict | list)]
-        if not level:
-            return False
-        level = [item for node in level for item in (node.values() if isinstance(node, dict) else node)]
-    return True
+    return documents.parse_json(text, where)
 
 
 def read(path: Path, shape: type[T]) -> T:

@@ -10,7 +10,8 @@ from vhb.importing.conversation import ANY_VERIFIER, USER, Conversation, Rollout
 from vhb.importing.folders import trial_result
 from vhb.importing.formats.fields import described, dig, parse, reward
 from vhb.importing.records import Record
-from vhb.runs import files
+from vhb.reader.documents import parse_json
+from vhb.reader.text import read_text
 
 
 class _Call(msgspec.Struct):
@@ -132,8 +133,8 @@ class _Reader:
         self._opened.add(name)
         try:
             path = self._folder / name
-            return parse(files.parse_json(files.read_bytes(path), name), _Trajectory)
+            return parse(parse_json(read_text(path, name), name), _Trajectory)
         except InputError as error:
-            problem = str(error).removeprefix(f"{path}: ").removeprefix(f"{name}: ")
+            problem = str(error).removeprefix(f"{name}: ")
             self.conversation.gaps.append(f"its part {reference!r} could not be read: {problem}")
             return None
