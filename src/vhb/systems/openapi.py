@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from vhb.core.errors import InputError
+from vhb.reader.documents import TOO_DEEP
 from vhb.systems.operations import FORM, JSON, MULTIPART, WHOLE_BODY, Operation, StyledRoute
 from vhb.systems.styles import Schema, Style
 
@@ -15,6 +16,7 @@ _COLLECTION_FORMATS = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv":
 _STYLE_FIELDS = {"style", "explode", "allowReserved"}
 # An audit reads no deeper than this, and schemas that all refer to each other grow fast with depth.
 _DEEPEST = 5
+_MOST_SCHEMAS = 100_000
 
 
 def argument_name(name: str) -> str:
@@ -26,7 +28,7 @@ class Document:
     def __init__(self, data: Any, where: str) -> None:
         if not isinstance(data, dict) or not isinstance(data.get("paths"), dict):
             raise InputError(f"{where}: this is no OpenAPI document, since it has no `paths`")
-        self._data, self._where = data, where
+        self._data, self._where, self._inlined = data, where, 0
         self.unfollowed: set[str] = set()
         """References that lead out of the document, or nowhere."""
 
@@ -42,6 +44,8 @@ class Document:
                     shared = self._follow(item)
                     if method in shared and not self._only_streams(shared[method] or {}):
                         yield self._operation(method, path, shared, given_headers)
+                except RecursionError:
+                    raise InputError(f"{self._where}: {method.upper()} {path} is {TOO_DEEP}") from None
                 except (AttributeError, LookupError, TypeError, re.error) as error:
                     raise InputError(
                         f"{self._where}: {method.upper()} {path} does not follow OpenAPI: {error!r}"
@@ -163,6 +167,12 @@ class Document:
         """Plain JSON Schema, without references or `allOf`. A schema inside itself is given once."""
         if not isinstance(schema, dict) or depth > _DEEPEST:
             return {}
+        # References multiply a document as YAML aliases do.
+        self._inlined = self._inlined + 1 if within else 0
+        if self._inlined > _MOST_SCHEMAS:
+            raise InputError(
+                f"{self._where}: {within[0]} stands for more than the limit of {_MOST_SCHEMAS:,} schemas"
+            )
         if isinstance(target := schema.get("$ref"), str):
             if target in within:
                 return {"type": "object"}
