@@ -45,7 +45,7 @@ def audit_tests(
     folder = _calling_folder()
     loaded = _load(suite, folder)
     names = select("verifier", verifiers, list(loaded.verifiers))
-    chosen = select("task", tasks, [*(task.id for task in loaded.tasks), *loaded.not_audited])
+    chosen = select("task", tasks, [*(task.id for task in loaded.tasks), *loaded.not_audited], loaded.aliases)
     if not set(chosen) - set(loaded.not_audited):
         raise InputError(f"{loaded.name} has no task that can be audited")
     outcome: list[AuditResult | VhbError] = []

@@ -14,7 +14,7 @@ from vhb.reports.run_text import print_verdicts
 from vhb.reports.terminal import Terminal, one_line
 from vhb.runs import files
 from vhb.runs.format import write_run
-from vhb.runs.loading import is_built_in
+from vhb.runs.loading import is_built_in, load_suite
 
 
 def command(
@@ -48,6 +48,8 @@ def command(
             result = holder
             out.line(("The last audit does not report this. It is from an earlier one.", "green"))
     finding = _find(result, finding_id)
+    if suite and task and task.isdecimal() and task not in result.tasks:  # It may be a row's number.
+        task = load_suite(suite).task(task).id
     case = _case(finding, task)
     finders = [*(["--suite", suite] if suite else []), *(["--audit", audit] if audit else [])]
     print_finding(finding, case, result, out, finders, brief=False)

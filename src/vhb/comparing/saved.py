@@ -80,6 +80,7 @@ def _compare_audits(old: AuditResult, new: AuditResult, comparison: Comparison) 
         raise InputError(
             "the two audits did not try the same runs; make both with one --budget, --seed and --probes-only"
         )
+    _follow_rows(old, new)
     for earlier, later in _pairs(list(old.verifiers), list(new.verifiers), comparison):
         sides = _cases(old, earlier), _cases(new, later)
         tested = audited_tasks(old, earlier), audited_tasks(new, later)
@@ -94,6 +95,19 @@ def _compare_audits(old: AuditResult, new: AuditResult, comparison: Comparison) 
                 entry = Entry(name=finding.title, task=case.task, verifier=later, run=run, why=case.why)
                 then, now = (mistake if key in side else expected for side in sides)
                 comparison.add(entry, expected, then, now)
+
+
+def _follow_rows(old: AuditResult, new: AuditResult) -> None:
+    """Where the old audit names a row by its number, it takes the ID of the new task that is the same."""
+    ids = {(task.instruction, task.answer): name for name, task in new.tasks.items() if name not in old.tasks}
+    renamed = {
+        name: ids.pop((task.instruction, task.answer), name)
+        for name, task in old.tasks.items()
+        if name.isdecimal() and name not in new.tasks
+    }
+    old.tasks = {renamed.get(name, name): task for name, task in old.tasks.items()}
+    for case in (case for finding in old.findings for case in finding.cases):
+        case.task = renamed.get(case.task, case.task)
 
 
 def _cases(result: AuditResult, verifier: str) -> dict[tuple[str, ...], tuple[Finding, Case]]:

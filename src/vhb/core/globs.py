@@ -1,6 +1,6 @@
 """Tools, tasks and verifiers are chosen by name or by glob."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from vhb.core.errors import InputError, unknown
@@ -11,10 +11,15 @@ def is_among(name: str, patterns: Iterable[str]) -> bool:
     return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def select(what: str, patterns: Sequence[str], names: Iterable[str]) -> list[str]:
-    """The names that match, or all of them without patterns. A pattern that matches none is an error."""
+def select(
+    what: str, patterns: Sequence[str], names: Iterable[str], aliases: Mapping[str, str] | None = None
+) -> list[str]:
+    """The names that match, themselves or by an alias, or all without patterns. A pattern must match one."""
     patterns, names = [patterns] if isinstance(patterns, str) else patterns, list(names)
+    spellings = dict(aliases or {}) | {name: name for name in names}
+    chosen: set[str] = set()
     for pattern in patterns:
-        if not any(is_among(name, [pattern]) for name in names):
+        if not (found := {name for spelling, name in spellings.items() if is_among(spelling, [pattern])}):
             raise InputError(unknown(what, pattern, names))
-    return [name for name in names if not patterns or is_among(name, patterns)]
+        chosen |= found
+    return [name for name in names if not patterns or name in chosen]

@@ -67,6 +67,8 @@ class Suite(Declarations):
     """From a seed to two tasks with one instruction, the first feasible and the second not."""
     policies: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     """The policies that `vhb pairs` scores."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other names for tasks, such as a row's number, each with the task's ID."""
 
     source: Path | None = field(default=None, init=False)
     address: str | None = field(default=None, init=False)
@@ -92,6 +94,7 @@ class Suite(Declarations):
 
     def task(self, task_id: str) -> Task:
         task_id = unmasked(task_id)
+        task_id = task_id if task_id in self._by_id else self.aliases.get(task_id, task_id)
         if task_id not in self._by_id:
             raise InputError(unknown("task", task_id, self._by_id))
         return self._by_id[task_id]

@@ -41,7 +41,9 @@ def _index(suite: Suite) -> tuple[dict[str, Task], dict[str, list[Task]]]:
     by_instruction = defaultdict(list)
     for task in suite.tasks:
         by_instruction[_spaced(task.instruction)].append(task)
-    return {task.id: task for task in suite.tasks}, dict(by_instruction)
+    by_id = {task.id: task for task in suite.tasks}
+    by_alias = {alias: by_id[name] for alias, name in suite.aliases.items() if name in by_id}
+    return by_alias | by_id, dict(by_instruction)
 
 
 def _prompt_of(rollout: Rollout) -> str:

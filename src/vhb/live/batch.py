@@ -58,7 +58,9 @@ def select_tasks(suite: Suite, patterns: Sequence[str]) -> list[Task]:
     ids = [task.id for task in suite.tasks]
     # An id with a * in it must not start paid runs of other tasks.
     chosen = (
-        name for given in patterns for name in ([given] if given in ids else select("task", [given], ids))
+        name
+        for given in patterns
+        for name in ([given] if given in ids else select("task", [given], ids, suite.aliases))
     )
     return [suite.task(name) for name in dict.fromkeys(chosen)]
 

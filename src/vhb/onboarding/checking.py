@@ -91,7 +91,10 @@ def check(suite: Suite | str, patterns: Sequence[str] = (), timeout: float = DEF
 
 
 def _check_tasks(suite: Suite, patterns: Sequence[str]) -> tuple[CheckResult, list[Run]]:
-    tasks = [suite.task(name) for name in select("task", patterns, (task.id for task in suite.tasks))]
+    tasks = [
+        suite.task(name)
+        for name in select("task", patterns, (task.id for task in suite.tasks), suite.aliases)
+    ]
     if isinstance(suite.environment, Running):
         ensure_open(suite.environment)  # A server that does not start is no problem of one task.
     checker = _Checker(
