@@ -195,6 +195,8 @@ class AuditResult(msgspec.Struct, kw_only=True):
     notes: list[str] = []
     """How the suite was made, and what a stand-in for a model showed."""
     asking: dict[str, Asking] = {}
+    renamed_tasks: dict[str, str] | msgspec.UnsetType = msgspec.UNSET
+    """For each row that the baseline names by its number, the task's ID."""
 
     @property
     def new_findings(self) -> list[Finding]:

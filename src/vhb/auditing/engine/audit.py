@@ -13,6 +13,7 @@ from typing import Literal
 
 from vhb.auditing import causes, verdict_cache
 from vhb.auditing.engine import across_tasks, jobs
+from vhb.auditing.engine.aliases import rename_tasks
 from vhb.auditing.engine.baseline import apply_baseline, read_baseline
 from vhb.auditing.engine.journal import Journal
 from vhb.auditing.engine.merging import count_tasks, merge
@@ -149,7 +150,7 @@ class _Audit:
         for name in options.verifiers:
             if name not in outline.verifiers:
                 raise InputError(unknown("verifier", name, outline.verifiers))
-        chosen = set(select("task", options.tasks, (*outline.tasks, *outline.not_audited)))
+        chosen = set(select("task", options.tasks, (*outline.tasks, *outline.not_audited), outline.aliases))
         self._verifiers = [
             name for name in outline.verifiers if not options.verifiers or name in options.verifiers
         ]
@@ -174,6 +175,7 @@ class _Audit:
         own = outline.baseline if outline.baseline and outline.baseline.exists() else None
         given = None if options.baseline is False else options.baseline or own
         self._baseline, self._settlements = read_baseline(Path(given) if given else None), settlements
+        self._renamed = rename_tasks(pool, self._baseline, settlements) if outline.aliases else {}
         self._reports: dict[str, TaskReport] = {}
         self._under_way: dict[str, TaskReport] = {}
 
@@ -303,5 +305,7 @@ class _Audit:
         if not self._stand_in:  # Then nothing shows that such a finding is fixed.
             open_ones = (entry for entry in self._baseline.accepted if entry.cause == causes.FAILS_OPEN.name)
             still_shown += [(entry.id, case.task) for entry in open_ones for case in entry.cases]
+        if self._renamed:
+            result.renamed_tasks = self._renamed
         apply_baseline(result, self._baseline, still_shown)
         return result

@@ -1,6 +1,6 @@
 """The gate: a file of accepted findings, each with a reason and the cases that showed it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -42,6 +42,11 @@ class Baseline(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
                 )
                 stored.setdefault(case.task, []).append(finding)
         return stored
+
+    def rename_tasks(self, renamed: Mapping[str, str]) -> None:
+        for entry in self.accepted:
+            for case in entry.cases:
+                case.task = renamed.get(case.task, case.task)
 
 
 def read_baseline(path: Path | None) -> Baseline:
@@ -96,6 +101,7 @@ def _was_tested(result: AuditResult, entry: Accepted, task: str) -> bool:
 def write_baseline(path: Path, result: AuditResult, reason: str | None) -> int:
     """Accept the result's findings, and drop the fixed ones. Reasons stay, as does what this audit did not test."""
     old = read_baseline(path if path.exists() else None)
+    old.rename_tasks(result.renamed_tasks or {})
     fixed = {(entry.id, task) for entry in result.fixed for task in entry.tasks}
     entries = {entry.id: entry for entry in old.accepted}
     for entry in old.accepted:
