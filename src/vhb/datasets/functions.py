@@ -9,9 +9,8 @@ from vhb.core import credentials
 from vhb.core.errors import InputError, unknown
 from vhb.core.waiting import wait_for
 from vhb.datasets import trainers
-from vhb.datasets.columns import ANSWER_NAMES, PROMPT_NAMES, Columns, cells
+from vhb.datasets.columns import ANSWER_NAMES, PROMPT_NAMES, Columns, Row, cells, folded
 from vhb.datasets.rewards import Convention, Sample
-from vhb.datasets.rows import Row, folded
 from vhb.datasets.trainers import TRL_ARGUMENTS, VERL_ARGUMENTS, VERL_BATCH
 
 _COMPLETION_NAMES = ("completions", "completion", "solution_str", "response", "output", "prediction", "pred",
@@ -59,6 +58,19 @@ class RewardFunction:
 
     def accepts(self, name: str) -> bool:
         return self._takes_any or name in self._parameters
+
+    def receives(self, column: str, columns: Columns) -> bool:
+        names = {folded(name) for name in self._parameters}
+        if self._takes_any and self._is_verl:
+            names.update(VERL_ARGUMENTS)
+        names |= {f"reward_model.{name}" for name in names}
+        if columns.prompt and names & {*PROMPT_NAMES, "prompts"}:
+            names.add(columns.prompt)
+        if columns.answer:
+            names.add(columns.answer)
+        return (self._takes_any and self._is_trl) or any(
+            f"{column}.".startswith(f"{name}.") for name in names
+        )
 
     def configure(self, settings: Row) -> None:
         """`settings` are keyword arguments, the same for every call.

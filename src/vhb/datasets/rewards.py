@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
-from vhb.datasets.columns import Columns
-from vhb.datasets.rows import Row
+from vhb.datasets.columns import Columns, Row
 
 
 class Sample(NamedTuple):
@@ -25,6 +24,9 @@ class Reward(Protocol):
     name: str
     weight: float
     takes_batches: bool
+
+    def receives(self, column: str, columns: Columns) -> bool:
+        """Whether a column's values reach it. `column` is folded, with dots for the fields of an object."""
 
     def scores(self, samples: Sequence[Sample], columns: Columns, convention: Convention) -> Sequence[Any]:
         """One for each sample. None means that the sample is not this reward's to score."""

@@ -14,9 +14,8 @@ from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict, describe_error
 from vhb.core.waiting import wait_for
 from vhb.datasets.building import build_suite
-from vhb.datasets.columns import ANSWER_NAMES, Columns, cells, find_columns
+from vhb.datasets.columns import ANSWER_NAMES, Columns, Row, cells, find_columns, folded
 from vhb.datasets.rewards import Convention, Sample
-from vhb.datasets.rows import Row, folded
 from vhb.datasets.settings import Settings
 from vhb.environments.tools import ToolEnvironment
 
@@ -139,6 +138,9 @@ class _Hook:
         self.name: str = hook.__name__
         self.weight: float = getattr(hook, "_vf_weight", 1.0)
         self._scorer = scorer
+
+    def receives(self, column: str, columns: Columns) -> bool:
+        return True
 
     def scores(
         self, samples: Sequence[Sample], columns: Columns, convention: Convention
