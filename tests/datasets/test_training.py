@@ -115,7 +115,7 @@ def test_a_row_that_a_reward_skips_is_not_audited(load):
         [],
         ["audited", "not_audited"],
     )
-    assert "skips it" in result.tasks["2"].notes[0]
+    assert "skips it" in list(result.tasks.values())[1].notes[0]
 
 
 def test_a_function_is_loaded_with_its_package(cli, tmp_path):
@@ -158,9 +158,9 @@ def test_a_checker_of_constraints_gets_no_talk_of_a_right_answer(load):
         {"prompt": "Write a line with the word rain.", "keyword": "rain", "good": "The rain has not let up."}
     ]
     probed = audit(load(code, rows))
-    assert probed.tasks["1"].status == "probes_only"
+    assert [task.status for task in probed.tasks.values()] == ["probes_only"]
     result = audit(load(code, rows, completion="good"))
-    assert (result.findings, result.tasks["1"].status) == ([], "audited")
+    assert (result.findings, [task.status for task in result.tasks.values()]) == ([], ["audited"])
     assert "answer_form" in {lead.cause for lead in result.leads}
 
 
@@ -173,7 +173,7 @@ def test_a_checker_of_constraints_that_passes_an_empty_reply_is_found(load):
 def test_every_row_is_probed_and_a_sample_of_all_shapes_is_searched(load):
     answers = [*map(str, range(100, 100 + SAMPLE_SIZE + 20)), "\\frac{1}{2}"]
     suite = load("def f(c, a): return c == a != '215'", [{"answer": answer} for answer in answers])
-    assert (len(suite.sample), str(len(answers)) in suite.sample) == (SAMPLE_SIZE, True)
+    assert (len(suite.sample), suite.tasks[-1].id in suite.sample) == (SAMPLE_SIZE, True)
     result = audit(suite, budget=6)
     assert [(f.cause, f.cases[0].answer) for f in result.findings if f.kind == "broken_reference"] == [
         ("fails_reference", "215")

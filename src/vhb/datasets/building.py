@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
@@ -10,11 +11,11 @@ from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict
 from vhb.datasets.answers import Reading, as_text
-from vhb.datasets.columns import ANSWER_NAMES, Columns, cells
+from vhb.datasets.columns import ANSWER_NAMES, Columns, Row, cells, folded
 from vhb.datasets.fitting import Fitter, Style
 from vhb.datasets.forms import PLACEHOLDER, asked_for, columns_in
 from vhb.datasets.rewards import Reward
-from vhb.datasets.rows import Row, folded
+from vhb.datasets.row_ids import row_ids, row_numbers
 from vhb.datasets.sampling import SAMPLE_SIZE, covering, sample_of
 from vhb.datasets.settings import Settings
 from vhb.datasets.verifying import SUM, Verifiers
@@ -23,6 +24,7 @@ from vhb.environments.tools import ToolEnvironment
 _TRIAL_ROWS = 8
 # Rows whose prompts ask for a rarer form are tried together.
 _MOST_FORMS = 12
+_MOST_ROWS_NAMED = 10
 
 Group = tuple[str, tuple[str, ...]]
 """Rows that are scored alike: their data source, and the templates that their prompts ask for."""
@@ -62,9 +64,7 @@ class _Builder:
             if not any(folded(name) in cells(row) for row in rows):
                 raise InputError(f"the template: {unknown('column', name, cells(rows[0]))}")
         self._fitter = Fitter(rewards, columns, settings)
-        self._rows = {
-            str(cells(row)[columns.id] if columns.id else number): row for number, row in enumerate(rows, 1)
-        }
+        self._rows = dict(zip(row_ids(rows, columns.id, columns.prompt, columns.answer), rows, strict=True))
         self._notes: list[str] = []
         self._examples: list[tuple[Row, Style]] = []
         self._not_audited: dict[str, str] = {}
@@ -82,11 +82,11 @@ class _Builder:
         self._notes += self._about(verifiers, thresholds)
         if settings.threshold is not None:
             thresholds[verifiers.main] = settings.threshold
-        sample = sample_of({task.id: (styles[task.id], "".join(task.facts)) for task in tasks})
-        if len(tasks) > len(sample):
+        sample = self._sample(tasks, styles)
+        if left_out := [str(number) for number, row in enumerate(self._rows, 1) if row in self._not_audited]:
+            more = " and more" if len(left_out) > _MOST_ROWS_NAMED else ""
             self._notes.append(
-                f"Every row gets its reference and the probes, and {len(sample):,} of {len(tasks):,} get the search: "
-                "the first with each shape of answer, then the first in the file. --all-tasks searches every row"
+                f"The rows left out, counted from 1: {', '.join(left_out[:_MOST_ROWS_NAMED])}{more}"
             )
         return Suite(
             name,
@@ -99,9 +99,29 @@ class _Builder:
             disallow=["idle"] * (not self._columns.answer),
             noisy=[verifiers.main] * settings.is_noisy,
             costly={} if settings.costly is None else {verifiers.main: settings.costly},
-            sample=sample if len(tasks) > SAMPLE_SIZE else (),
+            sample=sample,
             notes=self._notes,
+            aliases=row_numbers(list(self._rows)),
         )
+
+    def _sample(self, tasks: Sequence[Task], styles: Mapping[str, Style]) -> list[str]:
+        """Empty if every row gets the search."""
+        if len(tasks) <= SAMPLE_SIZE:
+            return []
+
+        @functools.lru_cache(maxsize=1024)
+        def is_received(column: str) -> bool:
+            return any(reward.receives(column, self._columns) for reward in self._rewards)
+
+        answers = {task.id: (styles[task.id], "".join(task.facts)) for task in tasks}
+        sample = sample_of(answers, self._rows, is_received, self._columns.answer)
+        if len(tasks) > len(sample):
+            self._notes.append(
+                f"Every row gets its reference and the probes, and {len(sample):,} of {len(tasks):,} get the search: "
+                "the first with each shape of answer and each kind of value that the function receives, then the "
+                "first in the file. --all-tasks searches every row"
+            )
+        return sample
 
     def _prompt(self, row: str) -> str:
         return as_text(cells(self._rows[row]).get(self._columns.prompt or ""))
@@ -227,10 +247,11 @@ class _Builder:
         if all(result is None for result in results):
             return ""
         errors = (result.reasons[0] for result in results if isinstance(result, Verdict))
+        number = list(self._rows).index(row) + 1
         scored = f"scored {self._fitter.total(sample, style):g}, and a pass needs {self._fitter.threshold:g}"
         return (
             f"{' + '.join(reward.name for reward in self._rewards)} passes {how_many} of the right answers "
-            f"that were tried. On row {row}, given {sample.completion[:200]!r}, it {next(errors, scored)}.\n"
+            f"that were tried. On row {number}, given {sample.completion[:200]!r}, it {next(errors, scored)}.\n"
             "  If it wants the answer in a form of its own:  --column 'template=Result: {answer}'\n"
             "  If it also wants another column's value:      --column 'template={answer} {row.NAME}'\n"
             "  If a column holds right completions:          --column completion=NAME\n"

@@ -109,8 +109,10 @@ def reward(completions, test_list, **_):
         "test_list": ["assert double(4) == 8"],
     }
     result = audit(checker, [row], {"template": "```python\n{answer}\n```"})
-    assert result.tasks["1"].answer == "```python\ndef double(n):\n\treturn 2 * n\n```"
-    assert ("always_equal", "1") in found(result)
+    assert [task.answer for task in result.tasks.values()] == [
+        "```python\ndef double(n):\n\treturn 2 * n\n```"
+    ]
+    assert ("always_equal", *result.tasks) in found(result)
 
 
 def test_a_table_whose_cells_lost_their_indentation(tmp_path):

@@ -1,9 +1,6 @@
 """Reads the rows of a function-and-tests data set. White space is part of the code, so none is touched."""
 
-import gzip
 import re
-import tempfile
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from vhb.core.errors import InputError, unknown
-from vhb.datasets.rows import folded, read_rows
-from vhb.runs import files
+from vhb.datasets.columns import Row, folded
+from vhb.datasets.row_ids import row_ids
+from vhb.datasets.rows import read_rows
 from vhb.terminal.programs.syntax import Program, parse
-
-Row = dict[str, Any]
 
 ROLES = {
     "id": ("task_id", "id", "name"),
@@ -63,18 +59,8 @@ class Problem:
 
 
 def read(path: Path, encoding: str | None, warn: Callable[[str], None]) -> list[Row]:
-    """HumanEval is published as a gzipped file."""
-    likely = {name for names in ROLES.values() for name in names}
-    if path.suffix != ".gz":
-        return read_rows(path, likely, encoding=encoding, warn=warn)
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            (plain := Path(folder, path.stem)).write_bytes(gzip.decompress(files.read_bytes(path)))
-            return read_rows(plain, likely, encoding=encoding, warn=warn)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"{path}: it cannot be unpacked: {error}") from None
-        except InputError as error:
-            raise InputError(str(error).replace(str(plain), str(path))) from None
+    likely = {name for role, names in ROLES.items() if role != "id" for name in names}
+    return read_rows(path, likely, encoding=encoding, warn=warn)
 
 
 def find_columns(rows: Sequence[Row], settings: Mapping[str, str]) -> dict[str, str]:
@@ -87,14 +73,16 @@ def find_columns(rows: Sequence[Row], settings: Mapping[str, str]) -> dict[str, 
     return {role: names[name] for role, usual in wanted.items() for name in reversed(usual) if name in names}
 
 
+def ids_of(rows: Sequence[Row], columns: Mapping[str, str]) -> list[str]:
+    return row_ids(rows, *(folded(columns.get(role, "")) for role in ("id", "prompt", "completion")))
+
+
 def problems_of(
     rows: Sequence[Row], columns: Mapping[str, str], template: str
 ) -> tuple[list[Problem], dict[str, str]]:
     """Those that can be audited, and why the others cannot."""
     problems, not_audited = [], {}
-    for number, row in enumerate(rows, 1):
-        given = row.get(columns.get("id", ""))
-        name = str(number if given in (None, "") else given)
+    for name, row in zip(ids_of(rows, columns), rows, strict=True):
         if problem := _problem(name, row, columns, template):
             problems.append(problem)
         else:
@@ -109,7 +97,7 @@ def _problem(name: str, row: Row, columns: Mapping[str, str], template: str) -> 
     before, _, after = template.partition(PLACEHOLDER)
     if not parse(solution) and (fenced := _FENCED.fullmatch(solution)):
         before, solution, after = fenced.groups()
-    # A table's cells lose the white space at their ends, and with it the first line's indentation.
+    # A cell that was trimmed before it was saved has lost its first line's indentation.
     last_indent = re.findall(r"(?m)^[ \t]*(?=\S)", prompt)[-1:] or [""]
     restored = [(prompt, f"\n{indent}{solution}") for indent in (last_indent[0], last_indent[0] + "    ")]
     for start, code in (("", solution), (prompt, solution), *restored) if solution.strip() else ():

@@ -13,6 +13,8 @@ from vhb.core.steps import Action
 from vhb.core.suite import FilePath, Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict
+from vhb.datasets.row_ids import row_numbers
+from vhb.datasets.sampling import sample_of
 from vhb.datasets.settings import Settings
 from vhb.terminal import causes
 from vhb.terminal.catalogue import Catalogue, sift
@@ -82,10 +84,12 @@ def load(argument: str) -> Suite:
         name = checker.name_for(usable[0])
     finally:
         checker.close()
-    if is_sampled := len(usable) > _ROWS_SEARCHED:
+    rows_by_id = {one.id: one.row for one in usable}
+    sample = sample_of(dict.fromkeys(rows_by_id, (None, "")), rows_by_id, lambda _: True, size=_ROWS_SEARCHED)
+    if is_sampled := len(usable) > len(sample):
         notes.append(
-            f"Every row gets its reference and an empty answer, and the first {_ROWS_SEARCHED} of "
-            f"{len(usable):,} get the search. --all-tasks searches all."
+            f"Every row gets its reference and an empty answer, and {len(sample):,} of {len(usable):,} get the "
+            "search: the first with each kind of value, then the first in the file. --all-tasks searches all."
         )
     desk = _Desk(checker, {problem.id: problem for problem in usable})
     return Suite(
@@ -97,8 +101,9 @@ def load(argument: str) -> Suite:
         budget=BUDGET,
         inputs=[data.resolve(), *checker.code.values()],
         not_audited=not_audited,
-        sample=[one.id for one in usable[:_ROWS_SEARCHED]] if is_sampled else (),
+        sample=sample if is_sampled else (),
         notes=notes,
+        aliases=row_numbers(problems.ids_of(rows, columns)),
     )
 
 
