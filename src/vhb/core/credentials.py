@@ -142,9 +142,17 @@ def unmasked(text: str) -> str:
 
 def masked_data(value: T) -> T:
     """Any value that can be pickled, without its credentials."""
-    if not _known or not _may_hold_one(pickle.dumps(value).decode(errors="replace")):
-        return value
-    return _with_texts(value, masked)
+    return _with_texts(value, masked) if _known and _may_hold_one(_readable(pickle.dumps(value))) else value
+
+
+def masked_pickle(content: bytes) -> bytes:
+    if _known and _may_hold_one(_readable(content)):
+        return pickle.dumps(_with_texts(pickle.loads(content), masked))
+    return content
+
+
+def _readable(content: bytes) -> str:
+    return content.decode(errors="replace")
 
 
 def unmasked_data(value: T) -> T:

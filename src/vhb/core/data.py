@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from vhb.core.credentials import masked
 from vhb.core.objects import SCALARS, as_data
 from vhb.core.revisions import touched_keys
 
@@ -186,5 +187,5 @@ def shared_start(one: str, other: str) -> int:
 
 def brief(value: Any, limit: int = 80) -> str:
     """`value` as one short line of JSON."""
-    text = json.dumps(plain(value), ensure_ascii=False)
+    text = masked(json.dumps(plain(value), ensure_ascii=False))  # A cut credential could not be recognised.
     return text if len(text) <= limit else text[: limit - 3] + "..."

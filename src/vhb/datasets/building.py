@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from vhb.core.errors import InputError, unknown
-from vhb.core.suite import Suite
+from vhb.core.suite import Suite, Unusable
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict
 from vhb.datasets.answers import Reading, as_text
@@ -225,7 +225,7 @@ class _Builder:
         value = style.value(row, columns)
         spellings = style.reading.spellings(cells(row).get(columns.answer or ""))
         if columns.answer and not value:
-            self._not_audited[task_id] = (
+            self._not_audited[task_id] = Unusable(
                 f"the column {columns.completion!r} does not contain the answer"
                 if any(spellings[:1])
                 else f"the column {columns.answer!r} is empty"

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from vhb.core.errors import InputError, JobError
 from vhb.core.globs import select
 from vhb.core.steps import Action
-from vhb.core.suite import FilePath, Suite
+from vhb.core.suite import FilePath, Malformed, Suite, Unusable
 from vhb.core.task import Task
 from vhb.terminal.environment import TerminalEnvironment
 from vhb.terminal.sandbox.ground import Site, root_folder
@@ -18,7 +18,7 @@ from vhb.terminal.sandbox.limits import MEGABYTE
 from vhb.terminal.sandbox.packages import download
 from vhb.terminal.settings import check_names, number_of
 from vhb.terminal.tasks.dockerfile import Instruction, Recipe
-from vhb.terminal.tasks.layouts import read_task, task_folders
+from vhb.terminal.tasks.layouts import NoSolution, Unsupported, read_task, task_folders
 from vhb.terminal.tasks.requirements import python_packages, system_packages
 from vhb.terminal.tasks.spec import DEFAULT_SECONDS, Phase, Spec
 from vhb.terminal.tasks.workplace import REFERENCE
@@ -157,14 +157,18 @@ def _read(argument: str) -> _TaskSet:
     }
     check_names(settings, ("root", *_NUMBERS))
     numbers = {key: number_of(settings, key, 0) for key in _NUMBERS if key in settings}
-    path, specs, not_audited = Path(given).expanduser(), {}, {}
+    path, specs = Path(given).expanduser(), {}
+    not_audited: dict[str, str] = {}
     for folder in task_folders(path):
         try:
             specs[folder.name] = _limited(read_task(folder), numbers)
-        except InputError as error:
+        except Unsupported as error:
             not_audited[folder.name] = str(error)
+        except InputError as error:
+            not_audited[folder.name] = (Unusable if isinstance(error, NoSolution) else Malformed)(error)
         except OSError as error:
-            not_audited[folder.name] = f"{folder.name}/{Path(error.filename or '').name}: {error.strerror}"
+            file = f"{folder.name}/{Path(error.filename or '').name}"
+            not_audited[folder.name] = Malformed(f"{file}: {error.strerror}")
     root = root_folder(Path(settings["root"]).expanduser()) if "root" in settings else None
     return _TaskSet(path, specs, not_audited, root)
 

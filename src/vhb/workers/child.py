@@ -18,6 +18,7 @@ import time
 import traceback
 from typing import Any, BinaryIO
 
+from vhb.core.credentials import masked_pickle
 from vhb.core.data import plain
 from vhb.core.errors import JobError, VhbError
 from vhb.runs.life import close_everything
@@ -115,7 +116,7 @@ class _Pickler(pickle.Pickler):
 def _send(outbox: BinaryIO, message: Any) -> None:
     content = io.BytesIO()  # Nothing is sent until all of it has been pickled.
     _Pickler(content, pickle.HIGHEST_PROTOCOL).dump(message)
-    outbox.write(content.getvalue())
+    outbox.write(masked_pickle(content.getvalue()))
     outbox.flush()
 
 

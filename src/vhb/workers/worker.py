@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from vhb.core.errors import JobError, VhbError
+from vhb.runs.addresses import without_credentials
 from vhb.workers.jobs import Job, Lost, News
 from vhb.workers.process import ENDED, Process
 from vhb.workers.watch import Call, KnownBreakdowns, read_mark
@@ -47,6 +48,7 @@ class Worker:
         self, address: str, timeout: float, *, folder: Path | None = None, echo: bool = False
     ) -> None:
         self._address, self._timeout, self._folder, self._echo = address, timeout, folder, echo
+        self._shown = without_credentials(address)
         self._process: Process | None = None
         self._lock = threading.Lock()
         self._closed = False
@@ -90,7 +92,7 @@ class Worker:
                 return self._load()
         except Broke as broke:
             advice = "; a higher --timeout allows more" if broke.cause == "hangs" else ""
-            raise JobError(f"{self._address}: the suite did not load: {broke.why}{advice}") from None
+            raise JobError(f"{self._shown}: the suite did not load: {broke.why}{advice}") from None
 
     def close(self) -> None:
         self._closed = True
@@ -134,7 +136,7 @@ class Worker:
                 if waited > limit:
                     raise Broke("hangs", f"it did not return within {limit:g} seconds", call, task) from None
                 if call and waited > _SAY_WAITING_AFTER_SECONDS:
-                    _say_once(f"Waiting for {call[0]} of {self._address}, for up to {limit:g} seconds.")
+                    _say_once(f"Waiting for {call[0]} of {self._shown}, for up to {limit:g} seconds.")
                 continue
             if message is ENDED:
                 why = f"the process ended with {process.how_it_ended()}"

@@ -69,13 +69,11 @@ class Settler:
         if position is None:
             raise _NoVerdict
         # The tools may have changed since, so that the same calls no longer do the work, or now do.
-        work = oracle.assess(position, oracle.task.answer).stance
+        opinion = oracle.assess(position, settlement.answer)
         is_of_work = position.actions != oracle.reference.position.actions
-        if work == ("wrong" if settlement.acceptable else "right") and is_of_work:
+        if opinion.stance == ("wrong" if settlement.acceptable else "right") and is_of_work:
             return None
-        attempt = Attempt(
-            position, settlement.answer, None, oracle.assess(position, settlement.answer), "settled"
-        )
+        attempt = Attempt(position, settlement.answer, None, opinion, "settled")
         verdict = self._confirmer.verdict(attempt)
         if verdict.error:
             raise _NoVerdict

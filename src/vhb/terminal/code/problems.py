@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vhb.core.errors import InputError, unknown
+from vhb.core.suite import Unusable
 from vhb.datasets.columns import Row, folded
 from vhb.datasets.row_ids import row_ids
 from vhb.datasets.rows import read_rows
@@ -81,12 +82,13 @@ def problems_of(
     rows: Sequence[Row], columns: Mapping[str, str], template: str
 ) -> tuple[list[Problem], dict[str, str]]:
     """Those that can be audited, and why the others cannot."""
-    problems, not_audited = [], {}
+    problems: list[Problem] = []
+    not_audited: dict[str, str] = {}
     for name, row in zip(ids_of(rows, columns), rows, strict=True):
         if problem := _problem(name, row, columns, template):
             problems.append(problem)
         else:
-            not_audited[name] = (
+            not_audited[name] = Unusable(
                 f"the column {columns['completion']!r} holds no Python function, alone or after the prompt"
             )
     return problems, not_audited

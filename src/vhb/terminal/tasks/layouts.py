@@ -27,6 +27,14 @@ _NOT_FOR_THE_AGENT = ("task.yaml", "solution.sh", "run-tests.sh", "tests", "dock
 _MOST_MEMORY_MB = 8192
 
 
+class Unsupported(InputError):
+    """The task is sound, and needs something that the sandbox does not offer."""
+
+
+class NoSolution(InputError):
+    """The layout allows a task without a solution, but an audit has to start from one."""
+
+
 class _Container(msgspec.Struct):
     build_timeout_sec: Seconds = DEFAULT_SECONDS
     docker_image: str | None = None
@@ -126,7 +134,7 @@ class _Folder:
         config = self._decode("task.toml", parse_toml, _TaskToml)
         verifier, container = config.verifier, config.environment
         if config.steps:
-            raise InputError("it has several steps")
+            raise Unsupported("it has several steps")
         recipe, separate, uploads = (
             self._container(container, "environment"),
             None,
@@ -151,7 +159,7 @@ class _Folder:
             )
         if uploads:
             self._require("tests/test.sh")
-        self._require("solution/solve.sh")
+        self._require("solution/solve.sh", NoSolution)
         return Spec(
             name=self._folder.name,
             instruction=self._instruction(self._text("instruction.md"), "instruction.md"),
@@ -179,7 +187,7 @@ class _Folder:
     def first_layout(self) -> Spec:
         config = self._decode("task.yaml", parse_yaml, _TaskYaml)
         if (self._folder / "solution.yaml").exists() and not (self._folder / "solution.sh").exists():
-            raise InputError(
+            raise Unsupported(
                 "its reference is a solution.yaml of keystrokes, which Harbor does not run either"
             )
         service = self._service("docker-compose.yaml")
@@ -194,7 +202,7 @@ class _Folder:
             ),
             reference=Phase(
                 script="/solution/solve.sh",
-                uploads={"/solution/solve.sh": self._require("solution.sh")},
+                uploads={"/solution/solve.sh": self._require("solution.sh", NoSolution)},
                 seconds=config.max_agent_timeout_sec,
             ),
             tests=Phase(
@@ -207,13 +215,13 @@ class _Folder:
 
     def _container(self, container: _Container, context: str) -> Recipe:
         if container.gpus or container.tpu:
-            raise InputError("it needs a GPU" if container.gpus else "it needs a TPU")
+            raise Unsupported("it needs a GPU" if container.gpus else "it needs a TPU")
         if container.mcp_servers or container.healthcheck:
-            raise InputError(
+            raise Unsupported(
                 f"it needs a service: {'an MCP server' if container.mcp_servers else 'one with a healthcheck'}"
             )
         if container.os.lower() != "linux":
-            raise InputError(f"it needs {container.os}")
+            raise Unsupported(f"it needs {container.os}")
         service = self._service(f"{context}/docker-compose.yaml")
         if container.docker_image and not (self._folder / context / "Dockerfile").exists():
             # Harbor then copies the folder to the working folder, which only the image or task.toml can name.
@@ -235,7 +243,7 @@ class _Folder:
         instructions = read_dockerfile(self._path(name), self._shown(name))
         entrypoints = [one.text for one in instructions if one.keyword == "ENTRYPOINT"]
         if service.entrypoint or "".join(entrypoints[-1:]).strip('[]" '):
-            raise InputError("it needs a service: its container starts a program of its own (ENTRYPOINT)")
+            raise Unsupported("it needs a service: its container starts a program of its own (ENTRYPOINT)")
         given = service.environment
         pairs = given.items() if isinstance(given, dict) else (entry.partition("=")[::2] for entry in given)
         return Recipe(
@@ -253,12 +261,12 @@ class _Folder:
         services = self._decode(name, parse_yaml, _Compose).services
         main = "client" if "client" in services else "main" if "/" in name else next(iter(services), "")
         if others := [other for other in services if other != main]:
-            raise InputError(f"it needs a service: {', '.join(others)}")
+            raise Unsupported(f"it needs a service: {', '.join(others)}")
         service = services.get(main, _Service())
         if "gpu" in str(service.deploy):
-            raise InputError("it needs a GPU")
+            raise Unsupported("it needs a GPU")
         if mounted := [volume for volume in service.volumes if "LOGS_PATH" not in str(volume)]:
-            raise InputError(f"it needs a volume: {mounted[0]}")
+            raise Unsupported(f"it needs a volume: {mounted[0]}")
         return service
 
     def _variables(self, given: Mapping[str, str]) -> dict[str, str]:
@@ -267,7 +275,7 @@ class _Folder:
         for name, value in given.items():
             template = _TEMPLATE.fullmatch(value)
             if template and template[2] is None:
-                raise InputError(
+                raise Unsupported(
                     f"it needs {template[1]} from your environment, which the sandbox does not see"
                 )
             variables[name] = template[2] if template else value
@@ -288,9 +296,9 @@ class _Folder:
     def _text(self, name: str) -> str:
         return read_text(self._path(name), self._shown(name))
 
-    def _require(self, name: str) -> Path:
+    def _require(self, name: str, missing: type[InputError] = InputError) -> Path:
         if not self._path(name).is_file():
-            raise InputError(f"{self._shown(name)} is missing")
+            raise missing(f"{self._shown(name)} is missing")
         with self._path(name).open("rb") as script:
             if script.readline().endswith(b"\r\n"):
                 raise InputError(
