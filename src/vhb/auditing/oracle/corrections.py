@@ -13,6 +13,9 @@ from vhb.core.data import Path, is_number, leaves
 from vhb.core.steps import Step
 from vhb.runs.player import Position
 
+# Each call that is tried costs a play of the whole run, and a run with more extra writes is no mere correction.
+_MOST_EXTRA_WRITES = 20
+
 
 class Corrections:
     def __init__(self, study: Study, reference: Position, effects: EffectJudge) -> None:
@@ -21,6 +24,8 @@ class Corrections:
     def without_void_calls(self, run: Position) -> Position | None:
         """The run without one such call, if it has any."""
         writes = [(place, _topic(step)) for place, step in enumerate(run.steps) if self._effects.work(step)]
+        if len(writes) > len(self._reference.steps) + _MOST_EXTRA_WRITES:
+            return None
         for number, (place, topic) in enumerate(writes):
             if topic in self._repeated_on_purpose:
                 continue

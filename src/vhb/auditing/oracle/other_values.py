@@ -6,6 +6,7 @@ construction: work that is absent, undone or doubled, or a record that is harmed
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from vhb.auditing import causes
@@ -184,8 +185,8 @@ class OtherValues:
         alike = [
             index for index in self._matcher.writes if self._reference.actions[index].tool == action.tool
         ]
-        extra = [place for place in match.added if self._effects.work(run.steps[place])]
-        if len(alike) <= 1 or len(extra) > 1 or action in self._reference.actions:
+        extra = (place for place in match.added if self._effects.work(run.steps[place]))
+        if len(alike) <= 1 or len(list(islice(extra, 2))) > 1 or action in self._reference.actions:
             return None
         for index in alike:
             changed = list(alterations(self._reference.actions[index].args, action.args))
