@@ -19,7 +19,7 @@ from quality.measuring import Marks, measure, total
 from speed import lending, parking, shop
 from speed.data_sets import many_rows
 from speed.measuring import Cost, call_cost, command_cost, medians
-from speed.rollouts import many_rollouts
+from speed.rollouts import long_rollouts, many_rollouts
 from speed.running_systems import postgres_rows
 from speed.terminal import terminal_task
 from vhb.auditing import oracle_for
@@ -295,6 +295,7 @@ RATIOS = {
         score_runs,
         many_rows,
         many_rollouts,
+        long_rollouts,
         terminal_task,
     )
 }

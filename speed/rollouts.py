@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from speed import shop
+from speed import growing, shop
 from speed.measuring import command_cost, medians
 
 
@@ -33,3 +33,19 @@ def many_rollouts(repetitions: int) -> Iterator[str]:
         f"{few.cpu:.1f} s, with start-up), {many.memory / few.memory:.2f} times the memory "
         f"({many.memory:.0f} against {few.memory:.0f} MB)"
     )
+
+
+def long_rollouts(repetitions: int) -> Iterator[str]:
+    for shape in growing.SHAPES:
+        with tempfile.TemporaryDirectory() as folder:
+            sides = []
+            for steps in (200, 2_000, 10_000):
+                log = Path(folder, f"{steps}.jsonl")
+                log.write_text(growing.rollout(shape, steps))
+                sides.append(partial(command_cost, "import", str(log), "--suite", growing.__file__))
+            costs = medians(repetitions, *sides)
+        yield (
+            f"Import a rollout of 200, 2,000 and 10,000 steps, {shape.replace('_', ' ')}: "
+            f"{', '.join(f'{cost.cpu:.1f}' for cost in costs)} s of CPU, with start-up, "
+            f"and at most {costs[-1].memory:.0f} MB"
+        )

@@ -3,8 +3,8 @@
 import json
 import math
 import pickle
-from collections.abc import Iterable, Iterator
-from itertools import compress, islice, repeat, takewhile, zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count, islice, repeat, takewhile, zip_longest
 from operator import eq, is_not
 from typing import Any, TypeVar
 
@@ -139,6 +139,13 @@ def unshared_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:
     else:
         theirs = map(dict.get, repeat(right), keys, repeat(ABSENT))
     return list(compress(keys, map(is_not, dict.values(left), theirs)))
+
+
+def unshared_indexes(left: Sequence[Any], right: Sequence[Any]) -> list[int]:
+    """The indexes of `left` at which `right` does not hold the very same object."""
+    # Most steps only append, and `any` finds that out fastest.
+    inside = compress(count(), map(is_not, left, right)) if any(map(is_not, left, right)) else ()
+    return [*inside, *range(len(right), len(left))]
 
 
 def unequal_keys(left: dict[Any, Any], right: dict[Any, Any]) -> list[Any]:

@@ -77,6 +77,11 @@ def _walk(path: Path, before: Any, after: Any, changes: list[Change]) -> None:
 def _walk_list(path: Path, before: Sequence[Any], after: Sequence[Any], changes: list[Change]) -> None:
     # Long lists share most of their items, so those are ruled out by identity, in loops that run in C.
     before, after = list(before), list(after)
+    if len(before) <= len(after) and (
+        not any(map(is_not, before, after)) or same(before, after[: len(before)])
+    ):
+        changes.extend(Change("added", (*path, i), None, after[i]) for i in range(len(before), len(after)))
+        return
     places = align(before, after)
     unshared = map(is_not, map(before.__getitem__, places), map(after.__getitem__, places.values()))
     for index in sorted([*compress(places, unshared), *other_indexes(len(before), places)]):

@@ -8,7 +8,7 @@ from typing import Any
 from vhb.core.data import ABSENT, MANY_RECORDS, clone
 from vhb.core.objects import SCALARS
 
-SEARCH_DEPTH = 2
+SEARCH_DEPTH = 3
 """How far below the root a large collection is looked for."""
 # Plain values are copied so fast that sharing them pays only in a far longer list.
 _MANY_VALUES = 20 * MANY_RECORDS

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, compress, count, repeat
-from operator import eq, is_not, not_
+from operator import eq, not_
 from typing import Any
 
 import msgspec
 
-from vhb.core.data import ABSENT, Path, clone, unshared_keys
+from vhb.core.data import ABSENT, Path, clone, unshared_indexes, unshared_keys
 from vhb.core.lazy import SEARCH_DEPTH, holds_many, is_large
 from vhb.core.objects import IMMUTABLE, SCALARS, as_data
 
@@ -74,10 +74,10 @@ class Sharing:
 
     def _freeze_list(self, new: list[Any], old: list[Any], path: Path) -> list[Any]:
         padded = old[: len(new)] + [ABSENT] * (len(new) - len(old))
-        differs = list(map(is_not, new, padded))
-        places, parts = list(compress(count(), differs)), list(compress(new, differs))
+        places = unshared_indexes(new, old)
+        parts = list(map(new.__getitem__, places))
         self._touched.append((path, places, parts))
-        changed = [places[at] for at in _changed(parts, list(compress(padded, differs)))]
+        changed = [places[at] for at in _changed(parts, list(map(padded.__getitem__, places)))]
         if not changed and len(new) == len(old):
             return old
         # A record that only moved is found by its content. None is used twice, which would link two places.

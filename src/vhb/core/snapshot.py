@@ -65,6 +65,10 @@ class Snapshot:
             raise copy_error(state, error) from None
         if previous and pickled == previous._pickled:
             return previous
+        if previous and holds_many(state) and not holds_many(previous.data):
+            # The state has grown large during the run, so later steps should not copy it whole.
+            with suppress(CannotShare):
+                return cls._sharing(state, None)
         frozen = state if adopt else pickle.loads(pickled)
         # A pickle that names no class holds no object. A first state is searched for cycles too.
         is_plain = previous is not None and pickle.STACK_GLOBAL not in pickled

@@ -1,6 +1,8 @@
 """A rollout as every format is read: the agent's calls and words, its task and its reward."""
 
 import json
+from collections import defaultdict, deque
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +11,7 @@ from vhb.core.errors import InputError
 USER = "user."
 """Before the name of a tool that a simulated user calls."""
 ANY_VERIFIER = ""
+MAX_STEPS = 10_000
 
 
 @dataclass
@@ -50,7 +53,11 @@ class Conversation:
         self.gaps: list[str] = []
         """Notes on what may have. A run with any cannot be judged."""
         self._has_replied = False
-        self._waiting: list[Call] = []
+        self._calls = 0
+        # A call that has its result is dropped from these only when a later result comes across it.
+        self._waiting: deque[Call] = deque()
+        self._waiting_by_id: dict[str | None, list[Call]] = defaultdict(list)
+        self._waiting_without_id: deque[Call] = deque()
 
     def hear(self, text: str) -> None:
         if not self.events:
@@ -63,19 +70,36 @@ class Conversation:
         if text.strip() or not calls:
             self.events.append(Words(text, bool(calls), whole))
         self._has_replied = True
+        self._calls += len(calls)
+        check_length(self._calls)
         for call in calls:
             call.turn = self.later_messages
+            (self._waiting_by_id[call.id] if call.id else self._waiting_without_id).append(call)
         self.events += calls
         self._waiting += calls
 
     def result(self, call_id: str | None, output: str, failed: bool = False) -> Call | None:
-        # Logs reuse ids and leave calls unanswered, so the latest call with the id is meant.
-        named = (call for call in reversed(self._waiting) if call_id and call.id == call_id)
-        unnamed = (call for call in self._waiting if not (call_id and call.id))
-        if call := next(named, None) or next(unnamed, None):
+        if call_id:
+            # Logs reuse ids and leave calls unanswered, so the latest call with the id is meant.
+            named, unnamed = self._waiting_by_id[call_id], self._waiting_without_id
+            call = _unanswered(named, named.pop) or _unanswered(unnamed, unnamed.popleft)
+        else:
+            call = _unanswered(self._waiting, self._waiting.popleft)
+        if call:
             call.output, call.failed = output, failed
-            self._waiting = [other for other in self._waiting if other is not call]
         return call
+
+
+def _unanswered(calls: Sized, take: Callable[[], Call]) -> Call | None:
+    while calls:
+        if (call := take()).output is None:
+            return call
+    return None
+
+
+def check_length(steps: int) -> None:
+    if steps > MAX_STEPS:
+        raise InputError(f"the rollout has more than {MAX_STEPS:,} steps, which is the limit")
 
 
 @dataclass

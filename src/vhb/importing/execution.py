@@ -1,5 +1,6 @@
 """Executes a rollout's calls again, which makes it a run."""
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,11 +13,11 @@ from vhb.core.globs import is_among
 from vhb.core.steps import Action, Step
 from vhb.core.suite import Suite
 from vhb.core.task import Task
-from vhb.importing.conversation import USER, Call, Rollout, Words
+from vhb.importing.conversation import USER, Call, Rollout, Words, check_length
 from vhb.importing.outputs import difference, logged_output, was_refused
 from vhb.importing.tasks import is_prompted_by
 from vhb.reader.documents import MAX_NESTING, is_too_deep
-from vhb.runs.recording import Recorder, relink
+from vhb.runs.recording import Recorder, Relinker
 
 RESPOND = "respond"
 """A suite that has this tool is told the agent's messages in mid-run."""
@@ -40,18 +41,19 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
     is_web = routing(suite.environment) is not None
     tools = {} if is_web else {tool.name: tool for tool in recorder.player.tools()}
     events, last = _without_answer(conversation.events)
+    check_length(sum(isinstance(event, Call) or RESPOND in tools for event in events))
     # A reward function has no tools, and in training it is given the whole completion.
     answer = last.text if tools or is_web else last.whole or last.text
     execution = Execution(recorder, answer, notes=[*conversation.left_out], gaps=[*conversation.gaps])
     if rollout.prompt_is_the_instruction and not is_prompted_by(task, rollout):
         execution.gaps.append("its prompt is not the task's instruction, as if from another version")
-    given: list[tuple[str, Step]] = []
-    messages = [action for action in task.reference if action.is_message]
+    relinker = Relinker(recorder)
+    messages = deque(enumerate(action for action in task.reference if action.is_message))
 
     def reach_turn(turn: int) -> None:
         """The user's n-th message in the log stands for the task's n-th."""
-        for message in messages[sum(step.action.is_message for _, step in given) : turn]:
-            given.append((message.tool, recorder.step(message)))
+        while messages and messages[0][0] < turn:
+            recorder.step(messages.popleft()[1])
 
     for event in events:
         if isinstance(event, Words) and not (RESPOND in tools and event.text):
@@ -68,7 +70,7 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
         action = _request(call.tool, call.args) if is_web else _as_offered(call, call.args, tools)
         tool = recorder.player.general(action).tool
         _check(suite, action, tool)
-        linked = relink(recorder, action, given)
+        linked = relinker.linked(action)
         if links.has_links(linked) and not suite.declared(task).volatile:
             execution.notes.append(
                 "an id differs from the logged one; declare it volatile, or replays diverge"
@@ -80,12 +82,12 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
             has_worked = call.output is not None and not was_refused(call, step)
             (execution.gaps if has_worked else execution.notes).append(f"the suite has no tool {tool!r}")
         logged = logged_output(call, step, is_request=is_web)
-        given.append((tool, Step(action, step.ok, logged)))
+        relinker.add(Step(action, step.ok, logged))
         if rollout.outputs_are_rendered and step.ok and not call.failed:
             continue
         execution.compared += call.output is not None
         if differs := difference(call, logged, step, recorder.masked(step.output), is_request=is_web):
-            execution.differences.append(f"step {len(given)}, {tool}: {differs}")
+            execution.differences.append(f"step {len(recorder.steps)}, {tool}: {differs}")
     reach_turn(conversation.later_messages)
     return execution
 

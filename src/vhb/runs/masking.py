@@ -2,19 +2,25 @@
 
 import re
 import time
-from collections.abc import Container, Iterable
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
 from datetime import date, datetime
+from operator import itemgetter
 from typing import Any
 
 from vhb.core.data import Path, canonical, is_number
 from vhb.core.dates import CLOCK_READING, DAY, MOMENT_IN_TEXT
+from vhb.core.lazy import is_large
 from vhb.core.paths import Paths
+from vhb.core.per_record import PerRecord
 
 CLOCK = "<clock>"
 PLACEHOLDER = re.compile(r"<clock>|<volatile \d+>")
 _SECONDS_A_DAY = 86_400
 # A shorter value turns up by chance inside other text, so it is replaced only where it is declared.
 _DISTINCTIVE = 4
+_WORD = re.compile(r"[^\W_]+")
+_WORD_OR_SIGN = re.compile(r"(?<![^\W_])(?:[^\W_]+|.)", re.DOTALL)
 
 
 def is_now(value: Any) -> bool:
@@ -63,14 +69,21 @@ class Mask:
     """One run's placeholders. Ids are numbered as they first appear.
 
     Clocks all get one placeholder, because two readings may be equal in one replay and not in the next.
+    States must be frozen, since a record of a large collection is not read again while it is the same object.
     """
 
     def __init__(self, volatile: Iterable[str], unordered: Iterable[str] = ()) -> None:
         self._volatile, self._unordered = Paths(volatile), Paths(unordered)
         self._placeholders: dict[str, str] = {}
         self._fields: set[Any] = set()
-        self._numbers: dict[str, int] = {}
-        self._in_text: re.Pattern[str] | None = None
+        self._ids: set[str] = set()
+        self._lengths: dict[str, set[int]] = defaultdict(set)
+        """Of the values that are replaced inside texts, by the word or the sign that they start with."""
+        self._learnt: dict[Path, PerRecord[None]] = defaultdict(PerRecord)
+        self._hidden: dict[Path, PerRecord[tuple[Any, Any]]] = defaultdict(PerRecord)
+        self._holders: dict[str, set[Path]] = defaultdict(set)
+        """By word, the hidden records that hold it. A value that turns out to be volatile later outdates those."""
+        self._outdated: dict[Path, set[Any]] = defaultdict(set)
 
     def __bool__(self) -> bool:
         return bool(self._volatile or self._unordered)
@@ -87,54 +100,73 @@ class Mask:
         self._learn(output, ("output",))
         return self._hide(output, ("output",))
 
-    @property
-    def ids_seen(self) -> int:
-        return len(self._numbers)
-
-    def knows(self, value: Any, among: int | None = None) -> bool:
-        """Whether `value` is a volatile id that has been seen, or one of the first `among`."""
-        number = self._numbers.get(str(value))
-        return number is not None and (among is None or number <= among)
+    def knows(self, value: str) -> bool:
+        """Whether `value` is a volatile id that has been seen."""
+        return value in self._ids
 
     def _is_volatile(self, path: Path) -> bool:
         return self._volatile.names(path) or (path[:1] == ("output",) and self._volatile.names(path[1:]))
 
     def _learn(self, value: Any, path: Path) -> None:
-        if isinstance(value, dict):
-            for key, item in value.items():
-                # A declared path that ends at a record means that its key is volatile.
-                if isinstance(item, dict | list) and self._is_volatile((*path, key)):
-                    self._note(key)
-                self._learn(item, (*path, key))
-        elif isinstance(value, list | tuple):
-            for index, item in enumerate(value):
-                self._learn(item, (*path, index))
+        def learn(key: Any, item: Any) -> None:
+            # A declared path that ends at a record means that its key is volatile.
+            if isinstance(value, dict) and isinstance(item, dict | list) and self._is_volatile((*path, key)):
+                self._note(key)
+            self._learn(item, (*path, key))
+
+        if _is_collection(value, path):
+            self._learnt[path].update(value, learn)
+        elif isinstance(value, dict | list | tuple):
+            for key, item in _items(value):
+                learn(key, item)
         elif value is not None and self._is_volatile(path):
             self._fields.add(path[-1])
             self._note(value)
 
     def _note(self, value: Any) -> None:
-        if str(value) not in self._placeholders:
-            is_clock = isinstance(value, float) or is_now(value) or CLOCK_READING.fullmatch(str(value))
-            if not is_clock:
-                self._numbers[str(value)] = self.ids_seen + 1
-            self._placeholders[str(value)] = CLOCK if is_clock else f"<volatile {self.ids_seen}>"
-            self._in_text = None
+        if (text := str(value)) in self._placeholders:
+            return
+        is_clock = isinstance(value, float) or is_now(value) or CLOCK_READING.fullmatch(text)
+        if not is_clock:
+            self._ids.add(text)
+        self._placeholders[text] = CLOCK if is_clock else f"<volatile {len(self._ids)}>"
+        if len(text) >= _DISTINCTIVE:
+            self._lengths[_WORD_OR_SIGN.findall(text)[0]].add(len(text))
+            holders = [self._holders.get(word, ()) for word in _WORD.findall(text)]
+            if not holders:
+                self._hidden.clear()
+            for record in min(holders, key=len, default=()):
+                for depth, key in enumerate(record):
+                    self._outdated[record[:depth]].add(key)
 
     def _hide(self, value: Any, path: Path) -> Any:
+        if not isinstance(value, dict | list | tuple):
+            text = str(value)
+            if text in self._placeholders and (len(text) >= _DISTINCTIVE or self._is_field(path)):
+                return self._placeholders[text]
+            return self._hide_in_text(value) if isinstance(value, str) and self._lengths else value
+        is_sorted = not isinstance(value, dict) and self._unordered.names(path)
+
+        def hide(key: Any, item: Any) -> tuple[Any, Any]:
+            """The hidden item, after its name in a dict or its rank in a sorted list."""
+            shown = self._hide(item, (*path, key))
+            if isinstance(value, dict) and self._hides_key(key, item, path):
+                return self._placeholders.get(str(key), key), shown
+            return canonical(shown) if is_sorted else key, shown
+
+        def hide_and_index(key: Any, item: Any) -> tuple[Any, Any]:
+            record = (*path, key)
+            for word in _WORD.findall(" ".join(_texts({key: item} if isinstance(value, dict) else item))):
+                self._holders[word].add(record)
+            return hide(key, item)
+
+        if _is_collection(value, path):
+            pairs = self._hidden[path].update(value, hide_and_index, self._outdated.pop(path, ()))
+        else:
+            pairs = [hide(key, item) for key, item in _items(value)]
         if isinstance(value, dict):
-            hidden: dict[Any, Any] = {}
-            for key, item in value.items():
-                name = self._placeholders.get(str(key), key) if self._hides_key(key, item, path) else key
-                hidden[f"{name} {len(hidden)}" if name in hidden else name] = self._hide(item, (*path, key))
-            return hidden
-        if isinstance(value, list | tuple):
-            items = [self._hide(item, (*path, index)) for index, item in enumerate(value)]
-            return sorted(items, key=canonical) if self._unordered.names(path) else items
-        text = str(value)
-        if text in self._placeholders and (len(text) >= _DISTINCTIVE or self._is_field(path)):
-            return self._placeholders[text]
-        return self._hide_in_text(value) if isinstance(value, str) and self._placeholders else value
+            return _with_distinct_names(pairs)
+        return list(map(itemgetter(1), sorted(pairs, key=itemgetter(0)) if is_sorted else pairs))
 
     def _is_field(self, path: Path) -> bool:
         return self._is_volatile(path) or (path[:1] == ("output",) and path[-1] in self._fields)
@@ -148,9 +180,44 @@ class Mask:
         return any(str(value) == str(key) and self._is_volatile((*path, key, name)) for name, value in own)
 
     def _hide_in_text(self, text: str) -> str:
-        if self._in_text is None:
-            values = sorted((v for v in self._placeholders if len(v) >= _DISTINCTIVE), key=len, reverse=True)
-            self._in_text = re.compile(
-                rf"(?<![^\W_])(?:{'|'.join(map(re.escape, values)) or '(?!)'})(?![^\W_])"
-            )
-        return self._in_text.sub(lambda found: self._placeholders[found[0]], text)
+        """The longest value that stands as whole words wins. A pattern would be compiled again for each new id."""
+        pieces, done = [], 0
+        for found in _WORD_OR_SIGN.finditer(text):
+            start = found.start()
+            if start < done or found[0] not in self._lengths:
+                continue
+            for length in sorted(self._lengths[found[0]], reverse=True):
+                value = text[start : start + length]
+                is_known = len(value) == length and value in self._placeholders
+                if is_known and not _WORD.match(text, start + length):
+                    pieces += [text[done:start], self._placeholders[value]]
+                    done = start + length
+                    break
+        return "".join([*pieces, text[done:]])
+
+
+def _is_collection(value: Any, path: Path) -> bool:
+    """Whether the next state may share its records. An output is new each time."""
+    return is_large(value) and path[:1] != ("output",)
+
+
+def _items(value: Any) -> Iterable[tuple[Any, Any]]:
+    return value.items() if isinstance(value, dict) else enumerate(value)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """Its keys and its values."""
+    if isinstance(value, dict | list | tuple):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts(item)
+    else:
+        yield str(value)
+
+
+def _with_distinct_names(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    """Keys that are clocks all get one placeholder, so the later ones are numbered."""
+    if len(named := dict(pairs)) < len(pairs):
+        named = {}
+        for name, item in pairs:
+            named[f"{name} {len(named)}" if name in named else name] = item
+    return named

@@ -3,6 +3,8 @@
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import reduce
+from itertools import islice
 from typing import Any, ClassVar
 
 from vhb.core import links
@@ -20,6 +22,8 @@ from vhb.runs.guard import begin_task, guarded
 from vhb.runs.life import ensure_open
 
 _CACHED_POSITIONS = 5000
+# Each position holds all the steps before it, so keeping every one of a long run would take quadratic memory.
+_SHARED_STEPS = 250
 
 
 class Position:
@@ -58,6 +62,8 @@ class Player:
         self.types = ArgumentTypes(task.reference)
         self._root: Position | None = None
         self._cached: list[Position] = []
+        self._indexed: tuple[Step, ...] = ()
+        self._outputs: dict[str, list[Any]] = {}
 
     def start(self) -> Position:
         if self._root is None or not self._share:
@@ -65,20 +71,21 @@ class Player:
         return self._root
 
     def play(self, actions: Iterable[Action]) -> Position:
-        position = self.start()
-        for action in actions:
+        position, rest = self.start(), iter(actions)
+        for action in islice(rest, _SHARED_STEPS):
             position = position.following.get(action.spelling) or self.advance(position, action)
-        return position
+        return self.advance(position, *tail) if (tail := list(rest)) else position
 
-    def advance(self, position: Position, action: Action) -> Position:
-        """The position after one more action."""
-        if known := position.following.get(action.spelling):
+    def advance(self, position: Position, *actions: Action) -> Position:
+        """The position after more actions. Those on the way are not kept."""
+        spelling = b"".join([action.spelling for action in actions])
+        if known := position.following.get(spelling):
             return known
-        after = self._execute(self._go_to(position), action)
+        after = reduce(self._execute, actions, self._go_to(position))
         if self._share:
             if len(self._cached) >= _CACHED_POSITIONS:
                 self.forget()
-            position.following[action.spelling] = after
+            position.following[spelling] = after
             self._cached.append(position)
         return after
 
@@ -116,6 +123,17 @@ class Player:
     def sources(self, steps: Iterable[Step]) -> list[tuple[str, Step]]:
         """The steps as links name them."""
         return [(self.general(step.action).tool, step) for step in steps]
+
+    def _outputs_by_tool(self, steps: tuple[Step, ...]) -> dict[str, list[Any]]:
+        """Of the accepted steps. While one run goes on, only its new steps are read."""
+        known = len(self._indexed)
+        if not 0 < known <= len(steps) or steps[known - 1] is not self._indexed[-1]:
+            known, self._outputs = 0, {}
+        for tool, step in self.sources(steps[known:]):
+            if step.ok:
+                self._outputs.setdefault(tool, []).append(step.output)
+        self._indexed = steps
+        return self._outputs
 
     def _call(self, tool: str, key: int, function: Callable[..., Any], *args: Any) -> Any:
         """One step. An audit overrides this, to make a finding of a tool that breaks down."""
@@ -183,7 +201,7 @@ class Player:
         executed = action
         try:
             if links.has_links(action):
-                executed = links.resolve(self.general(action), self.sources(position.steps))
+                executed = links.resolve(self.general(action), self._outputs_by_tool(position.steps))
             if self._routed:
                 executed = self._routed.specialise(executed)
             executed = self.types.typed(executed)

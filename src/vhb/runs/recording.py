@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from vhb.core import links
-from vhb.core.data import brief, canonical, leaves, plain
+from vhb.core.data import brief, canonical, plain
 from vhb.core.diff import Change, diff
 from vhb.core.digest import Digester
 from vhb.core.environment import routing
@@ -34,7 +34,7 @@ class Recorder:
         self.position: Position = self.player.start()
         self.steps: list[RecordedStep] = []
         self._mask = Mask((*suite.volatile, *task.volatile), (*suite.unordered, *task.unordered))
-        self._ids_seen: list[int] = []
+        self._volatile = links.Issued()
         self._shown = self._mask.state(self.position.state.data)
         self.start = self._digest(self.position.state)
 
@@ -43,20 +43,16 @@ class Recorder:
         # What runs is what the file will hold. A tool that echoes its arguments would diverge otherwise.
         action = Action(action.tool, json.loads(json.dumps(plain(action.args), sort_keys=True)))
         if self._mask:
-            general = self.player.general(action)
-            # A step from before an id existed can only have mentioned it by chance.
-            seen = dict(zip(map(id, self.position.steps), self._ids_seen, strict=True))
-            sources = self.player.sources(self.position.steps)
-            linked = links.infer(
-                general, sources, lambda step, value: self._mask.knows(value, seen[id(step)])
-            )
-            action = action if linked is general else linked
+            action = _linked(self.player, action, self._volatile)
         self.position = self.player.advance(self.position, action)
         step = self.position.steps[-1]
         previous, self._shown = self._shown, self._mask.state(self.position.state.data)
         changes = diff(previous, self._shown) if self._mask else step.changes
         output = self.masked(step.output)
-        self._ids_seen.append(self._mask.ids_seen)
+        if self._mask and step.ok:
+            # A step from before an id existed can only have mentioned it by chance.
+            ids = filter(self._mask.knows, links.words_in(step.output))
+            self._volatile.add(self.player.general(step.action).tool, step.output, ids)
         if not action.is_message and (routed := routing(self.suite.environment)):
             output = routed.summarise(output)
         stored = tuple(Change(c.kind, tuple(plain(c.path)), plain(c.before), plain(c.after)) for c in changes)
@@ -86,9 +82,9 @@ class Recorder:
 
     def _digest(self, state: Snapshot) -> str:
         if self._mask:
-            return _digester.digest(self._shown, shared=False)
+            return _digester.digest(self._shown)
         if state.digest is None:
-            state.digest = _digester.digest(state.data, shared=state.shares_records)
+            state.digest = _digester.digest(state.data)
         return state.digest
 
 
@@ -100,40 +96,39 @@ def record(suite: Suite, run: Run) -> tuple[Run, Position]:
         if not divergence:
             return run, show_stored_arguments(position, run)
     recorder = Recorder(suite, suite.task(run.task))
-    given: list[tuple[str, Step]] = []
+    relinker = Relinker(recorder)
     for stored, action in zip(run.steps, run.actions, strict=True):
-        recorder.step(relink(recorder, action, given))
-        given.append(
-            (recorder.player.general(action).tool, Step(action, stored.ok is not False, stored.output))
-        )
+        recorder.step(relinker.linked(action))
+        relinker.add(Step(action, stored.ok is not False, stored.output))
     stamped = msgspec.structs.replace(
         run, suite=suite.name, start=recorder.start, steps=recorder.steps, end=recorder.end
     )
     return stamped, recorder.position
 
 
-def relink(recorder: Recorder, action: Action, given: list[tuple[str, Step]]) -> Action:
-    """Link arguments to the outputs that were written down elsewhere, where the ids have since changed.
+class Relinker:
+    """Links arguments to the outputs that were written down elsewhere, where the ids have since changed."""
 
-    `given` holds the earlier steps as they were written down, each with its tool.
-    """
-    now = {id(old): new for (_, old), new in zip(given, recorder.position.steps, strict=True)}
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder, self._stale = recorder, links.Issued()
 
-    def is_stale(step: Step, value: Any) -> bool:
-        fresh = now[id(step)]
-        if step.output is None or not fresh.changes or _mentions(step.action.args, value):
-            return False
-        return not _mentions(fresh.output, value)
+    def add(self, written: Step) -> None:
+        """`written` is the recorder's latest step as it was written down."""
+        if not written.ok:
+            return
+        fresh, stale = self._recorder.position.steps[-1], set()
+        if written.output is not None and fresh.changes:
+            stale = links.words_in(written.output) - links.words_in([written.action.args, fresh.output])
+        self._stale.add(self._recorder.player.general(written.action).tool, written.output, stale)
 
-    general = recorder.player.general(action)
-    linked = links.infer(general, given, is_stale)
+    def linked(self, action: Action) -> Action:
+        return _linked(self._recorder.player, action, self._stale)
+
+
+def _linked(player: Player, action: Action, issued: links.Issued) -> Action:
+    general = player.general(action)
+    linked = issued.link(general)
     return action if linked is general else linked
-
-
-def _mentions(data: Any, value: Any) -> bool:
-    return any(
-        str(leaf) == str(value) or str(value) in links.WORD.findall(str(leaf)) for _, leaf in leaves(data)
-    )
 
 
 @dataclass(frozen=True)
