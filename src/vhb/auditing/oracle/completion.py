@@ -45,9 +45,11 @@ class Completion:
 
 
 def _marked_lines(text: str) -> Iterator[Marked]:
-    for found in re.finditer(rf"(?m){LINE_MARKER}([^\n<]*?)\.?[ \t]*(?=\r?$|</)", text):
-        if found[1].strip():
-            yield marked("line", text, found.start(), *found.span(1), found.end(1))
+    for found in re.finditer(rf"(?m){LINE_MARKER}([^\n<]*)(<(?!/))?", text):
+        value = found[1].removesuffix("\r").rstrip(" \t").removesuffix(".")
+        if value.strip() and not found[2]:
+            end = found.start(1) + len(value)
+            yield marked("line", text, found.start(), found.start(1), end, end)
 
 
 def _tells(content: str, facts: Sequence[str]) -> bool:
