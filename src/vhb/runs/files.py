@@ -62,6 +62,8 @@ def convert(data: Any, shape: type[T], where: object) -> T:
         )
     try:
         return msgspec.convert(data, shape)
+    except UnicodeEncodeError as error:
+        raise InputError(f"{where}: {error.object[:80]!a} is not valid Unicode") from None
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$")
         place = place.rstrip("`")
