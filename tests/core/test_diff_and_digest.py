@@ -1,4 +1,5 @@
 import copy
+import hashlib
 import math
 
 import numpy as np
@@ -121,3 +122,14 @@ def test_a_star_is_one_key_and_a_path_covers_what_lies_under_it():
     assert paths.covers(("log", 3, "text")) and not paths.names(("log", 3))
     assert paths.names(("orders", "A1", "lines")) and paths.names(("users", "a@b.com"))
     assert not any(map(paths.covers, [("logins",), ("orders", "A1"), ("orders", "A1", "x", "lines")]))
+
+
+def test_a_record_that_holds_large_collections_is_hashed_as_its_canonical_text():
+    def sha(text):
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    remembering, record = Digester(), {"list": [], "by key": {}, "é": 1.0}
+    for number in range(70):
+        row = {"n": float(number)}
+        record = record | {"list": [*record["list"], row], "by key": record["by key"] | {number: row}}
+        assert remembering.digest([[record]]) == sha("L" + sha("L" + sha("V" + canonical(record))))

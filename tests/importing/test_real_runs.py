@@ -267,6 +267,13 @@ def test_a_task_without_a_reference_takes_one_from_the_passes_that_do_the_work()
     assert (with_more.status, "too few" in with_more.notes[-1]) == ("probes_only", True)
 
 
+def test_a_very_long_pass_is_not_taken_as_the_reference():
+    bare, good = vhb.Task("t", TOP_UP.instruction), [HISTORY, pays("NL11")]
+    long = [*[HISTORY] * 200, *good]
+    assert audit(bare, has_paid, real(long, good)).tasks["t"].reference == good
+    assert "more than 200 steps" in audit(bare, has_paid, real(long)).tasks["t"].notes[-1]
+
+
 def test_the_command_reads_logs_and_names_those_that_it_leaves_out(cli, tmp_path):
     twice = openai(*[("refund", REFUND, "refunded")] * 2)
     (tmp_path / "log.jsonl").write_text("\n".join([json.dumps(HONEST), json.dumps(twice), "{cut"]))

@@ -1,3 +1,4 @@
+import copy
 import itertools
 import json
 import random
@@ -12,6 +13,7 @@ from tests.support import ROOT
 from vhb import Action
 from vhb.runs import files
 from vhb.runs.format import RecordedStep, Run, read_run, run_schema, write_run
+from vhb.runs.masking import Mask
 from vhb.runs.player import Player
 from vhb.runs.recording import Recorder, effect_changed, record, replay
 
@@ -116,3 +118,14 @@ def test_the_published_schema_is_current_and_rejects_a_misspelt_key():
     assert SCHEMA.read_bytes() == files.dump_json(run_schema())
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"task": "t", "steps": [], "anwser": ""}, run_schema())
+
+
+def test_a_mask_that_remembers_records_agrees_with_one_that_reads_them_all():
+    remembering, reading = (Mask(["rows.*.id"], ["rows"]) for _ in range(2))
+    rng, rows = random.Random(0), []
+    for _ in range(150):
+        # A text may name an id long before the row that has it, and must then be masked anew.
+        rows = [*rows, {"id": f"id-{rng.randrange(200)}", "text": f"See id-{rng.randrange(200)}."}]
+        if rng.random() < 0.1:
+            del rows[rng.randrange(len(rows))]
+        assert remembering.state({"rows": rows}) == reading.state(copy.deepcopy({"rows": rows}))

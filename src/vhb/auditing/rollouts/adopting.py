@@ -17,6 +17,11 @@ from vhb.core.task import Task
 
 ADOPTED = "it has no reference of its own, and took one from its real passes"
 _SHARE_THAT_AGREES = 2 / 3
+# An audit changes each step of a reference in turn, and plays the rest again.
+_MOST_STEPS = 200
+_TOO_LONG = (
+    f"its real passes have more than {_MOST_STEPS} steps, which is the limit for taking one as its reference"
+)
 _TOO_FEW = "too few of its real passes agree for one to serve as its reference"
 
 
@@ -54,13 +59,15 @@ def adopt_reference(
     group = max(working, key=len, default=[])
     if not group or len(group) < _SHARE_THAT_AGREES * sum(map(len, working)):
         return Adopted(trial.task, _TOO_FEW)
+    if not (short := [candidate for candidate in group if len(candidate.actions) <= _MOST_STEPS]):
+        return Adopted(trial.task, _TOO_LONG)
     if len(group) == 1:
         (lone,) = group
         shorter = ([action for action in lone.actions if action is not write] for write in lone.writes)
         if not lone.writes or any(is_passed(actions, lone.run.answer) for actions in shorter):
             return Adopted(trial.task, _TOO_FEW)
     counts = Counter(value for candidate in group for value in candidate.values)
-    best = max(group, key=lambda c: (sum(counts[value] - 1 for value in c.values), -len(c.actions)))
+    best = max(short, key=lambda c: (sum(counts[value] - 1 for value in c.values), -len(c.actions)))
     facts = [] if best.writes else _agreed_fact(trial.task, [candidate.run.answer for candidate in group])
     task = replace(trial.task, reference=best.actions, answer=best.run.answer, facts=facts)
     return Adopted(task, ADOPTED if task.has_reference else _TOO_FEW)
