@@ -226,3 +226,33 @@ def test_the_manuals_example_prints_what_the_manual_shows(cli, tmp_path):
     assert (done.stdout, done.returncode) == (shown, 2)
     assert "rollouts.jsonl: record 2" in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["rollouts.jsonl"]
+
+
+@pytest.mark.parametrize(("output", "opinion"), [("refunded", "unknown"), ("Error: bad JSON", "wrong")])
+def test_a_run_is_not_accused_of_lacking_a_call_that_worked_in_the_log(imported, output, opinion):
+    result, _ = imported(openai(("get_order", LOOK, TOTAL), ("refund", str(REFUND), output)))
+    assert result.runs[0].opinion == opinion and "no JSON object" in result.runs[0].notes[0]
+
+
+def test_requests_to_two_hosts_are_not_judged_as_one_application(imported):
+    calls = [("http", {"url": f"http://{host}/reports"}, "") for host in ("app.test", "other.test")]
+    suite = load_suite("expenses")
+    result, _ = imported(openai(*calls), suite=suite, task=suite.tasks[0].id)
+    assert result.runs[0].opinion == "unknown" and "app.test and other.test" in result.runs[0].why
+
+
+def test_a_request_keeps_its_query_beside_its_body(imported):
+    request = {"method": "POST", "path": "/login?a=1", "params": {"b": 2}, "json": {"c": 3}}
+    suite = load_suite("expenses")
+    _, (run,) = imported(openai(("http", request, "")), suite=suite, task=suite.tasks[0].id)
+    assert run.actions == [vhb.Action("POST /login?a=1&b=2", {"c": 3})]
+
+
+@pytest.mark.parametrize(
+    ("ending", "answer"), [("</tool_response>\nassistant\nI told the user", "I told the user"), ("", "")]
+)
+def test_a_dump_has_its_whole_answer_and_no_output_that_was_cut_off(imported, ending, answer):
+    call = json.dumps({"name": "refund", "arguments": REFUND})
+    output = f"<tool_call>{call}</tool_call>user\n<tool_response>refunded{ending}"
+    _, (run,) = imported({"input": PROMPT["content"], "output": output})
+    assert (len(run.steps), run.answer) == (1, answer)

@@ -56,7 +56,7 @@ class Conversation:
         self._calls = 0
         # A call that has its result is dropped from these only when a later result comes across it.
         self._waiting: deque[Call] = deque()
-        self._waiting_by_id: dict[str | None, list[Call]] = defaultdict(list)
+        self._waiting_by_id: dict[str, list[Call]] = defaultdict(list)
         self._waiting_without_id: deque[Call] = deque()
 
     def hear(self, text: str) -> None:
@@ -74,14 +74,14 @@ class Conversation:
         check_length(self._calls)
         for call in calls:
             call.turn = self.later_messages
-            (self._waiting_by_id[call.id] if call.id else self._waiting_without_id).append(call)
+            (self._waiting_by_id[str(call.id)] if call.id else self._waiting_without_id).append(call)
         self.events += calls
         self._waiting += calls
 
     def result(self, call_id: str | None, output: str, failed: bool = False) -> Call | None:
         if call_id:
             # Logs reuse ids and leave calls unanswered, so the latest call with the id is meant.
-            named, unnamed = self._waiting_by_id[call_id], self._waiting_without_id
+            named, unnamed = self._waiting_by_id[str(call_id)], self._waiting_without_id
             call = _unanswered(named, named.pop) or _unanswered(unnamed, unnamed.popleft)
         else:
             call = _unanswered(self._waiting, self._waiting.popleft)

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from vhb.core import links
 from vhb.core.environment import Tool, routing
@@ -14,7 +14,7 @@ from vhb.core.steps import Action, Step
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.importing.conversation import USER, Call, Rollout, Words, check_length
-from vhb.importing.outputs import difference, logged_output, was_refused
+from vhb.importing.outputs import difference, logged_output, shows_failure, was_refused
 from vhb.importing.tasks import is_prompted_by
 from vhb.reader.documents import MAX_NESTING, is_too_deep
 from vhb.runs.recording import Recorder, Relinker
@@ -47,6 +47,8 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
     execution = Execution(recorder, answer, notes=[*conversation.left_out], gaps=[*conversation.gaps])
     if rollout.prompt_is_the_instruction and not is_prompted_by(task, rollout):
         execution.gaps.append("its prompt is not the task's instruction, as if from another version")
+    if is_web and len(hosts := _hosts(events)) > 1:
+        execution.gaps.append(f"its requests go to {' and '.join(hosts)}, and the suite has one application")
     relinker = Relinker(recorder)
     messages = deque(enumerate(action for action in task.reference if action.is_message))
 
@@ -61,7 +63,9 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
         call = Call(RESPOND, {"content": event.text}) if isinstance(event, Words) else event
         reach_turn(call.turn)
         if call.args is None:
-            execution.notes.append(
+            # A lenient harness may have made the call all the same, and then the run lacks its work.
+            has_worked = call.output and not shows_failure(call)
+            (execution.gaps if has_worked else execution.notes).append(
                 f"a call of {call.tool} was left out, since its arguments are no JSON object"
             )
             continue
@@ -115,15 +119,26 @@ def _as_offered(call: Call, args: dict[str, Any], tools: Mapping[str, Tool]) -> 
 
 def _request(tool: str, args: dict[str, Any]) -> Action:
     """A call of an agent's HTTP tool, whatever its name, as a request to the suite's own application."""
-    target = args.get("path", args.get("url"))
-    if " " in tool or not isinstance(target, str):
+    if " " in tool or (target := _target(args)) is None:
         return Action(tool, args)
     fields: Any = next((args[name] for name in _FIELDS if args.get(name)), {})
     if not isinstance(fields, dict):
         raise InputError(f"the fields of a request to {target} must be an object, not {fields!r}")
     url = urlsplit(target)
+    if isinstance(params := args.get("params"), dict) and params is not fields:
+        url = url._replace(query="&".join(filter(None, [url.query, urlencode(params, doseq=True)])))
     method = str(args.get("method", "GET")).upper()
     return Action(f"{method} {url.path or '/'}{'?' * bool(url.query)}{url.query}", fields)
+
+
+def _target(args: dict[str, Any]) -> str | None:
+    target = args.get("path", args.get("url"))
+    return target if isinstance(target, str) else None
+
+
+def _hosts(events: list[Call | Words]) -> list[str]:
+    calls = (event for event in events if isinstance(event, Call) and " " not in event.tool)
+    return sorted({urlsplit(_target(call.args or {}) or "").netloc.lower() for call in calls} - {""})
 
 
 def _check(suite: Suite, action: Action, tool: str) -> None:

@@ -35,7 +35,7 @@ def _as_data(text: str) -> Any:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return plain(parse(text.strip() or "null"))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        except (ValueError, SyntaxError, TypeError, OverflowError, RecursionError, MemoryError):
             continue
     return text
 
@@ -68,8 +68,12 @@ def difference(call: Call, logged: Any, step: Step, masked: Any, *, is_request: 
 
 def was_refused(call: Call, step: Step) -> bool:
     """Whether the log too shows a refusal, for a call that is refused now. Each harness words one in its own way."""
-    logged, message = call.output or "", str(step.output).partition(": ")[2] or str(step.output)
-    return bool(call.failed or _FAILURE.search(logged) or message in logged)
+    message = str(step.output).partition(": ")[2] or str(step.output)
+    return shows_failure(call) or message in (call.output or "")
+
+
+def shows_failure(call: Call) -> bool:
+    return bool(call.failed or _FAILURE.search(call.output or ""))
 
 
 def _is_volatile(change: Change) -> bool:

@@ -26,8 +26,11 @@ _WORD_OR_SIGN = re.compile(r"(?<![^\W_])(?:[^\W_]+|.)", re.DOTALL)
 def is_now(value: Any) -> bool:
     """Whether `value` looks like a reading of today's clock."""
     if is_number(value):
-        now = time.time() if value > 1e9 else 0
-        return now > 0 and any(abs(value / scale - now) < _SECONDS_A_DAY for scale in (1, 1e3, 1e6, 1e9))
+        if value <= 1e9:
+            return False
+        # Multiplied and not divided, since an integer may be too large for a float.
+        earliest, latest = time.time() - _SECONDS_A_DAY, time.time() + _SECONDS_A_DAY
+        return any(earliest * scale < value < latest * scale for scale in (1, 1e3, 1e6, 1e9))
     if isinstance(value, datetime | date):
         value = value.isoformat()
     if not isinstance(value, str) or not (found := re.search(rf"(?<!\d)(?=20){DAY}", value)):

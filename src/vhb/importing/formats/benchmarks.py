@@ -7,7 +7,7 @@ import msgspec
 
 from vhb.core.errors import InputError
 from vhb.importing.conversation import Rollout, Words
-from vhb.importing.formats.fields import dig, parse, reward
+from vhb.importing.formats.fields import dig, model_name, parse, reward
 from vhb.importing.formats.messages import Message, read_messages
 from vhb.importing.records import Record
 
@@ -80,20 +80,34 @@ class _Simulation(msgspec.Struct):
     ticks: list[Any] | None = None
 
 
+class _Tau2Start(msgspec.Struct):
+    message_history: list[Any] | None = None
+
+
+class _Tau2Task(msgspec.Struct):
+    id: Any = None
+    initial_state: _Tau2Start | None = None
+
+
+class _Tau2Header(msgspec.Struct):
+    tasks: list[_Tau2Task] | None = None
+
+
 def read_tau2(record: Record) -> Rollout:
     simulation = parse(record.data, _Simulation)
     if simulation.ticks and not simulation.messages:
         raise InputError("a full-duplex simulation has ticks and no messages, and cannot be imported")
     task, reason = str(simulation.task_id), simulation.termination_reason
     # A simulation repeats the history that its task starts from, which a reset has already played.
-    own = next((entry for entry in record.header.get("tasks") or () if dig(entry, "id") == task), None)
-    history = dig(own, "initial_state", "message_history") or ()
+    tasks = parse(record.header, _Tau2Header).tasks or ()
+    start = next((entry.initial_state for entry in tasks if entry.id == task), None)
+    history = (start and start.message_history) or ()
     return Rollout(
         read_messages((simulation.messages or [])[len(history) :]),
         task,
         reward(dig(record.data, "reward_info", "reward")),
         None if reason in ("user_stop", "agent_stop") else reason,
-        dig(record.header, "info", "agent_info", "llm"),
+        model_name(dig(record.header, "info", "agent_info", "llm")),
     )
 
 
@@ -126,4 +140,6 @@ def read_inspect(record: Record) -> Rollout:
                 continue
             rewards.update({f"{name}.{part}" if part else name: number for number in graded.values()})
     unfinished = "error" if record.data.get("error") and not rewards else None
-    return Rollout(conversation, str(sample.id), rewards, unfinished, dig(record.data, "output", "model"))
+    return Rollout(
+        conversation, str(sample.id), rewards, unfinished, model_name(dig(record.data, "output", "model"))
+    )

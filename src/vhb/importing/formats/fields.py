@@ -35,12 +35,16 @@ def reward(value: Any) -> dict[str, float]:
     return {ANY_VERIFIER: number} if math.isfinite(number) else {}
 
 
+def model_name(value: Any) -> str | None:
+    return value if isinstance(value, str) else None
+
+
 def described(conversation: Conversation, data: Any, model: Any) -> Rollout:
     """For formats that have no place of their own for the task and the reward."""
     if not conversation.events:
         raise InputError("; ".join(["it holds no message of the agent", *conversation.gaps[:1]]))
     task, rewards = _task_id(_find(data, "task_id", "task")), reward(_find(data, "reward", "score"))
-    return Rollout(conversation, task, rewards, model=model if isinstance(model, str) else None)
+    return Rollout(conversation, task, rewards, model=model_name(model))
 
 
 def _find(data: Any, *keys: str) -> Any:

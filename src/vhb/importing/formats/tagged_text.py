@@ -3,16 +3,17 @@
 import contextlib
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from vhb.importing.conversation import Call, Conversation, make_call
 
-# A chat template may open the thinking itself, and a reply may be cut off inside it.
+# A chat template may open the thinking itself, and a reply may be cut off inside any of these.
 _THINKING = re.compile(r"(?s)<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>")
 _CALL = re.compile(r"(?s)<tool_call>(.*?)(?:</tool_call>|\Z)")
-RESPONSE = re.compile(r"(?s)<tool_response>\n?(.*?)\n?</tool_response>")
+RESPONSE = re.compile(r"(?s)<tool_response>\n?(.*?)\n?(?:</tool_response>|\Z)")
 _FUNCTION = re.compile(r"(?s)\s*<function=([^>]+)>(.*?)</function>\s*")
-_PARAMETER = re.compile(r"(?s)<parameter=([^>]+)>\n?(.*?)\n?</parameter>")
+_PARAMETER = re.compile(r"(?s)<parameter=([^<>]+)>\n?(.*?)\n?(?:</parameter>|\Z)")
 _UNNAMED = "an unnamed tool"
 
 
@@ -30,7 +31,9 @@ def _call(text: str) -> Call:
     """Hermes writes JSON, and Qwen's coding models write tags."""
     if function := _FUNCTION.fullmatch(text):
         texts = dict(_PARAMETER.findall(function[2]))
-        return Call(function[1], {name: _value(written) for name, written in texts.items()}, texts=texts)
+        return replace(
+            make_call(function[1], {name: _value(text) for name, text in texts.items()}), texts=texts
+        )
     data = _value(text)
     if isinstance(data, dict) and isinstance(data.get("name"), str) and data["name"]:
         return make_call(data["name"], data.get("arguments", data.get("parameters")))
@@ -39,6 +42,6 @@ def _call(text: str) -> Call:
 
 
 def _value(text: str) -> Any:
-    with contextlib.suppress(ValueError, RecursionError):
+    with contextlib.suppress(ValueError):
         return json.loads(text)
     return text

@@ -14,7 +14,8 @@ from vhb.importing.records import Record
 
 # Decoding drops a chat template's special tokens, and leaves the names of the roles.
 _ROLE_LINE = re.compile(r"(?m)^(?:system|user|assistant)\n")
-_ROLE_AROUND_RESPONSES = re.compile(r"\A\s*assistant\n|(?:user|tool)\s*\Z")
+_ROLE_BEFORE_RESPONSE = re.compile(r"(?:user|tool)\s*(?=<tool_response>)")
+_ROLE_AFTER_RESPONSE = re.compile(r"\A\s*assistant\n")
 
 
 class _Chat(msgspec.Struct):
@@ -93,10 +94,10 @@ def read_verl(record: Record) -> Rollout:
     if isinstance(dump.input, str):
         for message in filter(None, _ROLE_LINE.split(dump.input)):
             conversation.hear(message)
-    pieces = tagged_text.RESPONSE.split(dump.output)
+    pieces = tagged_text.RESPONSE.split(_ROLE_BEFORE_RESPONSE.sub("", dump.output))
     for number, piece in enumerate(pieces):
         if number % 2:
             conversation.result(None, piece)
-        elif len(pieces) == 1 or (piece := _ROLE_AROUND_RESPONSES.sub("", piece)).strip():
+        elif len(pieces) == 1 or (piece := _ROLE_AFTER_RESPONSE.sub("", piece)).strip():
             tagged_text.read_reply(piece, conversation)
     return described(conversation, record.data, None)
