@@ -42,7 +42,7 @@ _MARKUP: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     ),  # Only mentioned.
     (r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]{0,80}\}){0,80}\}){0,200})\}", r"\nAnswer: \1"),
     (r"<answer>\s*(?:Answer: )?", r"\nAnswer: "),
-    (r"\s*</answer>", r"\n"),
+    (r"(?<!\s)\s*</answer>", r"\n"),
     (r"\^ ?(?:\\circ|\{\\circ\})", "\u00b0"),
     (r"\\(?:times|cdot)\b", "\u00d7"),
     (r"\\approx\b", "\u2248"),

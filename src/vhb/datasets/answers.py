@@ -52,7 +52,7 @@ def final_value(answer: str) -> str:
 
 
 def marked_value(text: str) -> str | None:
-    if found := re.search(r"(?m)^####[ \t]*(\S.*)\s*\Z", text):
+    if found := re.search(r"(?m)^####[ \t]*(\S.*+)\s*\Z", text):
         return found[1].strip()
     _, boxed, rest = text.rpartition("\\boxed{")
     depth = 1

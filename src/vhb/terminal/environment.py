@@ -23,7 +23,7 @@ _SCRIPT = {"type": "object", "properties": {"script": {"type": "string"}}, "requ
 _TOOLS = {AGENT: "Run a Bash script as the agent.", REFERENCE: "The same, with the reference in /solution."}
 _LINES_QUOTED, _LONGEST_QUOTE = 2, 200
 _DURATION = re.compile(r" in \d+\.\d+ ?s\b")
-_LACKS_A_PACKAGE = re.compile(r".*(No module named|not found).*")
+_LACKS_A_PACKAGE = re.compile(r"(?m)^.*(No module named|not found).*")
 
 
 class TerminalEnvironment:

@@ -1,5 +1,6 @@
 """Makes suites of terminal tasks: from Harbor's folders, or from any folder with a reference and a test command."""
 
+import glob
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -89,7 +90,7 @@ def folder_suite(
             instructions=tuple(Instruction(*step) for step in steps),
             context=place,
             shown=place.name,
-            withheld=tuple(path.as_posix() for path in withheld),
+            withheld=tuple(glob.escape(path.as_posix()) for path in withheld),
         ),
         reference=Phase(
             script=target if script else f"git apply {target}", uploads={target: reference}, seconds=seconds
@@ -166,6 +167,9 @@ def _read(argument: str) -> _TaskSet:
             not_audited[folder.name] = str(error)
         except InputError as error:
             not_audited[folder.name] = (Unusable if isinstance(error, NoSolution) else Malformed)(error)
+        except (ValueError, RuntimeError) as error:  # A name holds a null byte, or links form a loop.
+            why = f"a path in it is unusable: {error}"
+            not_audited[folder.name] = Malformed(why.replace(str(folder), folder.name))
         except OSError as error:
             file = f"{folder.name}/{Path(error.filename or '').name}"
             not_audited[folder.name] = Malformed(f"{file}: {error.strerror}")

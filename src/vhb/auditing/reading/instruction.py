@@ -23,8 +23,10 @@ from vhb.auditing.reading.tokens import (
 )
 from vhb.core.dates import TIME_OF_DAY
 
+# A quotation ends before the next one opens, so that many unclosed ones are not each read to the end of the text.
 _QUOTED = re.compile(
-    r"\"([^\"\n]+)\"|[“„]([^”“\n]+)[”“]|`([^`\n]+)`|«\s*([^»\n]+?)\s*»|「([^」\n]+)」|(?<!\w)['\u2018](.+?)['\u2019](?!\w)"
+    r"\"([^\"\n]+)\"|[“„]([^”“„\n]+)[”“]|`([^`\n]+)`|«\s*+([^«»\n]*[^«»\s])\s*»|「([^「」\n]+)」"
+    r"|(?<!\w)['\u2018]((?:(?!(?<!\w)'\w)[^\u2018\n])+?)['\u2019](?!\w)"
 )
 _IDENTIFIER = re.compile(r"(?<![A-Za-z0-9])(?:[A-Za-z]+[-_]?|#)[0-9][A-Za-z0-9-]*")
 _VALUE = re.compile(rf"{DAY_IN_TEXT.pattern}|\d\d?[:h]\d\d|(?!-){NUMBER.pattern}")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BRACE = re.compile(r"\\.|[{}]")
-_OPENING_TAG = re.compile(r"<([^\W\d][\w-]*)>")
+_TAG = re.compile(r"<(/?)([^\W\d][\w-]*)>")
 
 
 class Marked(NamedTuple):
@@ -27,22 +27,26 @@ def marked(name: str, text: str, start: int, first: int, last: int, end: int) ->
 
 
 def boxes(text: str) -> Iterator[Marked]:
+    opened, closed = [], {}
+    for brace in _BRACE.finditer(text):
+        if brace[0] == "{":
+            opened.append(brace.end())
+        elif brace[0] == "}" and opened:
+            closed[opened.pop()] = brace.start()
     for box in _BOX.finditer(text):
-        depth = 1
-        for brace in _BRACE.finditer(text, box.end()):
-            depth += (brace[0] == "{") - (brace[0] == "}")
-            if not depth:
-                yield marked("box", text, box.start(), box.end(), brace.start(), brace.end())
-                break
+        if last := closed.get(box.end()):
+            yield marked("box", text, box.start(), box.end(), last, last + 1)
 
 
-def tagged(text: str) -> Iterator[Marked]:
-    for tag in _OPENING_TAG.finditer(text):
-        closing = f"</{tag[1]}>"
-        last = text.find(closing, tag.end())
-        # An opening tag that comes again before it is closed was only mentioned.
-        if last >= 0 and tag[0] not in text[tag.end() : last]:
-            yield marked(tag[1], text, tag.start(), tag.end(), last, last + len(closing))
+def tagged(text: str) -> list[Marked]:
+    opened, pairs = {}, []
+    for tag in _TAG.finditer(text):
+        if not tag[1]:
+            # An opening tag that comes again before it is closed was only mentioned.
+            opened[tag[2]] = tag
+        elif opening := opened.pop(tag[2], None):
+            pairs.append(marked(tag[2], text, opening.start(), opening.end(), tag.start(), tag.end()))
+    return sorted(pairs, key=lambda pair: pair.start)
 
 
 def read_structure(text: str) -> dict[str, Any] | list[Any] | None:

@@ -12,7 +12,8 @@ from vhb.auditing.results import Basis
 
 # A gap that was left to be filled in: [name], <summary>, {text}, $total or ARTICLE_TEXT. A link is none.
 _GAP = re.compile(
-    r"\[[^\[\]\d]{2,}\](?!\()|<[^\W\d][^<>@:/=]*>|\{+[^\W\d][^{}:]*\}+|\$[^\W\d]\w+|\b[A-Z]+(?:_[A-Z]+)+\b"
+    r"\[[^\[\]\d]{2,}\](?!\()|<[^\W\d][^<>@:/=]*>|(?<!\{)\{+[^\W\d][^{}:]*\}+"
+    r"|\$[^\W\d]\w+|\b[A-Z]+(?:_[A-Z]+)+\b"
 )
 # One shared word may be chance, and a lead-in such as "Here it is" has a word or two of its own.
 _FEWEST_WORDS_PASSED_ON = 2

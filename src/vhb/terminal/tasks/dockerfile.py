@@ -13,10 +13,14 @@ _KEYWORDS = ("FROM", "RUN", "COPY", "ADD", "WORKDIR", "ENV", "ARG", "USER", "SHE
              "LABEL", "VOLUME", "HEALTHCHECK", "STOPSIGNAL", "ONBUILD", "MAINTAINER")  # fmt: skip
 _CONTINUED = re.compile(r"\\[ \t]*$")
 _OPTION = re.compile(r"--([\w-]+)(?:=(\S*))?\s+")
-# Quoted text is matched too, so that a `<<` inside it is passed over.
-_HEREDOC = re.compile(r"""(?<![<\w(])<<(-?)(["']?)([A-Za-z_]\w*)\2|"(?:\\.|[^"\\])*"|'[^']*'""")
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?([-+])([^}]*))?\})")
-_PIECE = re.compile(r"""\s+|'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$\{[^}]*\}|[^\s'"\\$]+|\$\w*|.""")
+# Quoted text is matched too, so that a `<<` inside it is passed over. What is never closed takes the rest of the line.
+_QUOTED = r""""(?:\\.|[^"\\])*+"?|'[^']*'?"""
+_HEREDOC = re.compile(rf"""(?<![<\w(])<<(-?)(["']?)([A-Za-z_]\w*)\2|\\.|{_QUOTED}""")
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?([-+])((?:[^${}]|\$\w+|\$\{\w+\})*+))?\})")
+_PIECE = re.compile(rf"""\s+|{_QUOTED}|\\.|{_VARIABLE.pattern}|[^\s'"\\$]+|.""")
+# Linux passes no longer variable to a program. Without a limit, a few lines of `ENV A=$A$A` would fill the memory.
+_LONGEST_VALUES = 128 * 1024
+_TOO_LONG = f"its variables stand for more than the limit of {_LONGEST_VALUES:,} characters"
 
 
 class Heredoc(NamedTuple):
@@ -60,16 +64,18 @@ def _instructions(content: str, shown: str) -> Iterator[Instruction]:
     lines = enumerate(content.split("\n"), 1)
     spoken = ((number, line) for number, line in lines if line.strip() and not line.lstrip().startswith("#"))
     for number, line in spoken:
-        while _CONTINUED.search(line):
-            line = _CONTINUED.sub("", line) + next(spoken, (0, ""))[1]
-        keyword, text = [*line.split(maxsplit=1), "", ""][:2]
+        parts = [line]
+        while continued := _CONTINUED.search(parts[-1]):
+            parts[-1:] = [parts[-1][: continued.start()], next(spoken, (0, ""))[1]]
+        keyword, text = [*"".join(parts).split(maxsplit=1), "", ""][:2]
         if (keyword := keyword.upper()) not in _KEYWORDS:
             raise InputError(f"{shown}, line {number}: {unknown('instruction', keyword[:40], _KEYWORDS)}")
         if not text.strip():
             raise InputError(f"{shown}, line {number}: {keyword} has no arguments")
-        options, heredocs = {}, []
-        while option := _OPTION.match(text):
-            options[option[1]], text = option[2] or "", text[option.end() :]
+        options, heredocs, start = {}, [], 0
+        while option := _OPTION.match(text, start):
+            options[option[1]], start = option[2] or "", option.end()
+        text = text[start:]
         for strips, quote, name in _HEREDOC.findall(text) if keyword in ("RUN", "COPY", "ADD") else ():
             if name:
                 heredocs.append(
@@ -88,24 +94,40 @@ def _body(lines: Iterator[tuple[int, str]], name: str, strips: str, place: str) 
 
 
 def expand(text: str, variables: Mapping[str, str]) -> str:
+    filled_in = 0
+
     def value_of(found: re.Match[str]) -> str:
+        nonlocal filled_in
         value = variables.get(found[1] or found[2], "")
-        return {"-": value or found[4], "+": value and found[4]}.get(found[3], value)
+        if found[3] == ("+" if value else "-"):
+            value = expand(found[4], variables)
+        if (filled_in := filled_in + len(value)) > _LONGEST_VALUES:
+            raise InputError(_TOO_LONG)
+        return value
 
     return _VARIABLE.sub(value_of, text)
 
 
 def words_of(text: str, variables: Mapping[str, str]) -> list[str]:
     """Split and unquoted as Docker does it, with variables filled in."""
-    words = [""]
-    for piece in _PIECE.findall(text):
+    words: list[list[str]] = [[]]
+    growth = 0
+    for piece in (found[0] for found in _PIECE.finditer(text)):
         if piece.isspace():
-            words.append("")
-        elif piece[0] == "'" and len(piece) > 1:
-            words[-1] += piece[1:-1]
-        elif piece[0] == '"' and len(piece) > 1:
-            parts = re.split(r'\\(["\\$])', piece[1:-1])
-            words[-1] += "".join(part if i % 2 else expand(part, variables) for i, part in enumerate(parts))
-        else:
-            words[-1] += piece[1:] if piece[0] == "\\" else expand(piece, variables)
-    return words
+            words.append([])
+            continue
+        words[-1].append(_unquoted(piece, variables))
+        if (growth := growth + len(words[-1][-1]) - len(piece)) > _LONGEST_VALUES:
+            raise InputError(_TOO_LONG)
+    return list(map("".join, words))
+
+
+def _unquoted(piece: str, variables: Mapping[str, str]) -> str:
+    if piece[0] not in "'\"":
+        return piece[1:] if piece[0] == "\\" else expand(piece, variables)
+    if not piece[1:].endswith(piece[0]):
+        raise InputError(f"the quote in {piece[:40]} is never closed")
+    if piece[0] == "'":
+        return piece[1:-1]
+    parts = re.split(r'\\(["\\$])', piece[1:-1])
+    return "".join(part if i % 2 else expand(part, variables) for i, part in enumerate(parts))

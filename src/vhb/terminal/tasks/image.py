@@ -78,7 +78,7 @@ class _Build:
                 for instruction in instructions[start + 1 : end]:
                     try:
                         self._apply(instruction)
-                    except (InputError, OSError) as error:
+                    except (ValueError, OSError) as error:
                         place = self._recipe.shown + f", line {instruction.line}" * bool(instruction.line)
                         why = error.strerror if isinstance(error, OSError) and error.strerror else error
                         raise InputError(f"{place}: {instruction.keyword} fails here: {why}") from None
@@ -216,18 +216,27 @@ def _is_ignored(path: Path, patterns: list[str]) -> bool:
     """As in `.dockerignore`: the last pattern that matches the path, or a folder above it, decides."""
     ignored = False
     for entry in patterns:
-        pattern = re.escape(posixpath.normpath(entry.removeprefix("!")).strip("/"))
-        for glob, meaning in ((r"\*\*/", "(.+/)?"), (r"\*\*", ".+"), (r"\*", "[^/]*"), (r"\?", "[^/]")):
-            pattern = pattern.replace(glob, meaning)
-        if re.fullmatch(f"{pattern}(/.*)?", path.as_posix()):
+        if _starts_with(path.parts, posixpath.normpath(entry.removeprefix("!")).strip("/")):
             ignored = not entry.startswith("!")
         elif entry.startswith(f"!{path.as_posix()}/"):
             ignored = False  # Something inside it is wanted.
     return ignored
 
 
+def _starts_with(parts: tuple[str, ...], pattern: str) -> bool:
+    """It matches one name at a time, since a regular expression with many stars takes exponential time."""
+    ends = {0}
+    for glob in re.sub(r"(?<![^/])\*\*(?=[^/*])", "**/*", pattern).replace("[^", "[!").split("/"):
+        if glob == "**" and ends:
+            # A final `**` takes what is inside a folder, and not the folder itself.
+            ends = set(range(min(ends), len(parts)))
+        else:
+            ends = {end + 1 for end in ends if end < len(parts) and fnmatch.fnmatchcase(parts[end], glob)}
+    return bool(ends)
+
+
 def _as_list(text: str) -> list[str] | None:
-    with contextlib.suppress(ValueError):
+    with contextlib.suppress(ValueError, RecursionError):
         words = json.loads(text)
         if isinstance(words, list) and all(isinstance(word, str) for word in words):
             return words

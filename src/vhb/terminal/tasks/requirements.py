@@ -12,7 +12,7 @@ from vhb.terminal.tasks.spec import Spec
 _ARGUMENTS = r"""((?:[ \t]+(?:"[^"\n]*"|'[^'\n]*'|[^\s;&|#"')]+))*)"""
 _PIP = re.compile(rf"\b(?:pip3? +install|uv +add|uv +tool +install){_ARGUMENTS}")
 _UV_RUN = re.compile(rf"\b(?:uvx|uv +run|uv +tool +run){_ARGUMENTS}")
-_APT = re.compile(rf"\bapt(?:-get)? +(?:-\S+ +)*install{_ARGUMENTS}")
+_APT = re.compile(rf"\bapt(?:-get)? +(?:-\S+ +){{0,20}}install{_ARGUMENTS}")
 # Only a name with versions: never a path, an address or an option, which would be the task's say over this machine.
 _REQUIREMENT = re.compile(r"[A-Za-z][\w.-]*(\[[\w,-]+\])?([=~!<>]=?[\w.*+]+,?)*")
 _NO_PACKAGE = re.compile(r"(pip|uv)(?![\w.-]).*|.*\.(whl|gz|zip|txt|bz2|tar|tgz)")
@@ -28,7 +28,7 @@ def scripts_of(spec: Spec) -> str:
     texts = ["\n".join([one.text, *(heredoc.text for heredoc in one.heredocs)]) for one in runs]
     texts += [_read(file) for file in _files(spec, "*.sh")]
     text = "\n".join([*texts, spec.reference.script, spec.tests.script])
-    return re.sub(r"(?m)^\s*#.*$", "", text).replace("\\\n", " ")
+    return re.sub(r"(?m)^[ \t]*#.*$", "", text).replace("\\\n", " ")
 
 
 def python_packages(spec: Spec) -> list[str]:
