@@ -171,6 +171,12 @@ def test_a_dockerignore_pattern_matches_as_in_docker(pattern, ignored, kept):
     assert image._is_ignored(Path(ignored), [pattern]) and not image._is_ignored(Path(kept), [pattern])
 
 
+def test_markers_are_read_down_to_a_fixed_depth():
+    text = "\\boxed{" * 1000 + "4" + "}" * 1000 + " \\boxed{5}"
+    *nested, last = markup.boxes(text)
+    assert len(nested) == 20 and text[last.first : last.last] == "5"
+
+
 # For each reader, texts that are a start followed by one piece many times.
 REPEATS = {
     check: [("", "\n\\boxed{}"), ("", "\\boxed{"), ("", "9")],

@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BRACE = re.compile(r"\\.|[{}]")
 _TAG = re.compile(r"<(/?)([^\W\d][\w-]*)>")
+# A marker's content is read once for each marker around it, so those nested deeper count as plain text.
+_DEEPEST = 20
 
 
 class Marked(NamedTuple):
@@ -33,20 +35,29 @@ def boxes(text: str) -> Iterator[Marked]:
             opened.append(brace.end())
         elif brace[0] == "}" and opened:
             closed[opened.pop()] = brace.start()
-    for box in _BOX.finditer(text):
-        if last := closed.get(box.end()):
-            yield marked("box", text, box.start(), box.end(), last, last + 1)
+    found = ((box, closed[box.end()]) for box in _BOX.finditer(text) if box.end() in closed)
+    return _shallow(text, (Marked("box", box.start(), box.end(), last, last + 1) for box, last in found))
 
 
-def tagged(text: str) -> list[Marked]:
+def tagged(text: str) -> Iterator[Marked]:
     opened, pairs = {}, []
     for tag in _TAG.finditer(text):
         if not tag[1]:
             # An opening tag that comes again before it is closed was only mentioned.
             opened[tag[2]] = tag
         elif opening := opened.pop(tag[2], None):
-            pairs.append(marked(tag[2], text, opening.start(), opening.end(), tag.start(), tag.end()))
-    return sorted(pairs, key=lambda pair: pair.start)
+            pairs.append(Marked(tag[2], opening.start(), opening.end(), tag.start(), tag.end()))
+    return _shallow(text, sorted(pairs, key=lambda pair: pair.start))
+
+
+def _shallow(text: str, markers: Iterable[Marked]) -> Iterator[Marked]:
+    """`markers` are in the order in which they start."""
+    ends: list[int] = []
+    for name, start, first, last, end in markers:
+        ends = [other for other in ends if other > start]
+        if len(ends) < _DEEPEST:
+            ends.append(end)
+            yield marked(name, text, start, first, last, end)
 
 
 def read_structure(text: str) -> dict[str, Any] | list[Any] | None:
