@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from vhb.core import links
 from vhb.core.argument_types import ArgumentTypes
+from vhb.core.credentials import unmasked_data
 from vhb.core.data import LARGEST_COUNT, clone, leaves, plain
 from vhb.core.diff import diff
 from vhb.core.environment import CannotStart, Environment, Tool, routing
@@ -198,7 +199,7 @@ class Player:
 
     def _step(self, position: Position, action: Action, key: int) -> tuple[Action, bool, Any]:
         """The action as it was executed, whether it was accepted, and its output."""
-        executed = action
+        executed = action = unmasked_data(action)
         try:
             if links.has_links(action):
                 executed = links.resolve(self.general(action), self._outputs_by_tool(position.steps))

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from vhb.core import links
+from vhb.core.credentials import masked_data
 from vhb.core.data import brief, canonical, plain
 from vhb.core.diff import Change, diff
 from vhb.core.digest import Digester
@@ -57,7 +58,8 @@ class Recorder:
             output = routed.summarise(output)
         stored = tuple(Change(c.kind, tuple(plain(c.path)), plain(c.before), plain(c.after)) for c in changes)
         digest = self._digest(self.position.state)
-        self.steps.append(RecordedStep(action.tool, plain(action.args), step.ok, output, stored, digest))
+        stamp = RecordedStep(action.tool, plain(action.args), step.ok, output, stored, digest)
+        self.steps.append(masked_data(stamp))
         return step
 
     def masked(self, output: Any) -> Any:
@@ -163,7 +165,7 @@ def _replay_as_written(suite: Suite, run: Run) -> tuple[Position, Divergence | N
         return recorder.position, Divergence(0, what)
     for number, (recorded, action) in enumerate(zip(run.steps, run.actions, strict=True), 1):
         recorder.step(action)
-        if what_differs := _compare(recorded, recorder.steps[-1]):
+        if what_differs := _compare(masked_data(recorded), recorder.steps[-1]):
             return recorder.position, Divergence(number, f"{action}: {what_differs}")
     if run.end not in (None, recorder.end):
         what = "the run was recorded with more steps, which changed the state"
@@ -199,7 +201,9 @@ def effect_changed(old: Run, new: Run) -> bool:
     """Whether a run that was recorded before now does something else to the state."""
     if old.start is None:
         return False
-    before, after = ([change for step in run.steps for change in step.changes] for run in (old, new))
+    before, after = (
+        [change for step in masked_data(run.steps) for change in step.changes] for run in (old, new)
+    )
     # Removing a step from the file removes its changes too, and leaves the last digest behind.
     ends = [
         run.end or next((step.digest for step in reversed(run.steps) if step.digest), run.start)
