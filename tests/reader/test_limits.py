@@ -29,7 +29,7 @@ try:
     elif sys.argv[1] == "log":
         print([record.problem for record in read_records(path)])
     elif sys.argv[1] == "openapi":
-        print(len(list(parse(path.read_bytes(), path.name).operations("", ()))), "operations")
+        print(len(list(parse(path.read_bytes(), path.name).operations(()))), "operations")
     else:
         read_task(path.parent)
 except InputError as error:

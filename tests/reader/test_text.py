@@ -84,7 +84,7 @@ def test_an_openapi_document_is_read_like_any_other_file(encoding):
     as_json = json.dumps({"paths": {"/a": {"get": {"summary": summary}}}}, ensure_ascii=False)
     for text in (as_json, f"openapi: 3.1.0\rpaths:\r  /a: {{get: {{summary: '{summary}'}}}}"):
         content = gzip.compress(text.encode(encoding))
-        [operation] = parse(content, "api").operations("", ())
+        [operation] = parse(content, "api").operations(())
         assert is_document(content) and summary in repr(operation)
 
 

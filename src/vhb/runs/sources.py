@@ -32,7 +32,8 @@ def source_files(suite: Suite) -> list[Path]:
     ]
     roots += [tool.function for tool in _attributes(environment).get("_tools_by_name", {}).values()]
     found = {suite.source} if suite.source else set()
-    roots += [module for module in list(sys.modules.values()) if file_of(module) in found]
+    named = found | {Path(given).resolve() for given in suite.inputs}
+    roots += [module for module in list(sys.modules.values()) if file_of(module) in named]
     seen: set[int] = set()
     while roots:
         module = module_of(roots.pop())
