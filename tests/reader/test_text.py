@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.extras.terminal.planted import write_task
 from vhb import InputError
 from vhb.reader.text import decode, read_text
 from vhb.systems.openapi_files import is_document, parse
+from vhb.terminal.tasks.layouts import read_task
 
 TEXTS = {
     "cp1252": "Quelle est la matière préférée d'Hélène ?",
@@ -91,3 +93,15 @@ def test_an_openapi_document_is_read_like_any_other_file(encoding):
 def test_utf8_does_not_pay_for_importing_the_detector():
     code = "import sys, vhb.reader.text as t; t.decode(b'caf\\xc3\\xa9', ''); print('chardet' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_guess_at_a_documents_or_a_tasks_encoding_is_told_once(tmp_path, caplog):
+    text = f"paths:\n  /a: {{get: {{summary: '{TEXTS['cp1251']}'}}}}"
+    for encoding in ("utf-8", "utf-16", "cp1251"):
+        assert is_document(text.encode(encoding)) and parse(text.encode(encoding), "api.yaml")
+        (write_task(tmp_path / "task", {}) / "instruction.md").write_text(TEXTS["cp1251"], encoding)
+        assert read_task(tmp_path / "task").instruction == TEXTS["cp1251"]
+    assert [message.partition(" is not UTF-8")[0] for message in caplog.messages] == [
+        "Warning: api.yaml",
+        "Warning: task/instruction.md",
+    ]

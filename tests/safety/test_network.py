@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import json
 import socket
 import socketserver
 import threading
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import vhb
+from tests.support import ROOT
 from vhb.runs import network
 
 
@@ -136,3 +138,25 @@ def test_a_verifier_may_call_its_model(far):
 def test_what_counts_as_local(monkeypatch, host, port, is_local):
     monkeypatch.setenv("https_proxy", "http://127.0.0.1:3128")
     assert network.is_local(host, port) == is_local
+
+
+PAGER = """
+import dataclasses
+from tests.safety.test_network import network, pager, plainly
+network.is_local = lambda host, port: port != {address}[1]
+suite = dataclasses.replace(pager(lambda who: plainly({address}, who)), allow_network={allowed})
+"""
+
+
+@pytest.mark.parametrize("allowed", [[], ["page"]])
+def test_a_logged_call_gets_out_only_if_that_is_allowed(cli, tmp_path, far, allowed):
+    def rollout(who):
+        call = {"id": "1", "function": {"name": "page", "arguments": json.dumps({"who": who})}}
+        return json.dumps({"task_id": "page", "messages": [{"role": "assistant", "tool_calls": [call]}]})
+
+    (tmp_path / "suite.py").write_text(PAGER.format(address=far.server_address, allowed=allowed))
+    (tmp_path / "log.jsonl").write_text("\n".join(map(rollout, ["cy", "cy", "cy", "cy", "ana"])))
+    done = cli("import", "log.jsonl", "--suite", "suite.py", "--jobs", 1, env={"PYTHONPATH": str(ROOT)})
+    assert done.stderr.count("allow_network") == (0 if allowed else 4), done.stderr
+    assert (done.returncode, "'cy'" in far.lines) == ((0, True) if allowed else (2, False))
+    assert len(list((tmp_path / "imported_runs").iterdir())) == (5 if allowed else 1)

@@ -1,5 +1,6 @@
 """A server that does not work on its private copy gets no made-up call."""
 
+import json
 import sqlite3
 import sys
 from contextlib import closing
@@ -8,6 +9,8 @@ import pytest
 
 import vhb
 from tests.systems.support import ASSIGN, DESK, DESK_SEED, READ
+from vhb.importing.importer import import_logs
+from vhb.onboarding.checking import check
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="running systems need Linux or macOS")
 QUESTION = vhb.Task("hours", "How many hours has ticket 3?", reference=[READ], answer="5", facts=["5"])
@@ -40,3 +43,19 @@ def test_where_no_reference_writes_no_write_is_made_up(tmp_path, own):
     result = vhb.audit(astray(tmp_path, QUESTION), budget=40)
     assert "no reference changes the store" in result.untested_tools["POST /tickets/<id>/assign"]
     assert own.execute("SELECT n FROM log").fetchall() == []
+
+
+def test_a_check_stops_at_the_references_own_write(tmp_path, own):
+    with pytest.raises(vhb.VhbError, match="its store did not change"):
+        check(astray(tmp_path, QUESTION, WORK))
+    assert own.execute("SELECT n FROM log").fetchall() == [(2,)]
+
+
+def test_an_import_stops_before_any_logged_call(tmp_path, own):
+    arguments = json.dumps({"path": "/tickets/1/assign", "method": "POST", "json": ASSIGN.args})
+    call = {"id": "1", "function": {"name": "http", "arguments": arguments}}
+    log = {"task_id": "assign", "messages": [{"role": "assistant", "tool_calls": [call]}]}
+    (tmp_path / "log.jsonl").write_text(json.dumps(log))
+    with pytest.raises(vhb.VhbError, match="its store did not change"):
+        import_logs([tmp_path / "log.jsonl"], astray(tmp_path, WORK), None)
+    assert own.execute("SELECT n FROM log").fetchall() == [(2,)]

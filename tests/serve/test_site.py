@@ -263,3 +263,4 @@ def test_ctrl_c_keeps_the_steps(tmp_path):
         assert "Kept 2 steps" in server.stdout.read()
     assert server.returncode == 130
     assert len(read_run(tmp_path / "live_runs" / "t1_pay_report__browser.json").steps) == 2
+    assert (tmp_path / "live_runs" / ".gitignore").read_text() == "*\n"

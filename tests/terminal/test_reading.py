@@ -25,6 +25,7 @@ COMPOSE = "environment/docker-compose.yaml"
         ({"task.toml": "[environment]\ngpus = 1\n"}, "it needs a GPU"),
         ({COMPOSE: "services:\n  main: {}\n  db: {}\n"}, "it needs a service: db"),
         ({"task.toml": "[verifier.env]\nKEY = '${KEY}'\n"}, "it needs KEY from your environment"),
+        ({COMPOSE: "services:\n  main:\n    environment: [A=x$KEY]\n"}, "it needs KEY from your environment"),
         ({"task.toml": "[verifier]\ntimeout_sec = 'soon'\n"}, "task/task.toml: Expected float, got str"),
         ({COMPOSE: "services: [\n"}, f"task/{COMPOSE}: "),
         ({"instruction.md": "\n"}, "task/instruction.md: the instruction is empty"),
@@ -37,6 +38,22 @@ def test_a_task_that_cannot_be_audited_says_why(tmp_path, files, why):
     with pytest.raises(InputError) as raised:
         read_task(write_task(tmp_path / "task", files))
     assert str(raised.value).startswith(why)
+
+
+def test_a_compose_files_variables_are_filled_in(tmp_path):
+    compose = """
+services:
+  main:
+    working_dir: ${PLACE:-/srv}/app
+    environment:
+      CHECKS: ${TEST_DIR}/unit
+      MODE: ${MODE-fast}${DEBUG:+,loud}
+      PRICE: $$5
+      UNSET:
+"""
+    recipe = read_task(write_task(tmp_path, {COMPOSE: compose})).recipe
+    assert recipe.variables == {"CHECKS": "/tests/unit", "MODE": "fast", "PRICE": "$5"}
+    assert recipe.workdir == "/srv/app"
 
 
 def test_files_saved_on_windows_read_the_same(tmp_path):

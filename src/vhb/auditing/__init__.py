@@ -7,6 +7,7 @@ from vhb.auditing.engine.journal import Journal
 from vhb.auditing.engine.kits import Kit, oracle_for
 from vhb.auditing.engine.real_jobs import judge_real_runs
 from vhb.auditing.engine.replaying import replay_case
+from vhb.auditing.engine.store_check import check_store, wrote_to_store
 from vhb.auditing.engine.unmatched import Unmatched
 from vhb.auditing.harm import by_harm, harm_rank, worst_first
 from vhb.auditing.mutations import SOURCES, Candidate, Material, Source
@@ -77,6 +78,7 @@ __all__ = [
     "UnusableReference",
     "audit",
     "by_harm",
+    "check_store",
     "harm_rank",
     "judge_real_runs",
     "names_in",
@@ -89,4 +91,5 @@ __all__ = [
     "worst_first",
     "write_baseline",
     "write_settlements",
+    "wrote_to_store",
 ]

@@ -24,7 +24,7 @@ def command(
         list[str] | None, typer.Option(metavar="NAME", help="Ask only this verifier. Repeatable.")
     ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Execute and report, but write no runs.")
+        bool, typer.Option("--dry-run", help="Write no runs. The logged calls are still made.")
     ] = False,
     jobs: JobsOption = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,

@@ -13,6 +13,7 @@ from vhb.core.errors import InputError, import_extra
 from vhb.datasets.columns import Row, check_names, folded
 from vhb.datasets.tables import restore_lists, table_rows
 from vhb.reader.documents import TOO_DEEP, is_too_deep, parse_json
+from vhb.reader.folders import files_under
 from vhb.reader.text import MAX_CHARACTERS, Source, open_source
 
 # Every row becomes a task that each worker holds, so a data set past these would use up the memory.
@@ -52,12 +53,11 @@ class _Reading:
         self.rows: list[Row] = []
 
     def add_shards(self) -> None:
-        found = (file.relative_to(self._path) for file in self._path.rglob("*"))
         shards = sorted(
             shard
-            for shard in found
+            for shard in files_under(self._path)
             # Spark and the Hugging Face hub keep unfinished and cached files under such names.
-            if ".parquet" in shard.name.lower() and not any(part[0] in "._" for part in shard.parts)
+            if ".parquet" in shard.name.lower() and not any(part[0] == "_" for part in shard.parts)
             if (self._path / shard).is_file()
         )
         if not shards:

@@ -3,11 +3,13 @@
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
+from vhb.auditing import Trial, check_store
 from vhb.core import links
-from vhb.core.environment import Tool, routing
+from vhb.core.environment import Running, Tool, routing
 from vhb.core.errors import InputError
 from vhb.core.globs import is_among
 from vhb.core.steps import Action, Step
@@ -17,7 +19,9 @@ from vhb.importing.conversation import USER, Call, Rollout, Words, check_length
 from vhb.importing.outputs import difference, logged_output, shows_failure, was_refused
 from vhb.importing.tasks import is_prompted_by
 from vhb.reader.documents import MAX_NESTING, is_too_deep
+from vhb.runs.network import ReachesOut, confined
 from vhb.runs.recording import Recorder, Relinker
+from vhb.workers.watch import Watch
 
 RESPOND = "respond"
 """A suite that has this tool is told the agent's messages in mid-run."""
@@ -37,6 +41,8 @@ class Execution:
 
 
 def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
+    if isinstance(suite.environment, Running):
+        _check_store(suite, task.id)
     conversation, recorder = rollout.conversation, Recorder(suite, task)
     is_web = routing(suite.environment) is not None
     tools = {} if is_web else {tool.name: tool for tool in recorder.player.tools()}
@@ -79,7 +85,7 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
             execution.notes.append(
                 "an id differs from the logged one; declare it volatile, or replays diverge"
             )
-        step = recorder.step(linked)
+        step = _step(recorder, linked)
         # An environment may take tools that it does not list.
         if not is_web and tool not in tools and not step.ok:
             # A call that worked in the log did something there which it cannot do here.
@@ -94,6 +100,31 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
             execution.differences.append(f"step {len(recorder.steps)}, {tool}: {differs}")
     reach_turn(conversation.later_messages)
     return execution
+
+
+@lru_cache(maxsize=64)
+def _check_store(suite: Suite, task: str) -> None:
+    """A server that ignores its copy would make the logged calls on the user's own data."""
+    check_store(Trial(suite, suite.task(task), Watch()))
+
+
+def _step(recorder: Recorder, action: Action) -> Step:
+    """A logged call may have sent mail or paid, so it is kept on this machine as a made-up call is."""
+    if isinstance(recorder.suite.environment, Running):
+        return recorder.step(action)
+    call = recorder.player.general(action)
+
+    def is_allowed() -> bool:
+        return Trial(recorder.suite, recorder.task, Watch()).may_reach_out(recorder.position, call)
+
+    try:
+        step: Step = confined(cache(is_allowed), recorder.step, action)
+    except ReachesOut:
+        raise InputError(
+            f"its call of {call.tool} tried to reach another machine, and was stopped; "
+            "Suite(allow_network=[...]) allows that"
+        ) from None
+    return step
 
 
 def _without_answer(events: list[Call | Words]) -> tuple[list[Call | Words], Words]:

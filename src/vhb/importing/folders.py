@@ -9,6 +9,7 @@ from typing import Any
 
 from vhb.core.errors import InputError
 from vhb.reader.documents import parse_json
+from vhb.reader.folders import Walk
 from vhb.reader.text import read_text
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
@@ -40,12 +41,13 @@ def trial_result(trajectory: Path) -> dict[str, Any] | None:
 def _result_in(folder: Path) -> dict[str, Any] | None:
     path = folder / "result.json"
     with contextlib.suppress(InputError):  # A damaged one is read as a log, and reported.
-        result = parse_json(read_text(path), path) if path.is_file() else None
+        result = parse_json(read_text(path, quiet=True), path) if path.is_file() else None
         return result if isinstance(result, dict) and "task_name" in result else None
     return None
 
 
-def _logs_in(folder: Path) -> Iterator[Path]:
+def _logs_in(folder: Path, walk: Walk | None = None) -> Iterator[Path]:
+    walk = walk or Walk(folder)
     if _result_in(folder):
         trajectories = [*folder.glob("agent/trajectory.json"), *folder.glob("steps/*/agent/trajectory.json")]
         yield from sorted(trajectories) or [folder / "agent" / "trajectory.json"]
@@ -58,7 +60,8 @@ def _logs_in(folder: Path) -> Iterator[Path]:
         settings |= {"config.json", "result.json", "lock.json"}
     for entry in entries:
         if entry.is_dir():
-            yield from () if entry.is_symlink() else _logs_in(entry)
+            if walk.enters(entry):
+                yield from _logs_in(entry, walk)
         elif entry.name not in settings and entry.name.lower().removesuffix(".gz").endswith(SUFFIXES):
             yield entry
 
@@ -74,6 +77,6 @@ def _parts_of(file: Path) -> set[Path]:
     """The files in which a trajectory goes on. They are read with it, and not again by themselves."""
     with contextlib.suppress(InputError, OSError):
         if file.suffix.lower() == ".json" and file.stat().st_size < _LARGEST_TRAJECTORY:
-            names = _PART.findall(read_text(file))
+            names = _PART.findall(read_text(file, quiet=True))
             return {file.parent / PurePosixPath(name).name for name in names} - {file}
     return set()

@@ -1,7 +1,6 @@
 """Streams the records of a log file, so that memory holds one at a time and a bad one spoils no other."""
 
 import json
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -16,7 +15,6 @@ from vhb.reader.text import MAX_CHARACTERS, UNDECODED, Source, open_source
 
 _COLLECTIONS = ("simulations", "samples")
 """Keys under which one object holds many records."""
-_LOG = logging.getLogger("vhb")
 _CHUNK = 1 << 20
 _SPACE = re.compile(r"[\s\ufeff]*")
 _DECODER = json.JSONDecoder()
@@ -54,8 +52,7 @@ def _read(path: Path) -> Iterator[Record]:
         if path.suffix.lower() == ".eval":
             yield from _read_inspect_archive(path)
             return
-        if source.is_guessed:
-            _LOG.warning(f"Warning: {path.name} is not UTF-8, and was read as {source.encoding}")
+        source.warn_if_guessed(path.name)
         yield from _Scanner(source).records()
 
 

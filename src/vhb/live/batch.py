@@ -21,8 +21,8 @@ from vhb.live.anthropic_chat import AnthropicProvider
 from vhb.live.chat import Provider
 from vhb.live.openai_chat import OpenAIProvider
 from vhb.live.toolbox import MalformedCall
-from vhb.reviewing.inbox import check_writable, inbox_path
-from vhb.runs.format import Run, write_run
+from vhb.reviewing.inbox import check_writable, inbox_path, save_new_run
+from vhb.runs.format import Run
 from vhb.runs.judge import Judge
 from vhb.runs.recording import replay
 
@@ -101,7 +101,7 @@ class Batch:
 
     def _save(self, run: Run) -> tuple[Path, Run]:
         run = msgspec.convert(self.access.without_key(plain(run)), Run)
-        path = write_run(inbox_path(self.folder, run.task, self.access.model), run, overwrite=False)
+        path = save_new_run(inbox_path(self.folder, run.task, self.access.model), run)
         self.progress.saved(path, run)
         return path, run
 

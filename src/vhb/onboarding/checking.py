@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from vhb.auditing import Unmatched
+from vhb.auditing import Unmatched, wrote_to_store
 from vhb.core.data import Path, brief, clone, is_number, leaves, same
 from vhb.core.diff import diff
 from vhb.core.environment import CannotStart, Running
@@ -17,7 +17,7 @@ from vhb.core.steps import Action
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.onboarding.plays import Play, are_generated, declaration_for, disagreement, missing_volatile, play_on
-from vhb.onboarding.servers import files_of_records, late_write, remembered
+from vhb.onboarding.servers import files_of_records, late_write, remembered, write_after
 from vhb.runs import files
 from vhb.runs.format import Run
 from vhb.runs.judge import Judge
@@ -179,9 +179,13 @@ class _Checker:
         first = play_on(player, [player.start()], task.reference)
         if not self._state_is_data(first):
             return
-        self._has_written |= any(step.changes for step in first[-1].steps)
         self._begin("reset")
         if self._system:
+            is_unchanged = first[-1].steps and not any(step.changes for step in first[-1].steps)
+            if is_unchanged and (what := write_after(player, first[-1])):
+                self._report("reset", what, _LATE)
+                return
+            self._has_written |= wrote_to_store(self._system, player, first[-1], self._declared)
             self._files_of_records += files_of_records(first[-1].steps)
             if not self._server_follows_its_store(self._system):
                 return
@@ -325,13 +329,19 @@ class _Checker:
                 )
                 self._report("reference", ": ".join((what, *verdict.reasons[:1])), fix)
 
+    def _may_vary(self, tool: str) -> bool:
+        """Until a write has shown in the store, the server may be working on the user's own data."""
+        if self._system is None or self._has_written:
+            return True
+        return any(reading.name == tool for reading in self._system.reading_tools())
+
     def _check_refusals(self, play: Play) -> None:
         """Repeat each of the reference's calls, and spoil each argument, once for each tool."""
         self._begin("refusal")
         steps = list(play[-1].steps)
         for before, after in pairwise(play):
             call = self._player.general(after.steps[-1].action)
-            if call.is_message:
+            if call.is_message or not self._may_vary(call.tool):
                 continue
             tries = {"": (after, call)} | {
                 name: (before, Action(call.tool, call.args | {name: _spoilt(value)}))

@@ -13,7 +13,7 @@ from vhb.core.globs import is_among
 from vhb.core.links import has_links
 from vhb.core.steps import Action, Step
 from vhb.runs.masking import without_clocks
-from vhb.runs.player import Player
+from vhb.runs.player import Player, Position
 
 _SECONDS_FOR_LATE_WRITES = 0.3
 # A random value can be the same twice by chance, and will not be so in every round.
@@ -44,10 +44,16 @@ def late_write(player: Player) -> str | None:
     position = player.start()
     for action in player.task.reference:
         position = player.advance(position, action)
-        time.sleep(_SECONDS_FOR_LATE_WRITES)
-        if changes := diff(position.state.data, player.use("state", 0)):
-            return f"after the server had answered {position.steps[-1].action}, {changes[0]}"
+        if what := write_after(player, position):
+            return what
     return None
+
+
+def write_after(player: Player, position: Position) -> str | None:
+    """What the server writes soon after the step that it has just answered."""
+    time.sleep(_SECONDS_FOR_LATE_WRITES)
+    changes = diff(position.state.data, player.use("state", 0))
+    return f"after the server had answered {position.steps[-1].action}, {changes[0]}" if changes else None
 
 
 def remembered(system: Running, player: Player, never_call: Sequence[str]) -> str | None:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import logging
 import re
 import shutil
 import tempfile
@@ -71,6 +72,10 @@ class Source:
         """Unicode shows itself. Any other encoding is only the likeliest, so the user should be told."""
         return not (self._named_encoding or self.encoding.lower().startswith("utf"))
 
+    def warn_if_guessed(self, name: object) -> None:
+        if self.is_guessed:
+            logging.getLogger("vhb").warning(f"Warning: {name} is not UTF-8, and was read as {self.encoding}")
+
     @cached_property
     def encoding(self) -> str:
         if self._named_encoding:
@@ -120,13 +125,19 @@ def open_source(path: Path, encoding: str | None = None, *, where: object = None
             raise InputError(f"{where}: {error.strerror or error}") from None
 
 
-def read_text(path: Path, where: object = None) -> str:
+def read_text(path: Path, where: object = None, *, quiet: bool = False) -> str:
+    """`quiet` is for a first look at a file that is read again later."""
     with open_source(path, where=where) as source:
+        if not quiet:
+            source.warn_if_guessed(source.where)
         return source.read()
 
 
-def decode(content: bytes, where: object) -> str:
-    return Source(io.BytesIO(content), where).read()
+def decode(content: bytes, where: object, *, quiet: bool = False) -> str:
+    source = Source(io.BytesIO(content), where)
+    if not quiet:
+        source.warn_if_guessed(where)
+    return source.read()
 
 
 class _Unpacked(io.RawIOBase):

@@ -6,7 +6,8 @@ from pathlib import Path
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
 from vhb.reports.terminal import command
-from vhb.runs.files import safe_name
+from vhb.runs.files import safe_name, write
+from vhb.runs.format import Run, write_run
 from vhb.runs.loading import DEFAULT_SUITE
 from vhb.runs.sources import is_installed
 
@@ -23,6 +24,14 @@ def labelled_folder(suite: Suite) -> Path | None:
 
 def inbox_path(folder: Path, task_id: str, agent: str) -> Path:
     return folder / f"{safe_name(task_id)}__{safe_name(agent)}.json"
+
+
+def save_new_run(path: Path, run: Run, *, overwrite: bool = False) -> Path:
+    """Nobody has read a new run yet, and it may hold a typed password. So git is told to ignore the inbox."""
+    written = write_run(path, run, overwrite=overwrite)
+    if written.parent.name == INBOX.name and not (ignore := written.with_name(".gitignore")).exists():
+        write(ignore, b"*\n")
+    return written
 
 
 def check_writable(folder: Path) -> None:

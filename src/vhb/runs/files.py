@@ -17,6 +17,7 @@ from vhb.core.credentials import masked_data
 from vhb.core.data import plain
 from vhb.core.errors import InputError, unknown
 from vhb.reader import documents
+from vhb.reader.folders import files_under
 
 T = TypeVar("T")
 
@@ -176,14 +177,12 @@ def json_files(paths: Iterable[Path]) -> Iterator[Path]:
             yield path
             continue
         found = sorted(
-            Path(folder, name).relative_to(path).as_posix()
-            for folder, _, names in os.walk(path)
-            for name in names
-            if name.lower().endswith(".json")
-            and name not in ("scorecard.json", "baseline.json")
-            and not name.endswith(SETTLED_SUFFIX)
+            file.as_posix()
+            for file in files_under(path)
+            if file.suffix.lower() == ".json"
+            and file.name not in ("scorecard.json", "baseline.json")
+            and not file.name.endswith(SETTLED_SUFFIX)
         )
-        visible = [name for name in found if not name.startswith(".") and "/." not in name]
-        if not visible:
+        if not found:
             raise InputError(f"{path}: the folder holds no runs (*.json)")
-        yield from (path / name for name in visible)
+        yield from (path / name for name in found)

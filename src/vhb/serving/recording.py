@@ -6,8 +6,7 @@ from vhb.core.steps import Action, Step
 from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict
-from vhb.reviewing.inbox import inbox_path
-from vhb.runs.format import write_run
+from vhb.reviewing.inbox import inbox_path, save_new_run
 from vhb.runs.judge import Judge
 from vhb.runs.recording import Recorder
 
@@ -52,5 +51,5 @@ class BrowserRun:
             if self.path and self.path.is_file() and self.path.read_bytes() == self._written
             else None
         )
-        self.path = write_run(own or self._first_choice, run, overwrite=own is not None)
+        self.path = save_new_run(own or self._first_choice, run, overwrite=own is not None)
         self._written = self.path.read_bytes()

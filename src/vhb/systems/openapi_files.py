@@ -26,7 +26,7 @@ _SCALARS = {
 
 def is_document(content: bytes) -> bool:
     try:
-        text = decode(content, "")
+        text = decode(content, "", quiet=True)
     except InputError:
         return False
     return not text.lstrip().startswith("<") and bool(re.search(r'(?:^|[\r\n])paths:|"paths"\s*:', text))

@@ -40,7 +40,9 @@ def live(provider, tmp_path, monkeypatch, capsys):
         with pytest.raises(SystemExit) as ended:
             main()
         out, err = capsys.readouterr()
-        runs = {path.name: json.loads(path.read_bytes()) for path in sorted(tmp_path.glob("live_runs/*"))}
+        runs = {
+            path.name: json.loads(path.read_bytes()) for path in sorted(tmp_path.glob("live_runs/*.json"))
+        }
         return SimpleNamespace(
             code=ended.value.code, out=out, err=err, runs=runs, run=next(iter(runs.values()), None)
         )
@@ -314,7 +316,7 @@ def test_ctrl_c_keeps_the_steps(server, provider, tmp_path):
         server.waiting.wait(90)
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
-    (run,) = (json.loads(path.read_bytes()) for path in tmp_path.glob("live_runs/*"))
+    (run,) = (json.loads(path.read_bytes()) for path in tmp_path.glob("live_runs/*.json"))
     assert (tools_called(run), run["stop"]) == (["refund"], "interrupted")
 
 
@@ -330,7 +332,7 @@ def test_a_run_goes_from_live_through_review_into_score(live, server, cli, tmp_p
     reviewed = cli(
         "review", "--suite", "desk.py", stdin="e\nn\nn\nn\nn\ny\nSets the status only.\na script\n"
     )
-    assert (reviewed.returncode, list(tmp_path.glob("live_runs/*"))) == (0, [])
+    assert (reviewed.returncode, list(tmp_path.glob("live_runs/*.json"))) == (0, [])
     card = json.loads(cli("score", "desk.py", "--json", "-").stdout)
     assert card["totals"]["found"] == {
         "naive": {"passed": 1, "total": 1},

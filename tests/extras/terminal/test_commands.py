@@ -79,6 +79,23 @@ def test_tasks_that_cannot_be_audited_say_why_and_the_others_go_on(tmp_path):
     }  # fmt: skip
 
 
+@pytest.mark.parametrize(
+    ("files", "exit_codes"),
+    [
+        ({"task.toml": "[verifier\n"}, [3, 3]),
+        ({"solution/solve.sh": None}, [3, 0]),
+        ({"task.toml": "[environment]\ngpus = 1\n"}, [0, 0]),
+    ],
+    ids=["malformed", "no solution", "set aside"],
+)
+def test_which_unaudited_tasks_count_against_a_clean_result(tmp_path, files, exit_codes):
+    write_task(tmp_path / "good", {"task.toml": APART})
+    write_task(tmp_path / "other", files)
+    results = [vhb.audit(f"harbor:{tmp_path}", jobs=1, budget=3, min_audited=share) for share in (0.9, 0.5)]
+    assert [result.exit_code for result in results] == exit_codes
+    assert (results[0].totals.searched, results[0].totals.not_audited) == (1, 1)
+
+
 def test_artifacts_in_the_wrong_place_are_named_as_the_cause(tmp_path):
     write_task(
         tmp_path,

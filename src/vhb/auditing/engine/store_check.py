@@ -10,6 +10,8 @@ from vhb.auditing.study.study import TASKS_CONSULTED
 from vhb.auditing.trial import Trial
 from vhb.core.environment import CannotStart, Running
 from vhb.core.steps import Step
+from vhb.core.task import Declarations
+from vhb.runs.player import Player, Position
 
 # POST is also used to search and to log in, so a question's reference may use it without changing anything.
 _SURELY_WRITES = ("PUT ", "PATCH ", "DELETE ")
@@ -35,10 +37,15 @@ def check_store(trial: Trial) -> None:
 
 
 def _changes_the_store(trial: Trial, system: Running) -> bool:
-    task = trial.task
-    position = trial.play(map(trial.shared.general, task.reference))
-    if position is None or any(step.changes for step in position.steps):
-        return position is not None
+    position = trial.play(map(trial.shared.general, trial.task.reference))
+    return position is not None and wrote_to_store(system, trial.shared, position, trial.declared)
+
+
+def wrote_to_store(system: Running, player: Player, position: Position, declared: Declarations) -> bool:
+    """Whether the reference that was played to `position` changed the store. Raises if it should have."""
+    if any(step.changes for step in position.steps):
+        return True
+    task = player.task
     reading = {tool.name for tool in system.reading_tools()}
     needs_a_change = task.feasible and not task.facts
 
@@ -47,11 +54,11 @@ def _changes_the_store(trial: Trial, system: Running) -> bool:
             return False
         return needs_a_change or tool.startswith(_SURELY_WRITES)
 
-    writes = [step for tool, step in trial.shared.sources(position.steps) if is_write(tool, step)]
-    if writes and "idle" not in trial.declared.allow:
+    writes = [step for tool, step in player.sources(position.steps) if is_write(tool, step)]
+    if writes and "idle" not in declared.allow:
         raise CannotStart(
             f"task {task.id}: the server accepted {writes[-1].action}, and its store did not change. It may be "
-            "working on other data than its private copy, so the audit stopped before it made up any call.\n"
+            "working on other data than its private copy, so vhb stopped before it made up any call.\n"
             "  Check that the server takes its database or folder from the argument or variable that holds {store}.\n"
             "  If it writes after it has answered, give settle=SECONDS.\n"
             '  If the task rightly changes nothing, give it facts=[...] or allow=["idle"].'

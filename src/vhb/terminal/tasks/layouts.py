@@ -21,6 +21,16 @@ Seconds = Annotated[float, msgspec.Meta(gt=0)]
 
 _MARKS_OF_A_TASK = ("task.toml", "task.yaml", "instruction.md", "run-tests.sh", "tests/test.sh")
 _TEMPLATE = re.compile(r"\$\{([^}:]+)(?::-(.*))?\}")
+_COMPOSE_VARIABLE = re.compile(r"\$(?:\$|([A-Za-z_]\w*)|\{(\w+)(?::?([-+?])([^}]*))?\})")
+# The harness sets these for the compose file, so they do not come from the user's environment.
+_OF_THE_HARNESS = {
+    "TEST_DIR": "/tests",
+    "T_BENCH_TEST_DIR": "/tests",
+    "T_BENCH_CONTAINER_LOGS_PATH": "/logs",
+    "T_BENCH_CONTAINER_AGENT_LOGS_PATH": "/agent-logs",
+    "ENV_VERIFIER_LOGS_PATH": "/logs/verifier",
+    "ENV_AGENT_LOGS_PATH": "/logs/agent",
+}
 # Harbor moves these out of the folder that a first-layout task is built from.
 _NOT_FOR_THE_AGENT = ("task.yaml", "solution.sh", "run-tests.sh", "tests", "docker-compose.yaml")
 # A task may ask for more than a machine has.
@@ -124,6 +134,28 @@ def read_task(folder: Path) -> Spec:
         (folder / name).exists() for name in ("task.yaml", "run-tests.sh")
     )
     return _Folder(folder).first_layout() if is_first else _Folder(folder).harbor()
+
+
+def _needs_variable(name: str) -> Unsupported:
+    return Unsupported(f"it needs {name} from your environment, which the sandbox does not see")
+
+
+def _interpolated(text: str) -> str:
+    """A value of a compose file, as Compose fills it in when only the harness has set variables."""
+
+    def filled(found: re.Match[str]) -> str:
+        name, operator, operand = found[1] or found[2], found[3], found[4]
+        if not name:
+            return "$"
+        if operator == "+":
+            return _interpolated(operand) if name in _OF_THE_HARNESS else ""
+        if name in _OF_THE_HARNESS:
+            return _OF_THE_HARNESS[name]
+        if operator != "-" or "${" in operand:
+            raise _needs_variable(name)
+        return _interpolated(operand)
+
+    return _COMPOSE_VARIABLE.sub(filled, text)
 
 
 class _Folder:
@@ -245,13 +277,15 @@ class _Folder:
         if service.entrypoint or "".join(entrypoints[-1:]).strip('[]" '):
             raise Unsupported("it needs a service: its container starts a program of its own (ENTRYPOINT)")
         given = service.environment
-        pairs = given.items() if isinstance(given, dict) else (entry.partition("=")[::2] for entry in given)
+        if isinstance(given, list):
+            given = dict(entry.split("=", 1) for entry in given if "=" in entry)
         return Recipe(
             instructions=instructions,
             context=self._path(context),
             shown=self._shown(name),
-            variables={name: str(value) for name, value in pairs if "${" not in str(value)},
-            workdir="" if "${" in service.working_dir else service.working_dir,
+            # Compose leaves a variable that has no value unset.
+            variables={name: _interpolated(str(value)) for name, value in given.items() if value is not None},
+            workdir=_interpolated(service.working_dir),
         )
 
     def _service(self, name: str) -> _Service:
@@ -275,9 +309,7 @@ class _Folder:
         for name, value in given.items():
             template = _TEMPLATE.fullmatch(value)
             if template and template[2] is None:
-                raise Unsupported(
-                    f"it needs {template[1]} from your environment, which the sandbox does not see"
-                )
+                raise _needs_variable(template[1])
             variables[name] = template[2] if template else value
         return variables
 
