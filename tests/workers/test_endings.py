@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from tests.support import wait_until
-from tests.workers.test_interruptions import is_gone, posix
+from tests.workers.test_interruptions import is_gone
 
-pytestmark = [posix, pytest.mark.usefixtures("lamp")]
+pytestmark = pytest.mark.usefixtures("lamp")
 
 
 @pytest.fixture
@@ -28,12 +28,9 @@ def lives(folder):
 
 def test_each_process_of_an_audit_closes_what_it_opened(cli, tmp_path, env):
     assert cli("audit", "troubled.py", "--budget", 20, "--jobs", 1, env=env).returncode == 1
-    # A worker that audits, one that only makes copies of itself, and those copies.
-    assert set(map(tuple, lives(tmp_path).values())) == {
-        ("open", "close", "atexit"),
-        ("atexit",),
-        ("open", "close"),
-    }
+    # One worker audits, and another only makes copies of itself, where the system can fork.
+    copies = {("open", "close")} if hasattr(os, "fork") else set()
+    assert set(map(tuple, lives(tmp_path).values())) == {("open", "close", "atexit"), ("atexit",), *copies}
     assert not any((tmp_path / "temporary").iterdir())
 
 

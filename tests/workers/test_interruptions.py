@@ -13,7 +13,7 @@ from tests.support import ROOT, vhb_command, wait_until, waiting_process
 
 AUDIT = ("audit", "tests.slow_suite", "--budget", "40", "--json", "result.json")
 FIND_SUITE = {"PYTHONPATH": str(ROOT)}
-posix = pytest.mark.skipif(sys.platform != "linux", reason="uses signals and /proc")
+ctrl_c = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,11 @@ def held(tmp_path):
 
 def is_gone(pid):
     try:
+        if sys.platform == "win32":
+            import _winapi
+
+            process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, int(pid))
+            return _winapi.WaitForSingleObject(process, 0) == _winapi.WAIT_OBJECT_0
         return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
     except OSError:
         return True
@@ -51,21 +56,22 @@ def test_two_jobs(cli, tmp_path, expected):
     assert (tmp_path / "result.json").read_bytes() == expected
 
 
-@posix
 def test_a_killed_workers_task_runs_again(held, tmp_path, expected):
     audit, worker = held
-    os.kill(worker, signal.SIGKILL)
+    os.kill(worker, 9)  # Windows has no name for SIGKILL.
     (tmp_path / "hold").unlink()
     assert audit.wait(60) == 1
     assert (tmp_path / "result.json").read_bytes() == expected
 
 
-@posix
-@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("how", [pytest.param("SIGINT", marks=ctrl_c), "kill"])
 @pytest.mark.slow
 def test_an_interrupted_audit_leaves_no_process_and_resumes(cli, held, tmp_path, expected, how):
     audit, worker = held
-    audit.send_signal(getattr(signal, how))
+    if how == "SIGINT":
+        audit.send_signal(signal.SIGINT)
+    else:
+        audit.kill()
     code = audit.wait(60)
     wait_until(lambda: is_gone(worker))
     if how == "SIGINT":
@@ -77,7 +83,7 @@ def test_an_interrupted_audit_leaves_no_process_and_resumes(cli, held, tmp_path,
     assert (tmp_path / "result.json").read_bytes() == expected
 
 
-@posix
+@ctrl_c
 def test_resume_refuses_a_suite_whose_code_has_changed(cli, tmp_path):
     source = (ROOT / "examples" / "refunds.py").read_text(encoding="utf-8")
     stops = source.replace(
@@ -107,7 +113,7 @@ suite = suite_of(verifier=lax)
 """
 
 
-@posix
+@ctrl_c
 def test_an_audit_that_is_interrupted_inside_a_task_keeps_what_it_found(cli, tmp_path):
     (tmp_path / "suite.py").write_text(STOPS_ITSELF)
     done = cli("audit", "suite.py", "--json", "-", env=FIND_SUITE)

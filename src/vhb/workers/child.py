@@ -1,6 +1,5 @@
 """A worker process: loads the suite once, runs the jobs that arrive on standard input, and cleans up."""
 
-import _thread
 import atexit
 import contextlib
 import gc
@@ -14,7 +13,6 @@ import queue
 import signal
 import sys
 import threading
-import time
 import traceback
 from typing import Any, BinaryIO
 
@@ -26,12 +24,15 @@ from vhb.runs.loading import explain, load_suite
 from vhb.workers.jobs import News
 from vhb.workers.watch import MARK_BYTES, Watch
 
+# On Windows, no other signal wakes the main thread from a sleep.
+_END = signal.SIGINT if sys.platform == "win32" else signal.SIGTERM
+
 
 def main() -> None:
     # The pipes move to private descriptors, so that nothing the suite reads or prints can touch them.
     inbox, outbox, errors = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
     try:
-        address, echo, seconds_to_clean_up, search_path = pickle.load(inbox)
+        address, echo, search_path = pickle.load(inbox)
     except EOFError:
         return
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -41,10 +42,18 @@ def main() -> None:
     logging.getLogger("vhb").propagate = False
     sys.path[:] = [*search_path, *(entry for entry in sys.path if entry not in search_path)]
     if sys.platform == "win32":
-        Watch.mark, reaper = mmap.mmap(-1, MARK_BYTES, sys.argv[1]), os.open(os.devnull, os.O_WRONLY)
+        import msvcrt
+
+        from vhb.workers.job_object import end_children_with_this_process
+
+        end_children_with_this_process()
+        Watch.mark, reaper = (
+            mmap.mmap(-1, MARK_BYTES, sys.argv[1]),
+            msvcrt.open_osfhandle(int(sys.argv[2]), 0),
+        )
     else:
         Watch.mark, reaper = mmap.mmap(int(sys.argv[1]), MARK_BYTES), int(sys.argv[2])
-        os.set_inheritable(reaper, False)
+    os.set_inheritable(reaper, False)
     del sys.argv[1:]
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     watch = Watch(lambda value: _send(outbox, News(value)))
@@ -52,12 +61,11 @@ def main() -> None:
         # Being told to end interrupts whatever runs, as Ctrl-C would, but never the clean-up.
         with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
             try:
-                signal.signal(signal.SIGTERM, _interrupt)
-                listening = (inbox, requests, seconds_to_clean_up)
-                threading.Thread(target=_listen, args=listening, daemon=True).start()
+                signal.signal(_END, _interrupt)
+                threading.Thread(target=_listen, args=(inbox, requests), daemon=True).start()
                 _serve(address, watch, requests, outbox)
             finally:
-                signal.signal(signal.SIGTERM, lambda *_: None)
+                signal.signal(_END, lambda *_: None)
         with contextlib.suppress(OSError):
             os.write(reaper, b".")
         _clean_up()
@@ -85,7 +93,7 @@ def _serve(address: str, watch: Watch, requests: "queue.SimpleQueue[bytes]", out
 
 
 def _interrupt(*_: object) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: None)
+    signal.signal(_END, lambda *_: None)
     raise KeyboardInterrupt
 
 
@@ -120,18 +128,16 @@ def _send(outbox: BinaryIO, message: Any) -> None:
     outbox.flush()
 
 
-def _listen(inbox: BinaryIO, requests: "queue.SimpleQueue[bytes]", seconds_to_clean_up: float) -> None:
-    """The pipe closes when the parent goes, however it goes. Windows has no reaper, so this also ends the worker."""
+def _listen(inbox: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
+    """The pipe closes when the parent goes, however it goes."""
     with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:
             requests.put(pickle.load(inbox))
     requests.put(b"")
     if sys.platform == "win32":
-        _thread.interrupt_main(signal.SIGTERM)
+        signal.raise_signal(_END)
     else:  # The reaper's signal may reach another thread, which would not wake the main one from a sleep.
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
-    time.sleep(seconds_to_clean_up)
-    os._exit(0)
+        signal.pthread_kill(threading.main_thread().ident or 0, _END)
 
 
 if __name__ == "__main__":

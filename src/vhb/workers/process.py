@@ -19,6 +19,11 @@ from vhb.workers.watch import MARK_BYTES
 ENDED: Any = object()
 """The last of a process's messages."""
 _CHILD = (sys.executable, "-P", "-m", "vhb.workers.child")
+# Ctrl-C does not reach a process that has a group of its own.
+if sys.platform == "win32":
+    _OWN_GROUP: Any = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _OWN_GROUP: Any = {"start_new_session": True}
 
 
 class Process:
@@ -32,29 +37,29 @@ class Process:
             "env": environment,
             "cwd": folder,
         }
-        self._reaper: subprocess.Popen[bytes] | None = None
-        # The shared memory has no name on any disk, so no kill can leave it behind.
-        if sys.platform == "win32":
-            name = f"vhb-{secrets.token_hex(8)}"
-            self.mark = mmap.mmap(-1, MARK_BYTES, name)
-            group = subprocess.CREATE_NEW_PROCESS_GROUP
-            self._child = subprocess.Popen([*_CHILD, name], creationflags=group, **options)
-        else:
-            with tempfile.TemporaryFile(buffering=0) as file, contextlib.ExitStack() as stack:
+        with contextlib.ExitStack() as stack:
+            heard, said = os.pipe()
+            stack.callback(os.close, heard)
+            stack.callback(os.close, said)
+            # The shared memory has no name on any disk, so no kill can leave it behind.
+            if sys.platform == "win32":
+                import msvcrt
+
+                name, handle = f"vhb-{secrets.token_hex(8)}", msvcrt.get_osfhandle(said)
+                self.mark = mmap.mmap(-1, MARK_BYTES, name)
+                os.set_inheritable(said, True)
+                options["startupinfo"] = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})
+                given = (name, handle)
+            else:
+                file = stack.enter_context(tempfile.TemporaryFile(buffering=0))
                 file.write(bytes(MARK_BYTES))
                 self.mark = mmap.mmap(file.fileno(), MARK_BYTES)
-                heard, said = os.pipe()
-                stack.callback(os.close, heard)
-                stack.callback(os.close, said)
-                given = (file.fileno(), said)
-                # Its own session keeps Ctrl-C from reaching it, and lets its children be ended with it.
-                self._child = subprocess.Popen(
-                    [*_CHILD, *map(str, given)], pass_fds=given, start_new_session=True, **options
-                )
-                self._reaper = subprocess.Popen(
-                    [sys.executable, "-I", "-S", reaper.__file__, str(self._child.pid), str(seconds_to_clean_up)],
-                    stdin=subprocess.PIPE, stdout=heard, start_new_session=True,
-                )  # fmt: skip
+                given = options["pass_fds"] = (file.fileno(), said)
+            self._child = subprocess.Popen([*_CHILD, *map(str, given)], **options, **_OWN_GROUP)
+            self._reaper = subprocess.Popen(
+                [sys.executable, "-I", "-S", reaper.__file__, str(self._child.pid), str(seconds_to_clean_up)],
+                stdin=subprocess.PIPE, stdout=heard, **_OWN_GROUP,
+            )  # fmt: skip
         self.messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=_read, args=(self._child.stdout, self.messages), daemon=True).start()
 
@@ -80,8 +85,7 @@ class Process:
         with contextlib.suppress(OSError):
             if self._child.stdin:
                 self._child.stdin.close()
-        if self._reaper:
-            self._reaper.communicate(b".")
+        self._reaper.communicate(b".")
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._child.wait(self._seconds_to_clean_up)
         self._child.kill()

@@ -6,20 +6,30 @@ It runs as a script without site-packages, so it imports nothing of vhb.
 
 import contextlib
 import os
-import select
 import signal
 import sys
+import threading
 
 _SECONDS_TO_REACT = 2
 
-if __name__ == "__main__" and sys.platform != "win32":
-    # The worker writes a byte to this pipe, given as descriptor 1, when it starts to clean up.
-    # The pipe closes when the worker has gone.
-    worker, seconds_to_clean_up, pipe = int(sys.argv[1]), float(sys.argv[2]), 1
+
+def _has_spoken(seconds: float) -> bool:
+    """Descriptor 1 is a pipe from the worker. It gets a byte when the clean-up starts, and closes at the end."""
+    reading = threading.Thread(target=os.read, args=(1, 1), daemon=True)  # On Windows, select takes no pipes.
+    reading.start()
+    reading.join(seconds)
+    return not reading.is_alive()
+
+
+if __name__ == "__main__":
+    worker, seconds_to_clean_up = int(sys.argv[1]), float(sys.argv[2])
     os.read(0, 1)
     with contextlib.suppress(OSError):
-        os.kill(worker, signal.SIGTERM)
-    if select.select([pipe], [], [], _SECONDS_TO_REACT)[0] and os.read(pipe, 1):
-        select.select([pipe], [], [], seconds_to_clean_up)
+        if sys.platform != "win32":  # There, any signal from another process is a kill.
+            os.kill(worker, signal.SIGTERM)
+    has_gone = _has_spoken(_SECONDS_TO_REACT) and _has_spoken(seconds_to_clean_up)
     with contextlib.suppress(OSError):
-        os.killpg(worker, signal.SIGKILL)
+        if sys.platform != "win32":
+            os.killpg(worker, signal.SIGKILL)
+        elif not has_gone:  # Its job object ends its children.
+            os.kill(worker, signal.SIGTERM)

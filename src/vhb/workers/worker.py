@@ -105,7 +105,7 @@ class Worker:
             if self._closed:
                 raise JobError("the worker was closed")
             process = self._process = Process(self._folder, to_clean_up)
-        process.send((self._address, self._echo, to_clean_up, [os.path.abspath(entry) for entry in sys.path]))  # noqa: PTH100
+        process.send((self._address, self._echo, [os.path.abspath(entry) for entry in sys.path]))  # noqa: PTH100
         try:
             self._receive(process)
         except VhbError:
