@@ -15,7 +15,10 @@ __all__ = ["Lost", "Pool", "open_pool"]
 
 
 @contextmanager
-def open_pool(suite: Suite | str, *, jobs: int | None, timeout: float, cluster: str | None) -> Iterator[Pool]:
+def open_pool(
+    suite: Suite | str, *, jobs: int | None, timeout: float, cluster: str | None, fresh: bool = False
+) -> Iterator[Pool]:
+    """With `fresh`, each job gets a worker that has run nothing else, or in this process a newly opened environment."""
     address = suite if isinstance(suite, str) else suite.address
     pool: Pool
     if cluster:
@@ -25,14 +28,14 @@ def open_pool(suite: Suite | str, *, jobs: int | None, timeout: float, cluster: 
             )
         from vhb.workers.cluster import ClusterPool
 
-        pool = ClusterPool(cluster, address, timeout)
+        pool = ClusterPool(cluster, address, timeout, fresh)
     elif address is None:
         from vhb.workers.in_process import InProcessPool
 
-        pool = InProcessPool(suite)  # type: ignore[arg-type]
+        pool = InProcessPool(suite, fresh)  # type: ignore[arg-type]
     else:
         from vhb.workers.processes import ProcessPool
 
-        pool = ProcessPool(address, jobs, timeout)
+        pool = ProcessPool(address, jobs, timeout, fresh)
     with closing(pool):
         yield pool

@@ -22,10 +22,10 @@ _workers: dict[tuple[str, int], Worker] = {}
 
 
 class ClusterPool:
-    def __init__(self, scheduler: str, address: str, timeout: float) -> None:
+    def __init__(self, scheduler: str, address: str, timeout: float, fresh: bool) -> None:
         self._dask = import_extra("distributed", "cluster")
         self._address, self._folder = anchored(address, Path.cwd()), str(Path.cwd())
-        self._timeout, self._audit = timeout, secrets.token_hex(8)
+        self._timeout, self._fresh, self._audit = timeout, fresh, secrets.token_hex(8)
         try:
             self._client = self._dask.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -45,6 +45,7 @@ class ClusterPool:
             self._client.submit(
                 _run,
                 _Request(self._audit, self._address, self._folder, self._timeout, job, payload),
+                self._fresh,
                 pure=False,
             ): index
             for index, payload in enumerate(payloads)
@@ -70,13 +71,16 @@ class _Request:
         self.job, self.payload = job, payload
 
 
-def _run(request: _Request) -> Any:
+def _run(request: _Request, fresh: bool) -> Any:
     key = (request.audit, threading.get_ident())
     if key not in _workers:
         # A relative path must name the file that it names for the user, or none: never one in Dask's own folder.
         folder = request.folder if Path(request.folder).is_dir() else _empty_folder().name
         _workers[key] = Worker(request.address, request.timeout, folder=Path(folder))
-    return _workers[key].run(request.job, request.payload)
+    result = _workers[key].run(request.job, request.payload)
+    if fresh:
+        _workers.pop(key).close()
+    return result
 
 
 @cache

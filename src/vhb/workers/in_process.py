@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, nullcontext, redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Any, TextIO
 
@@ -13,8 +13,8 @@ from vhb.workers.watch import Watch
 
 
 class InProcessPool:
-    def __init__(self, suite: Suite) -> None:
-        self._suite, self._exits = suite, ExitStack()
+    def __init__(self, suite: Suite, fresh: bool) -> None:
+        self._suite, self._fresh, self._exits = suite, fresh, ExitStack()
         self._exits.enter_context(closing_environments())
 
     def map(
@@ -22,7 +22,7 @@ class InProcessPool:
     ) -> Iterator[tuple[int, Any]]:
         for index, payload in enumerate(payloads):
             watch = Watch(tell=partial(_pass_on, on_news, index, sys.stdout, sys.stderr))
-            with watch.capturing():
+            with closing_environments() if self._fresh else nullcontext(), watch.capturing():
                 result = job(self._suite, watch, payload)
             yield index, result
 

@@ -20,7 +20,8 @@ def cores() -> int:
 
 
 class ProcessPool:
-    def __init__(self, address: str, jobs: int | None, timeout: float) -> None:
+    def __init__(self, address: str, jobs: int | None, timeout: float, fresh: bool) -> None:
+        self._fresh, self._jobs_done = fresh, 0
         self._address, self._size, self._timeout = address, jobs or cores(), timeout
         self._workers: list[Worker] = []
         self._waiting: queue.SimpleQueue[tuple[Job, int, Any] | None] = queue.SimpleQueue()
@@ -33,7 +34,9 @@ class ProcessPool:
             self._waiting.put((job, index, payload))
         started, left = time.monotonic(), len(payloads)
         while left:
-            wanted = min(self._size, left) if time.monotonic() - started > _HEAD_START_SECONDS else 1
+            # Fresh workers load while earlier jobs run, and the jobs so far are the guess at how many will follow.
+            expected = left + self._jobs_done if self._fresh else left
+            wanted = min(self._size, expected) if time.monotonic() - started > _HEAD_START_SECONDS else 1
             while len(self._workers) < wanted:
                 self._workers.append(Worker(self._address, self._timeout))
                 threading.Thread(target=self._serve, args=(self._workers[-1],), daemon=True).start()
@@ -48,6 +51,7 @@ class ProcessPool:
                     on_news(index, result.value)
                 continue
             left -= 1
+            self._jobs_done += 1
             yield index, result
 
     def close(self) -> None:
@@ -65,5 +69,7 @@ class ProcessPool:
             while request := self._waiting.get():
                 job, index, payload = request
                 self._finished.put((index, worker.run(job, payload, partial(self._pass_on, index))))
+                if self._fresh:
+                    worker.restart()
         except Exception as error:
             self._finished.put((-1, error))

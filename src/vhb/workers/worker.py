@@ -94,6 +94,10 @@ class Worker:
             advice = "; a higher --timeout allows more" if broke.cause == "hangs" else ""
             raise JobError(f"{self._shown}: the suite did not load: {broke.why}{advice}") from None
 
+    def restart(self) -> None:
+        self._end()
+        self.start()
+
     def close(self) -> None:
         self._closed = True
         self._end()
