@@ -72,7 +72,7 @@ def _has_tool(report: TaskReport, action: Action) -> bool:
 
 
 def confirm_alone(
-    new_pool: Callable[[], AbstractContextManager[Pool]],
+    new_pool: Callable[..., AbstractContextManager[Pool]],
     reports: Mapping[str, TaskReport],
     *,
     has_workers: bool,
@@ -101,15 +101,15 @@ def confirm_alone(
     others = {index for index, holds in in_a_fork.items() if holds is None} - set(firsts.values())
     leaking: dict[str, set[str]] = defaultdict(set)
     # A copy may fail for being a copy, so a process that has loaded the suite itself has the last word.
-    for index in sorted(
-        (index for index, holds in in_a_fork.items() if holds is not True), key=others.__contains__
-    ):
-        report, (verifier, case) = entries[index][0], cases[index]
-        if report.task not in leaking[verifier] and (index not in others or leaking[verifier]):
-            with new_pool() as pool:
-                if next(pool.map(jobs.judge_first, [cases[index]]))[1] is False:
-                    leaking[verifier].add(report.task)
-                    _report_leak(report, verifier, case)
+    doubtful = [index for index, holds in in_a_fork.items() if holds is not True]
+    with new_pool(fresh=True) as pool:
+        for index in sorted(doubtful, key=others.__contains__):
+            report, (verifier, case) = entries[index][0], cases[index]
+            if report.task in leaking[verifier] or (index in others and not leaking[verifier]):
+                continue
+            if next(pool.map(jobs.judge_first, [cases[index]]))[1] is False:
+                leaking[verifier].add(report.task)
+                _report_leak(report, verifier, case)
 
 
 def _report_leak(report: TaskReport, verifier: str, case: Case) -> None:
