@@ -12,6 +12,8 @@ from distributed import LocalCluster
 
 import vhb
 from tests.support import ROOT, waiting_process
+from tests.workers.jobs import count_calls
+from vhb.workers import open_pool
 
 AUDIT = ("audit", ROOT / "tests" / "slow_suite.py", "--budget", "40", "--json", "result.json")
 
@@ -63,3 +65,8 @@ def test_a_relative_path_names_the_users_file_and_not_the_workers(cli, cluster, 
     (tmp_path / "examples" / "questions.csv").write_text("id,question,answer\nmine,What is 6 times 7?,42\n")
     done = cli("audit", "reward.py", "--data", "examples/questions.csv", "--cluster", cluster, "--json", "-")
     assert list(json.loads(done.stdout)["tasks"]) == ["mine"]
+
+
+def test_a_fresh_worker_has_run_no_other_job(cluster):
+    with open_pool("tests.slow_suite", jobs=None, timeout=30, cluster=cluster, fresh=True) as pool:
+        assert [calls for _, calls in pool.map(count_calls, range(3))] == [1, 1, 1]
