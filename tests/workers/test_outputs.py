@@ -73,7 +73,7 @@ def test_a_pinned_folder_outlasts_a_change_of_folder(tmp_path, monkeypatch):
     assert (tmp_path / "kept").exists()
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a device that is always full")
 def test_a_full_disk_costs_the_journal_alone(suite, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("secrets.token_hex", lambda _: "own")
     (tmp_path / "journal-own.jsonl").symlink_to("/dev/full")
