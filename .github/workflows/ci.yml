@@ -33,9 +33,10 @@ jobs:
         with:
           python-version: "3.11"
       # Ubuntu 24.04's bubblewrap has no overlays, and AppArmor there forbids user namespaces.
+      # .ci/wine needs micromamba.
       - run: |
-          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/bwrap" --override-channels -c conda-forge bubblewrap
-          echo "$RUNNER_TEMP/bwrap/bin" >> "$GITHUB_PATH"
+          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/tools" --override-channels -c conda-forge bubblewrap micromamba
+          echo "$RUNNER_TEMP/tools/bin" >> "$GITHUB_PATH"
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
         env:
