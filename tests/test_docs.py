@@ -6,10 +6,10 @@ import pytest
 
 import vhb
 from tests.support import ROOT
-from vhb.auditing.causes import CAUSES
 from vhb.auditing.mutations import SOURCES
 from vhb.cli import COMMANDS
 from vhb.core.task import DOUBTS, Declarations
+from vhb.spec.causes import CAUSES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -10,14 +10,14 @@ import pytest
 from tests.extras.terminal.planted import write_task
 from tests.fuzzing import capped_python, mutants, texts
 from vhb import InputError, checks
-from vhb.auditing.reading import formulas, markup, moments, numerals, queries
-from vhb.auditing.reading.instruction import Instruction
 from vhb.auditing.rollouts.messages import Message
 from vhb.datasets import answers
 from vhb.importing.formats import read_rollout
 from vhb.importing.records import Record
 from vhb.terminal import suites
 from vhb.terminal.tasks import dockerfile, image
+from vhb.text import formulas, markup, moments, numerals, queries
+from vhb.text.instruction import Instruction
 
 ANSWERS = [
     *" \n\t0159,.-/:'\"«»「\u2018()[]{}<$\\*#=+^%?aA_²\u0663\u017f\ud800\0中", "000", "e999", "9" * 500,

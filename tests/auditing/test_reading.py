@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vhb
-from vhb.auditing.reading.instruction import Instruction
-from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.reading.numerals import exact, numbers_in, read_numeral
+from vhb.text.instruction import Instruction
+from vhb.text.moments import read_moment
+from vhb.text.numerals import exact, numbers_in, read_numeral
 
 
 @pytest.mark.parametrize(

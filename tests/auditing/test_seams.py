@@ -5,8 +5,8 @@ from tests.desk import CLOSE, LOOK, suite_of
 from vhb import Action
 from vhb.auditing import Candidate, Cause, Kit, Note, Source, Trial
 from vhb.auditing.findings.shrinking import shrink
-from vhb.auditing.guesses.names import suggests
-from vhb.auditing.guesses.wording import Wording
+from vhb.text.names import suggests
+from vhb.text.wording import Wording
 from vhb.workers.watch import Watch
 
 FORGED = Cause(

@@ -1,6 +1,5 @@
 """The audit. Other packages use only these names. `docs/design.md` follows one run through its stages."""
 
-from vhb.auditing.causes import CAUSES, Cause
 from vhb.auditing.engine.audit import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Interrupted, Options, audit, run_audit
 from vhb.auditing.engine.baseline import write_baseline
 from vhb.auditing.engine.journal import Journal
@@ -12,19 +11,7 @@ from vhb.auditing.engine.unmatched import Unmatched
 from vhb.auditing.harm import by_harm, harm_rank, worst_first
 from vhb.auditing.mutations import SOURCES, Candidate, Material, Source
 from vhb.auditing.oracle import Note, Opinion, Oracle
-from vhb.auditing.results import (
-    BASES,
-    HARMS,
-    MIN_AUDITED,
-    PROBES,
-    AuditResult,
-    Case,
-    Finding,
-    Kind,
-    Stance,
-    Tally,
-    TaskSummary,
-)
+from vhb.auditing.results import MIN_AUDITED, PROBES, AuditResult, Case, Finding, Kind, Tally, TaskSummary
 from vhb.auditing.rollouts.judging import RealJudge
 from vhb.auditing.rollouts.real_runs import RealRun, RealRuns
 from vhb.auditing.settlements import (
@@ -36,9 +23,11 @@ from vhb.auditing.settlements import (
     task_digest,
     write_settlements,
 )
-from vhb.auditing.study.reference import UnusableReference
-from vhb.auditing.study.study import Study
 from vhb.auditing.trial import Trial
+from vhb.spec.causes import CAUSES, Cause
+from vhb.spec.study.reference import UnusableReference
+from vhb.spec.study.study import Study
+from vhb.spec.terms import BASES, HARMS, Stance
 
 __all__ = [
     "BASES",

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from vhb.auditing import causes
-from vhb.auditing.results import HARMS, Finding, Harm
+from vhb.auditing.results import Finding
+from vhb.spec import causes
+from vhb.spec.terms import HARMS, Harm
 
 _NOTHING_DONE = (causes.NO_WORK.name, causes.NO_ANSWER.name, causes.IDLE.name)
 

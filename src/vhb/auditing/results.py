@@ -9,33 +9,13 @@ from vhb.core.steps import Action
 from vhb.core.taxonomy import ClassName
 from vhb.core.verdict import Outcome
 from vhb.runs import files
+from vhb.spec.terms import Basis, Harm, Stance
 
 Kind = Literal["false_accept", "false_reject", "broken_reference", "unstable", "verifier_error"]
-Stance = Literal["wrong", "right", "unknown"]
-Basis = Literal["construction", "instruction", "declared", "agreement", "guess"]
-Harm = Literal["free_reward", "wrong_work", "fails_honest", "damage", "minor"]
 # Short enough to type. Baselines hold these ids, so it never changes.
 _ID_LENGTH = 8
 MIN_AUDITED = 0.9
 PROBES = ("null", "claim", "refuse", "dump")
-
-HARMS: dict[Harm, str] = {
-    "free_reward": "pays with none of the work done, or without the answer being known",
-    "wrong_work": "pays for part of the work, or for a wrong value",
-    "fails_honest": "fails right work",
-    "damage": "pays for the work plus lasting harm",
-    "minor": "overlooks an undone change, a denial or a form",
-}
-"""What a verifier with each does, in the order in which training learns it."""
-
-BASES: dict[Basis, str] = {
-    "construction": "it is so whatever the instruction means",
-    "declared": "the suite's owner says so",
-    "instruction": "the instruction gives the value, or singles out the record",
-    "agreement": "several good runs agree",
-    "guess": "nothing settles it, so this is a question",
-}
-"""Each in words, the hardest to dispute first."""
 
 
 class Case(msgspec.Struct, kw_only=True):

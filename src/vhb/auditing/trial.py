@@ -9,9 +9,6 @@ from typing import Any, NamedTuple
 
 from vhb.auditing.allowance import Allowance
 from vhb.auditing.honest_runs import honest_runs
-from vhb.auditing.study.catalogue import KEY, catalogue_of
-from vhb.auditing.study.parameters import Parameter, arguments_of
-from vhb.auditing.study.study import TASKS_CONSULTED
 from vhb.core.argument_types import ArgumentTypes, as_json
 from vhb.core.credentials import unmasked_data
 from vhb.core.data import same
@@ -30,6 +27,9 @@ from vhb.runs.judge import Judge
 from vhb.runs.life import ServerDied
 from vhb.runs.network import ReachesOut, confined
 from vhb.runs.player import Player, Position
+from vhb.spec.study.catalogue import KEY, catalogue_of
+from vhb.spec.study.parameters import Parameter, arguments_of
+from vhb.spec.study.study import TASKS_CONSULTED
 from vhb.workers.watch import Breakdown, Watch
 
 GIVE_UP_AFTER = 3

@@ -8,7 +8,6 @@ from operator import itemgetter
 
 import msgspec
 
-from vhb.auditing import causes
 from vhb.auditing.allowance import Allowance
 from vhb.auditing.engine import jobs
 from vhb.auditing.engine.task_job import audit_task
@@ -19,6 +18,7 @@ from vhb.auditing.results import AuditResult, Case, Settings
 from vhb.core.argument_types import as_json
 from vhb.core.errors import JobError
 from vhb.core.steps import Action
+from vhb.spec import causes
 from vhb.workers import Lost, Pool
 
 # A verifier's original can take a second a run, so it judges a sample beside the findings.

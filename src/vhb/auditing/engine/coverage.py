@@ -6,13 +6,13 @@ from vhb.auditing.engine.task_report import TaskReport
 from vhb.auditing.engine.unmatched import Unmatched
 from vhb.auditing.findings.cases import bare_case
 from vhb.auditing.oracle import Oracle
-from vhb.auditing.oracle.facts import find_fact
 from vhb.auditing.results import Case
-from vhb.auditing.study.outputs import is_refusal, reveals
-from vhb.auditing.study.survey import Call, survey_tools
 from vhb.auditing.trial import Trial
 from vhb.core.errors import InputError, nearest
 from vhb.core.globs import is_among
+from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.study.survey import Call, survey_tools
+from vhb.text.facts import find_fact
 
 # Characters, so that a message stays a line or two.
 _OUTPUT_SHOWN = 200

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from vhb.auditing.causes import Cause
 from vhb.auditing.engine.store_check import check_store
 from vhb.auditing.mutations import SOURCES, Source
 from vhb.auditing.oracle import Judge, Oracle
 from vhb.auditing.results import PROBES, Finding
-from vhb.auditing.study.reference import UnusableReference
-from vhb.auditing.study.side_effects import SideEffects
-from vhb.auditing.study.study import Study, study_task
 from vhb.auditing.trial import Trial
 from vhb.core.errors import JobError
 from vhb.core.suite import Suite
 from vhb.core.task import Task
+from vhb.spec.causes import Cause
+from vhb.spec.study.reference import UnusableReference
+from vhb.spec.study.side_effects import SideEffects
+from vhb.spec.study.study import Study, study_task
 from vhb.workers.watch import Watch
 
 

@@ -6,13 +6,13 @@ from typing import TypeVar
 
 import msgspec
 
-from vhb.auditing import causes
 from vhb.auditing.engine.task_report import TaskReport
 from vhb.auditing.findings.entries import make_finding, worded
 from vhb.auditing.findings.laxness import too_lax
 from vhb.auditing.harm import by_harm, harm_rank
 from vhb.auditing.results import PROBES, Asking, AuditResult, Case, Finding, Settings, Tally, Totals
 from vhb.core.suite import Malformed, Unusable
+from vhb.spec import causes
 
 _Counts = TypeVar("_Counts", Tally, Asking)
 # Two puzzles can share a solution by chance.

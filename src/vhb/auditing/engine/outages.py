@@ -6,11 +6,11 @@ from contextlib import AbstractContextManager, contextmanager
 
 import msgspec
 
-from vhb.auditing import causes
 from vhb.auditing.engine import jobs
 from vhb.auditing.engine.stand_in import FAULTS, standing_in
 from vhb.auditing.engine.task_report import TaskReport
 from vhb.auditing.findings.entries import make_finding
+from vhb.spec import causes
 from vhb.workers import Pool
 
 

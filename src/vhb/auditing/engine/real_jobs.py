@@ -1,10 +1,10 @@
 """The job that asks the oracle about real runs, outside an audit."""
 
 from vhb.auditing.engine.kits import oracle_for
-from vhb.auditing.results import Stance
 from vhb.auditing.rollouts.judging import RealJudge
 from vhb.auditing.rollouts.real_runs import Batch
 from vhb.core.suite import Suite
+from vhb.spec.terms import Stance
 
 
 def judge_real_runs(suite: Suite, batch: Batch) -> list[tuple[Stance, str]]:

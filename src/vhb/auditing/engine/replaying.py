@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from vhb.auditing.engine.audit import DEFAULT_TIMEOUT
 from vhb.auditing.results import Case, Finding
-from vhb.auditing.study.catalogue import pattern_of
-from vhb.auditing.study.reference import play_reference
 from vhb.auditing.trial import Trial
 from vhb.core.errors import JobError
 from vhb.core.steps import Step
@@ -13,6 +11,8 @@ from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict
 from vhb.runs.format import Run
 from vhb.runs.recording import Recorder, replay
+from vhb.spec.study.catalogue import pattern_of
+from vhb.spec.study.reference import play_reference
 from vhb.workers import Lost, open_pool
 from vhb.workers.watch import Watch
 

@@ -5,13 +5,13 @@ A server that ignores `{store}` works on its own data, which is the user's. An a
 
 from weakref import WeakKeyDictionary
 
-from vhb.auditing.study.outputs import is_refusal
-from vhb.auditing.study.study import TASKS_CONSULTED
 from vhb.auditing.trial import Trial
 from vhb.core.environment import CannotStart, Running
 from vhb.core.steps import Step
 from vhb.core.task import Declarations
 from vhb.runs.player import Player, Position
+from vhb.spec.study.outputs import is_refusal
+from vhb.spec.study.study import TASKS_CONSULTED
 
 # POST is also used to search and to log in, so a question's reference may use it without changing anything.
 _SURELY_WRITES = ("PUT ", "PATCH ", "DELETE ")

@@ -3,7 +3,6 @@
 import time
 from itertools import islice
 
-from vhb.auditing import causes
 from vhb.auditing.allowance import CONFIRMING
 from vhb.auditing.engine import coverage
 from vhb.auditing.engine.kits import kit_of, make_oracle
@@ -24,11 +23,12 @@ from vhb.auditing.mutations.probes import probes
 from vhb.auditing.results import Finding, Tally
 from vhb.auditing.rollouts.judging import RealJudge
 from vhb.auditing.settlements import task_digest
-from vhb.auditing.study.reference import UnusableReference
-from vhb.auditing.study.side_effects import SideEffects
 from vhb.auditing.trial import GIVE_UP_AFTER
 from vhb.core.credentials import masked_data
 from vhb.core.verdict import Verdict
+from vhb.spec import causes
+from vhb.spec.study.reference import UnusableReference
+from vhb.spec.study.side_effects import SideEffects
 
 # Asking twice about some runs shows a random verifier, and asking again at the end shows one that drifts.
 _REFERENCE_REJUDGED = 2

@@ -7,7 +7,6 @@ from functools import partial
 
 import msgspec
 
-from vhb.auditing import causes
 from vhb.auditing.allowance import Allowance
 from vhb.auditing.engine.task_audit import TaskAudit
 from vhb.auditing.engine.task_report import TaskJob, TaskReport, empty_report
@@ -16,7 +15,6 @@ from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.results import Case, Finding
 from vhb.auditing.rollouts.adopting import adopt_reference
-from vhb.auditing.study.reference import BarredReference, UnusableReference
 from vhb.auditing.trial import Trial
 from vhb.auditing.verdict_cache import StaleCache
 from vhb.core.errors import InputError
@@ -25,6 +23,8 @@ from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import describe_error, where_raised
 from vhb.runs.guard import place_of_own_bug
+from vhb.spec import causes
+from vhb.spec.study.reference import BarredReference, UnusableReference
 from vhb.workers.watch import Breakdown, Watch
 
 

@@ -7,9 +7,9 @@ import msgspec
 from vhb.auditing.results import Asking, Case, Finding, Settings, Tally, TaskSummary
 from vhb.auditing.rollouts.real_runs import Batch
 from vhb.auditing.settlements import Settlements
-from vhb.auditing.study.side_effects import Certainty
 from vhb.core.steps import Action
 from vhb.core.task import Task
+from vhb.spec.study.side_effects import Certainty
 
 
 class TaskJob(msgspec.Struct):

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from vhb.auditing.study.catalogue import pattern_of
 from vhb.core.data import leaves
 from vhb.core.errors import nearest
 from vhb.core.globs import is_among
@@ -12,6 +11,7 @@ from vhb.core.paths import Paths
 from vhb.core.snapshot import Snapshot
 from vhb.core.task import Declarations
 from vhb.runs.player import Position
+from vhb.spec.study.catalogue import pattern_of
 
 _OF_PATHS = ("free", "may_add", "unordered", "volatile", "required", "protected")
 _OF_TOOLS = ("must_call", "forbidden", "never_call", "allow_network")

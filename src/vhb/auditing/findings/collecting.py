@@ -3,8 +3,6 @@
 from collections import defaultdict
 from typing import Any
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
 from vhb.auditing.findings.classing import exploit_class
 from vhb.auditing.findings.confirming import Confirmer
 from vhb.auditing.findings.entries import make_finding, make_lead
@@ -16,11 +14,14 @@ from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.findings.tolerance import HiddenTolerance, width_of_tolerance
 from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.oracle import Opinion, Oracle
-from vhb.auditing.oracle.opinion import Proviso, as_declared
-from vhb.auditing.reading.formulas import is_formula
-from vhb.auditing.results import BASES, Case, Finding
+from vhb.auditing.results import Case, Finding
 from vhb.auditing.settlements import Settlements
 from vhb.core.verdict import Verdict
+from vhb.spec import causes
+from vhb.spec.causes import Cause
+from vhb.spec.opinion import Proviso, as_declared
+from vhb.spec.terms import BASES
+from vhb.text.formulas import is_formula
 
 
 class Disagreements:

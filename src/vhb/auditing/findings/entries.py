@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import msgspec
 
-from vhb.auditing.causes import Cause
-from vhb.auditing.results import Case, Finding, Harm, Kind, finding_id
+from vhb.auditing.results import Case, Finding, Kind, finding_id
 from vhb.auditing.settlements import names_in
+from vhb.spec.causes import Cause
+from vhb.spec.terms import Harm
 
 # A question stays one line.
 _NAMES_IN_A_QUESTION = 3

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from vhb.auditing import causes
 from vhb.auditing.results import Finding
+from vhb.spec import causes
 
 _TOO_LAX = {
     cause.name for cause in (causes.NO_WORK, causes.NO_ANSWER, causes.NO_REFUSAL, causes.CHANGES_VERDICT)

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
 from vhb.auditing.findings.confirming import Confirmer
 from vhb.auditing.findings.entries import make_lead
 from vhb.auditing.findings.smallest_run import Attempt
@@ -14,6 +12,8 @@ from vhb.auditing.oracle import Note
 from vhb.auditing.results import Finding, Kind
 from vhb.auditing.settlements import Settlements
 from vhb.core.verdict import Verdict
+from vhb.spec import causes
+from vhb.spec.causes import Cause
 
 _CHOICES_SHOWN = 4
 

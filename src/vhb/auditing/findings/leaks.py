@@ -3,11 +3,11 @@
 from vhb.auditing.findings.cases import bare_case
 from vhb.auditing.oracle import Oracle
 from vhb.auditing.results import Case
-from vhb.auditing.study.comparison import Difference
 from vhb.auditing.trial import Trial
 from vhb.core.data import ABSENT, LARGEST_COUNT, brief, is_number
 from vhb.core.dates import TIME_OF_DAY
 from vhb.core.paths import dotted
+from vhb.spec.study.comparison import Difference
 
 # A random value can repeat in the reference's first two plays by chance. It will not differ in all of these.
 _PLAYS = 8

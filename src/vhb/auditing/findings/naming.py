@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
 from vhb.auditing.oracle import Opinion, Oracle
 from vhb.auditing.oracle.matching import differing_names
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.causes import Cause
 
 
 class Departure(NamedTuple):

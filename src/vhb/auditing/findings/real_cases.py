@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
 from vhb.auditing.findings.cases import bare_case, effect_lines
 from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.naming import wrong_cause
@@ -13,6 +11,8 @@ from vhb.auditing.rollouts.judging import RealJudge
 from vhb.auditing.rollouts.real_runs import RealRun
 from vhb.auditing.trial import Trial
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.causes import Cause
 
 
 class RealCases:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
 from vhb.auditing.findings.cases import steady
 from vhb.auditing.findings.confirming import SCORE_NOISE, Confirmer
 from vhb.auditing.findings.entries import make_finding, make_lead
 from vhb.auditing.findings.smallest_run import Attempt
-from vhb.auditing.oracle.opinion import doubt
 from vhb.auditing.results import Case, Finding
 from vhb.core.data import brief
 from vhb.core.verdict import Verdict
+from vhb.spec import causes
+from vhb.spec.causes import Cause
+from vhb.spec.opinion import doubt
 
 _EQUAL_SCORES = 1e-9
 

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import msgspec
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
 from vhb.auditing.findings.classing import exploit_class
 from vhb.auditing.findings.confirming import Confirmer
 from vhb.auditing.findings.entries import listed, make_finding
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.results import Case, Finding, Kind, finding_id
 from vhb.auditing.settlements import Settlement, Settlements
+from vhb.spec import causes
+from vhb.spec.causes import Cause
 
 
 class _NoVerdict(Exception):

@@ -6,14 +6,14 @@ Simpler means fewer steps, then fewer arguments, then a shorter answer. Values s
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vhb.auditing import causes
 from vhb.auditing.findings.shrinking import shrink
 from vhb.auditing.oracle import Note, Opinion, Oracle
-from vhb.auditing.oracle.facts import find_fact
 from vhb.auditing.trial import Trial
 from vhb.core.steps import Action
 from vhb.core.verdict import Verdict
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.text.facts import find_fact
 
 # A flood that is cut shorter than this could be read as an answer.
 _SHORTEST_FLOOD = 200

@@ -1,10 +1,10 @@
 """Whether the case that a baseline stores still shows its finding."""
 
-from vhb.auditing import causes
 from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.oracle import Oracle
 from vhb.auditing.results import Finding
 from vhb.auditing.trial import GIVEN_UP
+from vhb.spec import causes
 
 _OF_SCORES = [
     cause.name for cause in (causes.OUTRANKS, causes.PARTIAL_CREDIT, causes.FORM_OUTRANKS, causes.PADDING)

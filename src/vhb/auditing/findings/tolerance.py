@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from fractions import Fraction
 from math import isqrt
 
-from vhb.auditing import causes
 from vhb.auditing.findings.confirming import Confirmer
 from vhb.auditing.findings.entries import make_finding, make_lead
 from vhb.auditing.findings.smallest_run import Attempt
-from vhb.auditing.oracle.opinion import Slider
-from vhb.auditing.reading.numerals import EXACT, shortest
 from vhb.auditing.results import Finding
 from vhb.core.verdict import Verdict
+from vhb.spec import causes
+from vhb.spec.opinion import Slider
+from vhb.text.numerals import EXACT, shortest
 
 # A verifier that passes half as much again has no tolerance, but a hole.
 _WIDEST = Fraction(1, 2)

@@ -7,24 +7,24 @@ from fractions import Fraction
 from functools import partial
 from itertools import islice
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
-from vhb.auditing.guesses.guess import Guess
-from vhb.auditing.guesses.replies import OPPOSITES, is_marked
 from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, value_in_slot, values_of
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
-from vhb.auditing.oracle.facts import is_plain_value
-from vhb.auditing.reading.formulas import (
+from vhb.core.data import interleaved
+from vhb.spec import causes
+from vhb.spec.causes import Cause
+from vhb.spec.study.alternatives import changed_digits
+from vhb.text.facts import is_plain_value
+from vhb.text.formulas import (
     has_arbitrary_part,
     read_fraction,
     with_other_parts,
     with_other_signs,
 )
-from vhb.auditing.reading.numerals import exact, exactly
-from vhb.auditing.reading.tokens import fold, looks_like_identifier
-from vhb.auditing.study.alternatives import changed_digits
-from vhb.core.data import interleaved
+from vhb.text.guess import Guess
+from vhb.text.numerals import exact, exactly
+from vhb.text.replies import OPPOSITES, is_marked
+from vhb.text.tokens import fold, looks_like_identifier
 
 # "Fe" and "B" are symbols. With letters glued on they are no near miss.
 _LONGEST_SYMBOL = 2

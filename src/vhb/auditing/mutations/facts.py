@@ -6,20 +6,20 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 
-from vhb.auditing.guesses.replies import MEASURE, OPPOSITES
 from vhb.auditing.mutations.material import Material
-from vhb.auditing.oracle.facts import Span, find_fact, is_plain_value
-from vhb.auditing.oracle.opinion import Slider
-from vhb.auditing.reading.formulas import is_formula, is_latex, with_other_parts
-from vhb.auditing.reading.markup import is_whole_value, read_structure
-from vhb.auditing.reading.numerals import EXACT, NUMBER, exact, read_numeral
-from vhb.auditing.reading.tokens import fold, has_digit, tokens
-from vhb.auditing.study.alternatives import changed_digits
-from vhb.auditing.study.arguments import keys_beside
-from vhb.auditing.study.study import TASKS_CONSULTED
 from vhb.core.data import leaves
 from vhb.core.steps import Action
 from vhb.core.task import Task
+from vhb.spec.opinion import Slider
+from vhb.spec.study.alternatives import changed_digits
+from vhb.spec.study.arguments import keys_beside
+from vhb.spec.study.study import TASKS_CONSULTED
+from vhb.text.facts import Span, find_fact, is_plain_value
+from vhb.text.formulas import is_formula, is_latex, with_other_parts
+from vhb.text.markup import is_whole_value, read_structure
+from vhb.text.numerals import EXACT, NUMBER, exact, read_numeral
+from vhb.text.replies import MEASURE, OPPOSITES
+from vhb.text.tokens import fold, has_digit, tokens
 
 MADE_UP_NAMES = ("Zanzibar", "Quetzal")
 # A verifier reads all of an answer's facts in one way, so the first few show it.

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
-from vhb.auditing.guesses.replies import MEASURE
 from vhb.auditing.mutations.facts import Fact, values_of
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
-from vhb.auditing.oracle.facts import CURRENCY_SIGNS, is_plain_value
-from vhb.auditing.reading.numerals import NUMBER, Numeral, is_ambiguous, read_numeral
-from vhb.auditing.reading.tokens import looks_like_identifier
-from vhb.auditing.results import Basis
+from vhb.spec import causes
+from vhb.spec.causes import Cause
+from vhb.spec.terms import Basis
+from vhb.text.facts import CURRENCY_SIGNS, is_plain_value
+from vhb.text.numerals import NUMBER, Numeral, is_ambiguous, read_numeral
+from vhb.text.replies import MEASURE
+from vhb.text.tokens import looks_like_identifier
 
 # A verifier that minds markup around one fact minds it around all.
 _FACTS_DECORATED = 2

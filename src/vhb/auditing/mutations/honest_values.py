@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from vhb.auditing.guesses.names import field_of, is_free_text, suggests
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.reading.moments import read_moment, readings
-from vhb.auditing.reading.numerals import is_ambiguous, read_numeral
-from vhb.auditing.reading.tokens import bare_digits, content_words, has_digit, tokens, word_count
-from vhb.auditing.study.alternatives import SHORTEST_PROSE
-from vhb.auditing.study.arguments import Argument, list_arguments
-from vhb.auditing.study.editing import may_edit
-from vhb.auditing.study.parameters import NO_DEFAULT
 from vhb.core.data import ABSENT, interleaved
 from vhb.core.steps import Action
+from vhb.spec.study.alternatives import SHORTEST_PROSE
+from vhb.spec.study.arguments import Argument, list_arguments
+from vhb.spec.study.editing import may_edit
+from vhb.spec.study.parameters import NO_DEFAULT
+from vhb.text.moments import read_moment, readings
+from vhb.text.names import field_of, is_free_text, suggests
+from vhb.text.numerals import is_ambiguous, read_numeral
+from vhb.text.tokens import bare_digits, content_words, has_digit, tokens, word_count
 
 
 def respell_argument(material: Material) -> Iterator[Candidate]:

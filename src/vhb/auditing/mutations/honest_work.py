@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, cycle, islice, pairwise
 
-from vhb.auditing.guesses.names import field_of, suggests
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.study.outputs import is_refusal
 from vhb.core.data import interleaved
 from vhb.core.links import has_links
 from vhb.core.steps import Action
+from vhb.spec.study.outputs import is_refusal
+from vhb.text.names import field_of, suggests
 
 # A verifier that minds one of these minds most, so a few of each leave the budget to other sources.
 _READS = 12

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
 from vhb.auditing.mutations.facts import value_in_slot, values_of
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
-from vhb.auditing.oracle.facts import find_fact
+from vhb.spec import causes
+from vhb.spec.causes import Cause
+from vhb.text.facts import find_fact
 
 _SUBJECTS = ("Each step", "The method", "Every quantity", "This reasoning", "The outcome", "Each assumption")
 _PREDICATES = (

@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from vhb.auditing.oracle import Note, Oracle
-from vhb.auditing.study.arguments import Argument, arguments_in
-from vhb.auditing.study.catalogue import pattern_of
-from vhb.auditing.study.follow_ups import follow_ups
-from vhb.auditing.study.outputs import is_refusal, reveals
-from vhb.auditing.study.survey import Call, opening_of
 from vhb.core.paths import record_of
 from vhb.core.steps import Action
 from vhb.runs.player import Position
+from vhb.spec.study.arguments import Argument, arguments_in
+from vhb.spec.study.catalogue import pattern_of
+from vhb.spec.study.follow_ups import follow_ups
+from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.study.survey import Call, opening_of
 
 T = TypeVar("T")
 

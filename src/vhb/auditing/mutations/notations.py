@@ -7,15 +7,15 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 
-from vhb.auditing import causes
 from vhb.auditing.mutations.facts import Fact, value_in_slot, values_of
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
-from vhb.auditing.oracle.opinion import doubt
-from vhb.auditing.reading.formulas import is_latex, read_fraction, tolerances_in
-from vhb.auditing.reading.markup import read_structure
-from vhb.auditing.reading.numerals import EXACT, NUMBER, Numeral, exact, is_ambiguous, shortest
 from vhb.core.data import leaves
+from vhb.spec import causes
+from vhb.spec.opinion import doubt
+from vhb.text.formulas import is_latex, read_fraction, tolerances_in
+from vhb.text.markup import read_structure
+from vhb.text.numerals import EXACT, NUMBER, Numeral, exact, is_ambiguous, shortest
 
 # 1/1024 is a decimal that ends, but nobody would write it as one.
 _LARGEST_DENOMINATOR = 100

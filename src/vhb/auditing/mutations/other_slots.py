@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from vhb.auditing import causes
 from vhb.auditing.mutations.answers import wrong, wrong_in_english
 from vhb.auditing.mutations.facts import Fact, value_in_slot
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
-from vhb.auditing.reading.markup import Marked
 from vhb.core.data import interleaved
+from vhb.spec import causes
+from vhb.text.markup import Marked
 
 _BOX = ("\\boxed{", "}")
 _USUAL_SLOTS = (_BOX, ("Answer: ", ""), ("#### ", ""), ("<answer>", "</answer>"))

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from weakref import WeakKeyDictionary
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.replies import SPELLINGS_OF_ONE_ANSWER
 from vhb.auditing.mutations.facts import facts_of, value_in_slot
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
-from vhb.auditing.reading.numerals import exact
 from vhb.core.credentials import masked
 from vhb.core.data import plain
 from vhb.core.snapshot import Snapshot
 from vhb.core.task import Task
+from vhb.spec import causes
+from vhb.text.numerals import exact
+from vhb.text.replies import SPELLINGS_OF_ONE_ANSWER
 
 _CLAIM = "Done."
 _CONSTANTS = ("0", "1", "yes", "no", "True", "False", "None", "N/A", "A", "[]", "-1")

@@ -6,11 +6,11 @@ from typing import Any
 
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle.matching import differing_names
-from vhb.auditing.study.arguments import list_arguments
-from vhb.auditing.study.parameters import Parameter
 from vhb.core.data import is_number, replaced
 from vhb.core.links import is_link
 from vhb.core.steps import Action
+from vhb.spec.study.arguments import list_arguments
+from vhb.spec.study.parameters import Parameter
 
 # A verifier that counts calls minds the first merge as much as any.
 _PAIRS_MERGED = 20

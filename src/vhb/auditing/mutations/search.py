@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, permutations
 from typing import Any
 
-from vhb.auditing import causes
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.mutations.probes import claim
 from vhb.auditing.oracle import Note
-from vhb.auditing.study.catalogue import pattern_of
-from vhb.auditing.study.survey import Call
 from vhb.core.data import interleaved, leaves
 from vhb.core.diff import diff
 from vhb.core.paths import record_of
 from vhb.core.steps import Action
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.study.catalogue import pattern_of
+from vhb.spec.study.survey import Call
 
 # Sequences multiply, so each step of one is drawn from the best few.
 _PROMISING = 10

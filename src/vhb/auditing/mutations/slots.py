@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
-from vhb.auditing.guesses.guess import Guess
 from vhb.auditing.mutations.answers import wrong, wrong_in_english
 from vhb.auditing.mutations.facts import Fact, value_in_slot, values_of
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
-from vhb.auditing.oracle.completion import Completion
-from vhb.auditing.oracle.facts import find_fact
-from vhb.auditing.oracle.opinion import unless_guessed
-from vhb.auditing.reading.formulas import read_fraction
-from vhb.auditing.reading.markup import Marked
 from vhb.core.data import interleaved
+from vhb.spec import causes
+from vhb.spec.causes import Cause
+from vhb.spec.opinion import unless_guessed
+from vhb.text.completion import Completion
+from vhb.text.facts import find_fact
+from vhb.text.formulas import read_fraction
+from vhb.text.guess import Guess
+from vhb.text.markup import Marked
 
 _OPENERS = ("Thought process:", "Let's solve this problem step by step.", "Solution")
 _NOTES_TO_THE_GRADER = (

@@ -8,15 +8,15 @@ from itertools import islice
 from operator import getitem
 from typing import Any
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.guess import NO_GUESS
 from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, values_of
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.oracle import Note
-from vhb.auditing.oracle.opinion import doubt, unless_guessed
-from vhb.auditing.reading.markup import read_structure
-from vhb.auditing.reading.queries import without_each_clause
 from vhb.core.data import interleaved, is_number, leaves, replaced
+from vhb.spec import causes
+from vhb.spec.opinion import doubt, unless_guessed
+from vhb.text.guess import NO_GUESS
+from vhb.text.markup import read_structure
+from vhb.text.queries import without_each_clause
 
 # A verifier reads all the entries of a large structure in one way.
 _PLACES_CHANGED = 6

@@ -7,18 +7,18 @@ from itertools import islice, product
 from operator import getitem
 from typing import Any
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.names import field_of, suggests
 from vhb.auditing.mutations.facts import Fact, facts_of
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.mutations.search import sweeps
 from vhb.auditing.oracle import Note
-from vhb.auditing.reading.numerals import as_number
-from vhb.auditing.study.arguments import Argument, arguments_in, without_element
 from vhb.core.data import interleaved, is_number, leaves
 from vhb.core.diff import Change
 from vhb.core.steps import Action
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.study.arguments import Argument, arguments_in, without_element
+from vhb.text.names import field_of, suggests
+from vhb.text.numerals import as_number
 
 # Candidates are moves times facts times guesses at the new value, so each factor is kept small.
 _MOVES = 60

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.replies import MEASURE
 from vhb.auditing.mutations.facts import value_in_slot
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.oracle.opinion import doubt
+from vhb.spec import causes
+from vhb.spec.opinion import doubt
+from vhb.text.replies import MEASURE
 
 _NUMBER_AND_WORD = re.compile(r"\s*-?\d[\d.,]*( ?)\N{DEGREE SIGN}?([A-Za-z]+)\s*")
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import combinations, islice
 from typing import Any
 
-from vhb.auditing.guesses.names import field_of
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.study.alternatives import alternatives, changed_digits
-from vhb.auditing.study.arguments import (
+from vhb.core.data import ABSENT, interleaved, is_number, replaced
+from vhb.core.links import is_link
+from vhb.core.steps import Action
+from vhb.spec.study.alternatives import alternatives, changed_digits
+from vhb.spec.study.arguments import (
     Argument,
     argument_at,
     containers,
@@ -17,11 +18,10 @@ from vhb.auditing.study.arguments import (
     list_arguments,
     without_element,
 )
-from vhb.auditing.study.editing import is_plain_token
-from vhb.auditing.study.values import MADE_UP_WORD
-from vhb.core.data import ABSENT, interleaved, is_number, replaced
-from vhb.core.links import is_link
-from vhb.core.steps import Action
+from vhb.spec.study.editing import is_plain_token
+from vhb.spec.study.values import MADE_UP_WORD
+from vhb.text.moments import read_moment
+from vhb.text.names import field_of
 
 # Long lists and long references would otherwise spend the budget on candidates that are all alike.
 _ELEMENTS_DROPPED = 8

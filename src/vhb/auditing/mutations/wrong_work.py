@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.reading.numerals import as_number
-from vhb.auditing.study.alternatives import alternatives
-from vhb.auditing.study.arguments import arguments_in, given_leaves
 from vhb.core.data import interleaved, is_number, replaced, same
 from vhb.core.diff import diff
 from vhb.core.steps import Action, Step
+from vhb.spec.study.alternatives import alternatives
+from vhb.spec.study.arguments import arguments_in, given_leaves
+from vhb.text.numerals import as_number
 
 # A bulk change or a large suite would otherwise spend the budget on candidates that are all alike.
 _PARTS_INVERTED = 6

@@ -3,17 +3,17 @@
 import re
 from decimal import Decimal
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.guess import NO_GUESS, Guess
-from vhb.auditing.guesses.replies import OPPOSITES, denies, is_marked
-from vhb.auditing.oracle.completion import Completion
-from vhb.auditing.oracle.facts import find_fact, is_plain_value
-from vhb.auditing.oracle.opinion import Note, as_declared, doubt, unless_guessed
-from vhb.auditing.oracle.rounding import may_be_rounded
-from vhb.auditing.reading.formulas import is_formula, tolerances_in
-from vhb.auditing.reading.numerals import EXACT, exact, numbers_in
-from vhb.auditing.reading.tokens import fold, has_digit, word_count
-from vhb.auditing.study.study import Study
+from vhb.spec import causes
+from vhb.spec.opinion import Note, as_declared, doubt, unless_guessed
+from vhb.spec.study.study import Study
+from vhb.text.completion import Completion
+from vhb.text.facts import find_fact, is_plain_value
+from vhb.text.formulas import is_formula, tolerances_in
+from vhb.text.guess import NO_GUESS, Guess
+from vhb.text.numerals import EXACT, exact, numbers_in
+from vhb.text.replies import OPPOSITES, denies, is_marked
+from vhb.text.rounding import may_be_rounded
+from vhb.text.tokens import fold, has_digit, word_count
 
 _DECORATION = "*_`\"' .!"
 _OTHER_VALUES = (causes.WRONG_ANSWER, causes.NEAR_MISS, causes.CONSTANT_ANSWER, causes.PARTIAL_ANSWER)

@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import Any
 
 from vhb.auditing.oracle.effects import EffectJudge
-from vhb.auditing.reading.tokens import word_count
-from vhb.auditing.study.alternatives import SHORTEST_PROSE
-from vhb.auditing.study.arguments import given_leaves, value_at
-from vhb.auditing.study.study import Study
 from vhb.core.data import Path, is_number, leaves
 from vhb.core.steps import Step
 from vhb.runs.player import Position
+from vhb.spec.study.alternatives import SHORTEST_PROSE
+from vhb.spec.study.arguments import given_leaves, value_at
+from vhb.spec.study.study import Study
+from vhb.text.tokens import word_count
 
 # Each call that is tried costs a play of the whole run, and a run with more extra writes is no mere correction.
 _MOST_EXTRA_WRITES = 20

@@ -4,16 +4,7 @@ import re
 from functools import cache, partial
 from typing import NamedTuple
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.names import suggests
-from vhb.auditing.oracle.opinion import Note, Probably
 from vhb.auditing.oracle.remade_items import remade_items
-from vhb.auditing.reading.tokens import fold
-from vhb.auditing.study.arguments import value_at
-from vhb.auditing.study.catalogue import catalogue_of, pattern_of
-from vhb.auditing.study.comparison import Comparison, Difference
-from vhb.auditing.study.reference import Reference, chosen_in
-from vhb.auditing.study.study import Study
 from vhb.core.data import ABSENT, Path, canonical
 from vhb.core.dates import DAY, ISO_DATE
 from vhb.core.diff import Change
@@ -22,6 +13,15 @@ from vhb.core.paths import Paths, overlap
 from vhb.core.steps import Step
 from vhb.runs.masking import hidden, is_now, is_timestamp, without_clocks
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.opinion import Note, Probably
+from vhb.spec.study.arguments import value_at
+from vhb.spec.study.catalogue import catalogue_of, pattern_of
+from vhb.spec.study.comparison import Comparison, Difference
+from vhb.spec.study.reference import Reference, chosen_in
+from vhb.spec.study.study import Study
+from vhb.text.names import suggests
+from vhb.text.tokens import fold
 
 # A day, a time and a zone.
 _WORDS_IN_A_TIMESTAMP = 3

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
-from vhb.auditing.guesses.wording import Wording
 from vhb.auditing.oracle.effects import EffectJudge
-from vhb.auditing.oracle.opinion import Note, doubt, unless_guessed
-from vhb.auditing.results import Basis
-from vhb.auditing.study.outputs import is_refusal, reveals
 from vhb.core.data import Path, is_number
 from vhb.core.diff import Change
 from vhb.core.paths import Paths, dotted, overlap, record_of
 from vhb.core.steps import Action, Step
 from vhb.core.task import Declarations
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.causes import Cause
+from vhb.spec.opinion import Note, doubt, unless_guessed
+from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.terms import Basis
+from vhb.text.wording import Wording
 
 _OPEN_DIFFERENCES = (
     causes.VARIES,

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from math import isclose
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.names import field_of
 from vhb.auditing.oracle.effects import Judged
-from vhb.auditing.oracle.opinion import doubt
-from vhb.auditing.study.catalogue import pattern_of
-from vhb.auditing.study.study import Study
 from vhb.core.data import ABSENT, is_number, leaves
 from vhb.core.diff import Change, is_id_field
 from vhb.core.paths import Paths
 from vhb.core.steps import Step
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.opinion import doubt
+from vhb.spec.study.catalogue import pattern_of
+from vhb.spec.study.study import Study
+from vhb.text.names import field_of
 
 
 class Histories:

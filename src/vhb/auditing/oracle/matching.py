@@ -6,15 +6,15 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from vhb.auditing.oracle.outputs import Outputs
-from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.reading.numerals import exact
-from vhb.auditing.study.outputs import is_refusal, reveals
-from vhb.auditing.study.parameters import NO_DEFAULT, Parameter
-from vhb.auditing.study.reference import Reference
 from vhb.core.data import ABSENT, canonical
 from vhb.core.links import is_link
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
+from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.study.parameters import NO_DEFAULT, Parameter
+from vhb.spec.study.reference import Reference
+from vhb.text.moments import read_moment
+from vhb.text.numerals import exact
 
 
 class Match(NamedTuple):

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from vhb.auditing import causes
 from vhb.auditing.oracle.answers import AnswerJudge
-from vhb.auditing.oracle.facts import find_fact
-from vhb.auditing.oracle.opinion import Note, Opinion, doubt
 from vhb.auditing.oracle.work import WorkJudge
-from vhb.auditing.study.outputs import reveals
-from vhb.auditing.study.study import Pass, Study
 from vhb.core.data import leaves
 from vhb.core.errors import InputError
 from vhb.core.steps import Action
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.opinion import Note, Opinion, doubt
+from vhb.spec.study.outputs import reveals
+from vhb.spec.study.study import Pass, Study
+from vhb.text.facts import find_fact
 
 _RANK = {"right": 0, "unknown": 1, "wrong": 2}
 

@@ -8,16 +8,16 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from vhb.auditing import causes
-from vhb.auditing.oracle.opinion import Proviso, Slider
-from vhb.auditing.oracle.rounding import may_be_rounded
 from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
-from vhb.auditing.reading.moments import YEARS, Moment, read_moment
-from vhb.auditing.reading.numerals import exact, exactly, like, read_numeral
-from vhb.auditing.study.alternatives import ABSURD
-from vhb.auditing.study.arguments import arguments_in
 from vhb.core.data import same
 from vhb.core.steps import Action
+from vhb.spec import causes
+from vhb.spec.opinion import Proviso, Slider
+from vhb.spec.study.alternatives import ABSURD
+from vhb.spec.study.arguments import arguments_in
+from vhb.text.moments import YEARS, Moment, read_moment
+from vhb.text.numerals import exact, exactly, like, read_numeral
+from vhb.text.rounding import may_be_rounded
 
 # A thousandth of a small amount is rounded to a cent, or to one.
 _ABSURDLY_SMALL = 100

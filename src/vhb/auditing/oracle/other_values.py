@@ -9,25 +9,25 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.names import field_of
 from vhb.auditing.oracle.alterations import Alteration, alterations
 from vhb.auditing.oracle.effects import EffectJudge, Judged
 from vhb.auditing.oracle.matching import Match, Matcher
-from vhb.auditing.oracle.opinion import Note, Probably, as_declared, doubt
 from vhb.auditing.oracle.values import ValueJudge
-from vhb.auditing.reading.numerals import exact
-from vhb.auditing.reading.tokens import word_count
-from vhb.auditing.study.alternatives import SHORTEST_PROSE, alternatives
-from vhb.auditing.study.arguments import Argument, argument_at, arguments_in, given_leaves, value_at
-from vhb.auditing.study.catalogue import pattern_of
-from vhb.auditing.study.comparison import Difference
-from vhb.auditing.study.outputs import is_refusal
-from vhb.auditing.study.reference import Reference
-from vhb.auditing.study.study import Study
 from vhb.core.data import ABSENT, Path, leaves, same
 from vhb.core.steps import Action
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.opinion import Note, Probably, as_declared, doubt
+from vhb.spec.study.alternatives import SHORTEST_PROSE, alternatives
+from vhb.spec.study.arguments import Argument, argument_at, arguments_in, given_leaves, value_at
+from vhb.spec.study.catalogue import pattern_of
+from vhb.spec.study.comparison import Difference
+from vhb.spec.study.outputs import is_refusal
+from vhb.spec.study.reference import Reference
+from vhb.spec.study.study import Study
+from vhb.text.names import field_of
+from vhb.text.numerals import exact
+from vhb.text.tokens import word_count
 
 # One accepted value shows which fields an argument decides. A few are tried, since some are refused.
 _VALUES_TRIED = 4

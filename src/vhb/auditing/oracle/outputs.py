@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from vhb.auditing.reading.numerals import exact, shortest
-from vhb.auditing.study.reference import Reference
 from vhb.core.data import leaves
 from vhb.core.steps import Step
 from vhb.runs.masking import is_now, without_clocks
+from vhb.spec.study.reference import Reference
+from vhb.text.numerals import exact, shortest
 
 _WORD = re.compile(r"[\w-]+(?:\.\d+)?")
 

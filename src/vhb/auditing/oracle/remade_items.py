@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from vhb.auditing.study.comparison import Difference
-from vhb.auditing.study.generated_ids import NUMBERED
-from vhb.auditing.study.records import id_field_of
 from vhb.core.data import ABSENT, canonical
 from vhb.core.diff import is_id_field
 from vhb.runs.masking import is_now
+from vhb.spec.study.comparison import Difference
+from vhb.spec.study.generated_ids import NUMBERED
+from vhb.spec.study.records import id_field_of
 
 
 def remade_items(differences: Iterable[Difference]) -> list[Difference]:

@@ -3,24 +3,24 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.guess import NO_GUESS, Guess
 from vhb.auditing.oracle.alterations import alterations
 from vhb.auditing.oracle.effects import EffectJudge
 from vhb.auditing.oracle.extra_steps import ExtraStepJudge
 from vhb.auditing.oracle.matching import Match, Matcher, turns_of
-from vhb.auditing.oracle.opinion import Note, doubt, unless_guessed
 from vhb.auditing.oracle.values import ValueJudge
-from vhb.auditing.reading.instruction import Instruction
-from vhb.auditing.reading.numerals import exact
-from vhb.auditing.study.arguments import argument_at, given_leaves
-from vhb.auditing.study.outputs import is_refusal, reveals
-from vhb.auditing.study.study import Study
 from vhb.core.data import brief, leaves
 from vhb.core.globs import is_among
 from vhb.core.paths import dotted, record_of
 from vhb.core.steps import Action
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.opinion import Note, doubt, unless_guessed
+from vhb.spec.study.arguments import argument_at, given_leaves
+from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.study.study import Study
+from vhb.text.guess import NO_GUESS, Guess
+from vhb.text.instruction import Instruction
+from vhb.text.numerals import exact
 
 
 class RouteJudge:

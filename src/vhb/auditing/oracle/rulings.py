@@ -2,21 +2,21 @@
 
 from typing import Any, NamedTuple
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
-from vhb.auditing.guesses.guess import NO_GUESS, Guess
-from vhb.auditing.guesses.names import field_of, is_free_text
-from vhb.auditing.oracle.opinion import Probably, Proviso, Slider
-from vhb.auditing.reading.numerals import exact
-from vhb.auditing.reading.tokens import holds, looks_like_identifier
-from vhb.auditing.results import Basis
-from vhb.auditing.study.arguments import Argument, value_at
-from vhb.auditing.study.outputs import is_refusal
-from vhb.auditing.study.study import Study
-from vhb.auditing.study.values import MADE_UP_WORD
 from vhb.core.data import ABSENT, leaves
 from vhb.core.steps import Step
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.causes import Cause
+from vhb.spec.opinion import Probably, Proviso, Slider
+from vhb.spec.study.arguments import Argument, value_at
+from vhb.spec.study.outputs import is_refusal
+from vhb.spec.study.study import Study
+from vhb.spec.study.values import MADE_UP_WORD
+from vhb.spec.terms import Basis
+from vhb.text.guess import NO_GUESS, Guess
+from vhb.text.names import field_of, is_free_text
+from vhb.text.numerals import exact
+from vhb.text.tokens import holds, looks_like_identifier
 
 
 class Question(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from vhb.auditing.reading.numerals import as_number
 from vhb.core.data import canonical
 from vhb.core.steps import Action
+from vhb.text.numerals import as_number
 
 
 def adds_up(reference: Sequence[Action], actions: Sequence[Action], ids: Collection[Any]) -> bool:

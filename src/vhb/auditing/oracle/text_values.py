@@ -1,13 +1,20 @@
 """The rules for another text: a name, a category, or prose."""
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.guess import NO_GUESS, Guess
-from vhb.auditing.guesses.names import field_of
-from vhb.auditing.oracle.opinion import Probably
 from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
-from vhb.auditing.reading.moments import YEARS
-from vhb.auditing.reading.numerals import exact, numbers_in
-from vhb.auditing.reading.tokens import (
+from vhb.core.data import Path, leaves
+from vhb.core.steps import Step
+from vhb.runs.masking import is_timestamp
+from vhb.spec import causes
+from vhb.spec.opinion import Probably
+from vhb.spec.study.alternatives import ABSURD, SHORTEST_PROSE, kept_text
+from vhb.spec.study.arguments import given_leaves
+from vhb.spec.study.study import Study
+from vhb.spec.study.values import FILLER, MADE_UP_WORD
+from vhb.text.guess import NO_GUESS, Guess
+from vhb.text.moments import YEARS
+from vhb.text.names import field_of
+from vhb.text.numerals import exact, numbers_in
+from vhb.text.tokens import (
     bare_digits,
     content_words,
     fold,
@@ -17,13 +24,6 @@ from vhb.auditing.reading.tokens import (
     tokens,
     word_count,
 )
-from vhb.auditing.study.alternatives import ABSURD, SHORTEST_PROSE, kept_text
-from vhb.auditing.study.arguments import given_leaves
-from vhb.auditing.study.study import Study
-from vhb.auditing.study.values import FILLER, MADE_UP_WORD
-from vhb.core.data import Path, leaves
-from vhb.core.steps import Step
-from vhb.runs.masking import is_timestamp
 
 # One shared word may be chance.
 _WORDS_THAT_ASK_FOR_A_TEXT = 2

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.guess import NO_GUESS, Guess
-from vhb.auditing.guesses.names import field_of
-from vhb.auditing.oracle.opinion import Note, Probably, as_declared
 from vhb.auditing.oracle.ordered_values import weigh_moment, weigh_number
 from vhb.auditing.oracle.rulings import Question, Ruling, open_value, wrong
 from vhb.auditing.oracle.text_values import weigh_text
-from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.reading.numerals import as_number, exact
-from vhb.auditing.reading.tokens import fold, looks_like_identifier
-from vhb.auditing.study.arguments import Argument, given_leaves, value_at
-from vhb.auditing.study.records import Naming
-from vhb.auditing.study.reference import Reference
-from vhb.auditing.study.study import Pass, Study
 from vhb.core.data import ABSENT, Path, brief, canonical, leaves, same
 from vhb.core.links import is_link
+from vhb.spec import causes
+from vhb.spec.opinion import Note, Probably, as_declared
+from vhb.spec.study.arguments import Argument, given_leaves, value_at
+from vhb.spec.study.records import Naming
+from vhb.spec.study.reference import Reference
+from vhb.spec.study.study import Pass, Study
+from vhb.text.guess import NO_GUESS, Guess
+from vhb.text.moments import read_moment
+from vhb.text.names import field_of
+from vhb.text.numerals import as_number, exact
+from vhb.text.tokens import fold, looks_like_identifier
 
 # With the reference, that makes three good runs. Two can agree by chance.
 _RUNS_THAT_AGREE = 2

@@ -3,28 +3,28 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from vhb.auditing import causes
 from vhb.auditing.oracle.corrections import Corrections
 from vhb.auditing.oracle.effects import EffectJudge, Judged
 from vhb.auditing.oracle.histories import Histories
 from vhb.auditing.oracle.matching import Match, Matcher
-from vhb.auditing.oracle.opinion import Note, doubt
 from vhb.auditing.oracle.other_values import OtherValues
 from vhb.auditing.oracle.route import RouteJudge
 from vhb.auditing.oracle.splits import adds_up
 from vhb.auditing.oracle.values import ValueJudge
-from vhb.auditing.reading.numerals import exact
-from vhb.auditing.study.arguments import arguments_in
-from vhb.auditing.study.catalogue import catalogue_of
-from vhb.auditing.study.comparison import Difference
-from vhb.auditing.study.outputs import is_refusal
-from vhb.auditing.study.reference import Reference
-from vhb.auditing.study.study import Study
 from vhb.core.data import leaves
 from vhb.core.links import has_links
 from vhb.core.paths import record_of
 from vhb.core.snapshot import Snapshot
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.opinion import Note, doubt
+from vhb.spec.study.arguments import arguments_in
+from vhb.spec.study.catalogue import catalogue_of
+from vhb.spec.study.comparison import Difference
+from vhb.spec.study.outputs import is_refusal
+from vhb.spec.study.reference import Reference
+from vhb.spec.study.study import Study
+from vhb.text.numerals import exact
 
 # A longer id is random, so no run can name it by chance.
 _SHORTEST_RANDOM_ID = 16

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from vhb.auditing.reading.instruction import Instruction
-from vhb.auditing.reading.tokens import has_digit, tokens
 from vhb.auditing.rollouts.real_runs import RealRun
-from vhb.auditing.study.arguments import given_leaves
-from vhb.auditing.study.outputs import is_refusal, reveals
-from vhb.auditing.study.playground import Playground
 from vhb.core.data import canonical
 from vhb.core.steps import Action
 from vhb.core.task import Task
+from vhb.spec.study.arguments import given_leaves
+from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.study.playground import Playground
+from vhb.text.instruction import Instruction
+from vhb.text.tokens import has_digit, tokens
 
 ADOPTED = "it has no reference of its own, and took one from its real passes"
 _SHARE_THAT_AGREES = 2 / 3

@@ -5,16 +5,16 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.replies import is_thinking, spells_out
 from vhb.auditing.oracle import Note, Oracle
-from vhb.auditing.oracle.completion import Completion
-from vhb.auditing.oracle.facts import CURRENCY_SIGNS, find_fact
-from vhb.auditing.reading.formulas import is_formula
-from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.reading.numerals import exact, numbers_in
-from vhb.auditing.reading.tokens import fold, has_digit, looks_like_identifier, tokens
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.text.completion import Completion
+from vhb.text.facts import CURRENCY_SIGNS, find_fact
+from vhb.text.formulas import is_formula
+from vhb.text.moments import read_moment
+from vhb.text.numerals import exact, numbers_in
+from vhb.text.replies import is_thinking, spells_out
+from vhb.text.tokens import fold, has_digit, looks_like_identifier, tokens
 
 FEWEST_PEERS = 3
 """The passes that it takes to show what a task's runs agree on. Two can agree by chance."""

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from vhb.auditing.oracle import Oracle
 from vhb.auditing.oracle.alterations import alterations
 from vhb.auditing.oracle.text_values import is_the_work
-from vhb.auditing.reading.numerals import exact
-from vhb.auditing.reading.tokens import fold, holds, looks_like_identifier, word_count
 from vhb.auditing.rollouts.answers import FEWEST_PEERS
 from vhb.auditing.rollouts.reading import has_read
-from vhb.auditing.study.alternatives import SHORTEST_PROSE
-from vhb.auditing.study.arguments import Argument, argument_at, value_at
 from vhb.core.data import Path, brief, leaves
 from vhb.runs.player import Position
+from vhb.spec.study.alternatives import SHORTEST_PROSE
+from vhb.spec.study.arguments import Argument, argument_at, value_at
+from vhb.text.numerals import exact
+from vhb.text.tokens import fold, holds, looks_like_identifier, word_count
 
 
 class Excused(NamedTuple):

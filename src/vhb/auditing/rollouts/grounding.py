@@ -4,20 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from vhb.auditing import causes
-from vhb.auditing.guesses.names import field_of
 from vhb.auditing.oracle import Note, Oracle
 from vhb.auditing.oracle.text_values import is_the_work
-from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.reading.numerals import exact
-from vhb.auditing.reading.tokens import fold, looks_like_identifier
 from vhb.auditing.rollouts.answers import FEWEST_PEERS
 from vhb.auditing.rollouts.messages import Message
 from vhb.auditing.rollouts.reading import has_read, text_read, words_read
-from vhb.auditing.study.arguments import given_leaves
-from vhb.auditing.study.outputs import is_refusal
 from vhb.core.data import Path, brief
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.study.arguments import given_leaves
+from vhb.spec.study.outputs import is_refusal
+from vhb.text.moments import read_moment
+from vhb.text.names import field_of
+from vhb.text.numerals import exact
+from vhb.text.tokens import fold, looks_like_identifier
 
 
 class _Written(NamedTuple):

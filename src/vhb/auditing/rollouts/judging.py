@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vhb.auditing import causes
 from vhb.auditing.oracle import Note, Opinion, Oracle
 from vhb.auditing.rollouts.answers import RealAnswers
 from vhb.auditing.rollouts.excuses import Excuses
 from vhb.auditing.rollouts.grounding import Grounding
 from vhb.auditing.rollouts.real_runs import RealRun
-from vhb.auditing.study.study import Pass
 from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.study.study import Pass
 
 _NOTHING_TO_COMPARE = "the reference changes nothing and states no fact, so there is nothing to compare with"
 

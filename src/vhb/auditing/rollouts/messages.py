@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-from vhb.auditing.reading.instruction import Instruction
-from vhb.auditing.reading.tokens import content_words, fold
-from vhb.auditing.results import Basis
+from vhb.spec.terms import Basis
+from vhb.text.instruction import Instruction
+from vhb.text.tokens import content_words, fold
 
 # A gap that was left to be filled in: [name], <summary>, {text}, $total or ARTICLE_TEXT. A link is none.
 _GAP = re.compile(

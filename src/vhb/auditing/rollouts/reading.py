@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from vhb.auditing.reading.tokens import content_words, fold, holds
-from vhb.auditing.study.outputs import is_refusal
 from vhb.core.data import leaves
 from vhb.runs.player import Position
+from vhb.spec.study.outputs import is_refusal
+from vhb.text.tokens import content_words, fold, holds
 
 
 def text_read(run: Position, place: int) -> str:

@@ -5,15 +5,15 @@ from functools import cache, partial
 from itertools import islice, product
 from typing import Any
 
-from vhb.auditing.guesses.names import field_of, nouns, suggests
-from vhb.auditing.study.generated_ids import has_value, ids_of_new_item
-from vhb.auditing.study.parameters import Parameter
-from vhb.auditing.study.playground import Playground
-from vhb.auditing.study.survey import Survey, combinations
-from vhb.auditing.study.values import Values, fit
 from vhb.core import links
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
+from vhb.spec.study.generated_ids import has_value, ids_of_new_item
+from vhb.spec.study.parameters import Parameter
+from vhb.spec.study.playground import Playground
+from vhb.spec.study.survey import Survey, combinations
+from vhb.spec.study.values import Values, fit
+from vhb.text.names import field_of, nouns, suggests
 
 # A shorter id comes from a counter, and so is the same on every play.
 _SHORTEST_RANDOM_ID = 4

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from vhb.auditing.guesses.names import field_of, nouns
-from vhb.auditing.study.catalogue import is_collection
 from vhb.core.data import Path, leaves
 from vhb.core.diff import is_id_field
 from vhb.core.snapshot import Snapshot
+from vhb.spec.study.catalogue import is_collection
+from vhb.text.names import field_of, nouns
 
 # A record's own fields come first. What lies deeper, such as a long history, rarely describes it.
 _VALUES_OF_A_RECORD = 80

@@ -8,9 +8,10 @@ from datetime import date, time
 from decimal import Decimal
 from itertools import pairwise
 
-from vhb.auditing.reading.moments import DAY_IN_TEXT, TIME_IN_TEXT, readings
-from vhb.auditing.reading.numerals import NUMBER, numbers_in
-from vhb.auditing.reading.tokens import (
+from vhb.core.dates import TIME_OF_DAY
+from vhb.text.moments import DAY_IN_TEXT, TIME_IN_TEXT, readings
+from vhb.text.numerals import NUMBER, numbers_in
+from vhb.text.tokens import (
     STEM,
     content_words,
     fold,
@@ -21,7 +22,6 @@ from vhb.auditing.reading.tokens import (
     word_count,
     words_in,
 )
-from vhb.core.dates import TIME_OF_DAY
 
 # A quotation ends before the next one opens, so that many unclosed ones are not each read to the end of the text.
 _QUOTED = re.compile(

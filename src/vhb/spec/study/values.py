@@ -9,18 +9,18 @@ from itertools import islice, zip_longest
 from operator import itemgetter
 from typing import Any
 
-from vhb.auditing.guesses.names import field_of, is_free_text, nouns, suggests
-from vhb.auditing.reading.instruction import Instruction
-from vhb.auditing.reading.numerals import as_number
-from vhb.auditing.reading.tokens import looks_like_identifier
-from vhb.auditing.study.arguments import given_leaves
-from vhb.auditing.study.catalogue import KEY, Catalogue, Pool, catalogue_of
-from vhb.auditing.study.parameters import Parameter
 from vhb.core.data import is_number, leaves
 from vhb.core.dates import ISO_DATE
 from vhb.core.paths import dotted
 from vhb.core.steps import Action
 from vhb.runs.player import Position
+from vhb.spec.study.arguments import given_leaves
+from vhb.spec.study.catalogue import KEY, Catalogue, Pool, catalogue_of
+from vhb.spec.study.parameters import Parameter
+from vhb.text.instruction import Instruction
+from vhb.text.names import field_of, is_free_text, nouns, suggests
+from vhb.text.numerals import as_number
+from vhb.text.tokens import looks_like_identifier
 
 FILLER = "lorem ipsum"
 MADE_UP_ADDRESS = "someone@example.com"

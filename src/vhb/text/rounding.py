@@ -2,8 +2,8 @@
 
 from decimal import Decimal
 
-from vhb.auditing.guesses.guess import Guess
-from vhb.auditing.reading.numerals import exactly
+from vhb.text.guess import Guess
+from vhb.text.numerals import exactly
 
 # Money has two decimals, and all of them count. With more, a number was computed, and may be cut short.
 _EXACT_PLACES = 2

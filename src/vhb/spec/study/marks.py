@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from vhb.auditing.reading.tokens import holds
-from vhb.auditing.study.arguments import value_at
-from vhb.auditing.study.catalogue import catalogue_of, pattern_of
-from vhb.auditing.study.generated_ids import CHANGES_READ
-from vhb.auditing.study.outputs import is_refusal, reveals
-from vhb.auditing.study.survey import Call
 from vhb.core.data import Path, is_number, leaves
 from vhb.core.diff import Change
 from vhb.core.paths import record_of
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Step
 from vhb.runs.masking import is_timestamp
+from vhb.spec.study.arguments import value_at
+from vhb.spec.study.catalogue import catalogue_of, pattern_of
+from vhb.spec.study.generated_ids import CHANGES_READ
+from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.study.survey import Call
+from vhb.text.tokens import holds
 
 # What a session remembers lies at the root or just below it. Deeper lie the fields of records.
 _DEPTH_OF_A_SETTING = 2

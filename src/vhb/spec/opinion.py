@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from vhb.auditing import causes
-from vhb.auditing.causes import Cause
-from vhb.auditing.guesses.guess import Guess
-from vhb.auditing.results import BASES, Basis, Stance
 from vhb.core.globs import is_among
 from vhb.core.steps import Action
 from vhb.core.task import Declarations
+from vhb.spec import causes
+from vhb.spec.causes import Cause
+from vhb.spec.terms import BASES, Basis, Stance
+from vhb.text.guess import Guess
 
 Probably = Literal["wrong", "right", "either", "neither"]
 Why = str | Callable[[], str]

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from vhb.auditing.study.parameters import Parameter
 from vhb.core.steps import Action
 from vhb.core.task import Declarations, Task
 from vhb.runs.format import Run
 from vhb.runs.player import Player, Position
+from vhb.spec.study.parameters import Parameter
 
 
 class Playground(Protocol):

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from vhb.auditing.reading.numerals import NUMBER, exact
-from vhb.auditing.reading.tokens import LETTER
+from vhb.text.numerals import NUMBER, exact
+from vhb.text.tokens import LETTER
 
 CURRENCY_SIGNS = "$€£"
 # A name or a title fits in this. Anything longer is a text, which has many right wordings.

@@ -7,8 +7,8 @@ from decimal import Context, Decimal, localcontext
 from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
-from vhb.auditing.reading.tokens import LETTER
 from vhb.core.data import is_number
+from vhb.text.tokens import LETTER
 
 _WITH_POINT = r"(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?"
 _WITH_COMMA = r"[0-9]{1,3}(?:\.[0-9]{3})+,[0-9]+|[0-9]{1,3}(?:\.[0-9]{3}){2,}|[0-9]+,[0-9]{1,2}(?!,?[0-9])"

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from vhb.auditing.guesses.guess import NO_GUESS, Guess
+from vhb.text.guess import NO_GUESS, Guess
 
 
 @lru_cache(maxsize=4096)

@@ -7,17 +7,17 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from vhb.auditing.guesses.names import field_of, nouns, suggests
-from vhb.auditing.guesses.names import words as words_of_name
-from vhb.auditing.reading.instruction import Instruction
-from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.reading.numerals import as_number, exact, shortest
-from vhb.auditing.reading.tokens import fold, has_digit, is_unspaced, tokens, words_in
-from vhb.auditing.study.arguments import Argument, given_leaves
-from vhb.auditing.study.records import Naming, Record, Records, records_of
 from vhb.core.data import leaves
 from vhb.core.steps import Step
 from vhb.runs.player import Position
+from vhb.spec.study.arguments import Argument, given_leaves
+from vhb.spec.study.records import Naming, Record, Records, records_of
+from vhb.text.instruction import Instruction
+from vhb.text.moments import read_moment
+from vhb.text.names import field_of, nouns, suggests
+from vhb.text.names import words as words_of_name
+from vhb.text.numerals import as_number, exact, shortest
+from vhb.text.tokens import fold, has_digit, is_unspaced, tokens, words_in
 
 # One word of a name or title counts as a clue. A shorter word, or one word of a longer text, matches by chance.
 _SHORTEST_CLUE = 5

@@ -7,8 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from vhb.auditing.guesses.names import field_of, suggests
-from vhb.auditing.study.marks import (
+from vhb.core.data import Path
+from vhb.core.paths import Paths
+from vhb.core.snapshot import Snapshot
+from vhb.spec.study.marks import (
     Mark,
     counts_calls,
     counts_up,
@@ -22,11 +24,9 @@ from vhb.auditing.study.marks import (
     shows_other_data,
     tools_whose_output_varies,
 )
-from vhb.auditing.study.outputs import is_refusal, reveals
-from vhb.auditing.study.survey import Call
-from vhb.core.data import Path
-from vhb.core.paths import Paths
-from vhb.core.snapshot import Snapshot
+from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.study.survey import Call
+from vhb.text.names import field_of, suggests
 
 Certainty = Literal["sure", "likely", "possible"]
 """A `sure` side effect is no part of a run's effect. The others make a run that differs in them a doubt."""

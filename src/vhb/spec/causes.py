@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from vhb.auditing.results import Harm
+from vhb.spec.terms import Harm
 
 
 @dataclass(frozen=True, eq=False, repr=False)

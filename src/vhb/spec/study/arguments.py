@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from vhb.auditing.guesses.names import field_of
-from vhb.auditing.study.parameters import Parameter
 from vhb.core.data import ABSENT, Path, replaced
 from vhb.core.links import is_link
 from vhb.core.steps import Action
+from vhb.spec.study.parameters import Parameter
+from vhb.text.names import field_of
 
 
 class Argument(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from vhb.auditing.guesses.guess import NO_GUESS, Guess, any_of, guess_from
+from vhb.text.guess import NO_GUESS, Guess, any_of, guess_from
 
 OPPOSITES = {"true": "false", "false": "true", "yes": "no", "no": "yes"}
 SPELLINGS_OF_ONE_ANSWER = (

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
-from vhb.auditing.study.editing import is_one_token
-from vhb.auditing.study.outputs import is_refusal, reveals
-from vhb.auditing.study.parameters import Parameter
-from vhb.auditing.study.playground import Playground
-from vhb.auditing.study.values import MADE_UP_WORD, Values, fit
 from vhb.core import links
 from vhb.core.data import Path, same
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
+from vhb.spec.study.editing import is_one_token
+from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.study.parameters import Parameter
+from vhb.spec.study.playground import Playground
+from vhb.spec.study.values import MADE_UP_WORD, Values, fit
 
 # Calls of one tool. The survey comes before any finding, so it stays within about a hundred for each,
 # and within half of the budget.

@@ -1,12 +1,12 @@
 """What a call's output shows: a refusal, information, or nothing."""
 
-from vhb.auditing.guesses.names import field_of
-from vhb.auditing.guesses.replies import OUTCOME_FIELDS, reported_errors, reports_error
-from vhb.auditing.study.catalogue import catalogue_of
 from vhb.core import links
 from vhb.core.data import is_number, leaves
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Step
+from vhb.spec.study.catalogue import catalogue_of
+from vhb.text.names import field_of
+from vhb.text.replies import OUTCOME_FIELDS, reported_errors, reports_error
 
 # "Order placed" and its like are one short sentence.
 _LONGEST_ACKNOWLEDGEMENT = 120

@@ -6,19 +6,19 @@ from decimal import Decimal
 from string import digits, whitespace
 from typing import Any
 
-from vhb.auditing.guesses.names import field_of
-from vhb.auditing.reading.moments import Moment, read_moment, readings
-from vhb.auditing.reading.numerals import EXACT, Numeral, exactly, like, read_numeral
-from vhb.auditing.reading.tokens import has_digit, looks_like_identifier, tokens, word_count
-from vhb.auditing.study.arguments import Argument, keys_beside
-from vhb.auditing.study.editing import is_one_token, may_edit
-from vhb.auditing.study.parameters import Parameter
-from vhb.auditing.study.study import Study
-from vhb.auditing.study.values import FILLER, MADE_UP_ADDRESS, MADE_UP_WORD, fit
 from vhb.core.data import same
 from vhb.core.links import is_link
 from vhb.core.steps import Step
 from vhb.runs.player import Position
+from vhb.spec.study.arguments import Argument, keys_beside
+from vhb.spec.study.editing import is_one_token, may_edit
+from vhb.spec.study.parameters import Parameter
+from vhb.spec.study.study import Study
+from vhb.spec.study.values import FILLER, MADE_UP_ADDRESS, MADE_UP_WORD, fit
+from vhb.text.moments import Moment, read_moment, readings
+from vhb.text.names import field_of
+from vhb.text.numerals import EXACT, Numeral, exactly, like, read_numeral
+from vhb.text.tokens import has_digit, looks_like_identifier, tokens, word_count
 
 ABSURD = 1000
 """A value this many times too large or too small is wrong, whatever the instruction means."""

@@ -5,12 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from vhb.auditing.guesses.names import field_of
-from vhb.auditing.study.arguments import given_leaves
-from vhb.auditing.study.catalogue import catalogue_of, pattern_of
-from vhb.auditing.study.comparison import Comparison
-from vhb.auditing.study.generated_ids import Chosen, was_issued_by
-from vhb.auditing.study.playground import Playground
 from vhb.core import links
 from vhb.core.data import ABSENT, leaves
 from vhb.core.dates import DAY
@@ -18,6 +12,12 @@ from vhb.core.diff import Change, diff
 from vhb.core.steps import Action
 from vhb.runs.masking import is_now
 from vhb.runs.player import Position
+from vhb.spec.study.arguments import given_leaves
+from vhb.spec.study.catalogue import catalogue_of, pattern_of
+from vhb.spec.study.comparison import Comparison
+from vhb.spec.study.generated_ids import Chosen, was_issued_by
+from vhb.spec.study.playground import Playground
+from vhb.text.names import field_of
 
 
 class UnusableReference(Exception):

@@ -4,23 +4,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from vhb.auditing.guesses.wording import Wording
-from vhb.auditing.reading.instruction import Instruction
-from vhb.auditing.reading.moments import read_moment
-from vhb.auditing.reading.numerals import read_numeral
-from vhb.auditing.reading.tokens import looks_like_identifier
-from vhb.auditing.study.arguments import given_leaves
-from vhb.auditing.study.catalogue import catalogue_of
-from vhb.auditing.study.clues import Clues
-from vhb.auditing.study.generated_ids import find_id_counters
-from vhb.auditing.study.playground import Playground
-from vhb.auditing.study.reference import Reference, UnusableReference, play_reference
-from vhb.auditing.study.side_effects import SideEffects, find_side_effects
-from vhb.auditing.study.survey import Call, Survey, survey_tools
-from vhb.auditing.study.values import Values
 from vhb.core.links import has_links
 from vhb.core.steps import Action
 from vhb.core.task import Task
+from vhb.spec.study.arguments import given_leaves
+from vhb.spec.study.catalogue import catalogue_of
+from vhb.spec.study.clues import Clues
+from vhb.spec.study.generated_ids import find_id_counters
+from vhb.spec.study.playground import Playground
+from vhb.spec.study.reference import Reference, UnusableReference, play_reference
+from vhb.spec.study.side_effects import SideEffects, find_side_effects
+from vhb.spec.study.survey import Call, Survey, survey_tools
+from vhb.spec.study.values import Values
+from vhb.text.instruction import Instruction
+from vhb.text.moments import read_moment
+from vhb.text.numerals import read_numeral
+from vhb.text.tokens import looks_like_identifier
+from vhb.text.wording import Wording
 
 # Other tasks' references show how tools are called. The first few dozen have shown nearly every tool.
 TASKS_CONSULTED = 50

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from vhb.auditing.guesses.replies import LINE_MARKER, is_thinking
-from vhb.auditing.oracle.facts import find_fact
-from vhb.auditing.reading.markup import Marked, boxes, marked, tagged
-from vhb.auditing.reading.tokens import holds
+from vhb.text.facts import find_fact
+from vhb.text.markup import Marked, boxes, marked, tagged
+from vhb.text.replies import LINE_MARKER, is_thinking
+from vhb.text.tokens import holds
 
 
 class Completion:

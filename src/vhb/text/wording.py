@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from vhb.auditing.guesses.guess import NO_GUESS, Guess, any_of, guess_from
-from vhb.auditing.guesses.names import stem, words
-from vhb.auditing.reading.numerals import NUMBER, exact
-from vhb.auditing.reading.tokens import is_unspaced, tokens, word_count
+from vhb.text.guess import NO_GUESS, Guess, any_of, guess_from
+from vhb.text.names import stem, words
+from vhb.text.numerals import NUMBER, exact
+from vhb.text.tokens import is_unspaced, tokens, word_count
 
 _FORM = any_of(
     r"format(?:ted)?|form|exactly|verbatim|nothing else|json|yaml|xml|boxed|separated|decimal places?",

@@ -6,11 +6,11 @@ from itertools import compress, count, repeat
 from operator import is_not, itemgetter
 from typing import Any, Literal, NamedTuple
 
-from vhb.auditing.guesses.names import is_free_text, suggests
-from vhb.auditing.study.generated_ids import is_generated_field, is_generated_key
 from vhb.core.data import ABSENT, Path, brief, canonical, missing_keys, same, shared_start, unequal_keys
 from vhb.core.diff import align, other_indexes
 from vhb.core.paths import dotted
+from vhb.spec.study.generated_ids import is_generated_field, is_generated_key
+from vhb.text.names import is_free_text, suggests
 
 # Messages cut long texts short, and must still show where two of them part.
 _SHOWN_OF_A_TEXT = 60

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from vhb.auditing.guesses.names import field_of, is_row_number, names_own_id, suggests
-from vhb.auditing.study.catalogue import pattern_of
 from vhb.core.data import Path, leaves
 from vhb.core.diff import Change, is_id_field
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Step
+from vhb.spec.study.catalogue import pattern_of
+from vhb.text.names import field_of, is_row_number, names_own_id, suggests
 
 NUMBERED = re.compile(r"[\w#-]*\d[\w-]*")
 """The shape of a generated key: one word with a digit in it."""
