@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from vhb.auditing import causes, verdict_cache
+from vhb.auditing import verdict_cache
 from vhb.auditing.engine import across_tasks, jobs
 from vhb.auditing.engine.aliases import rename_tasks
 from vhb.auditing.engine.baseline import apply_baseline, read_baseline
@@ -28,6 +28,7 @@ from vhb.auditing.settlements import Settlements, read_settlements, settlements_
 from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.globs import select
 from vhb.core.suite import FilePath, Suite
+from vhb.spec import causes
 from vhb.workers import Lost, Pool, open_pool
 from vhb.workers.processes import cores
 
