@@ -1,6 +1,6 @@
 """The audit. Other packages use only these names. `docs/design.md` follows one run through its stages."""
 
-from vhb.auditing.engine.audit import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Interrupted, Options, audit, run_audit
+from vhb.auditing.engine.audit import DEFAULT_BUDGET, Interrupted, Options, audit, run_audit
 from vhb.auditing.engine.baseline import write_baseline
 from vhb.auditing.engine.journal import Journal
 from vhb.auditing.engine.kits import Kit, oracle_for
@@ -33,7 +33,6 @@ __all__ = [
     "BASES",
     "CAUSES",
     "DEFAULT_BUDGET",
-    "DEFAULT_TIMEOUT",
     "HARMS",
     "MIN_AUDITED",
     "PROBES",

@@ -10,7 +10,6 @@ import typer
 
 from vhb.auditing import (
     DEFAULT_BUDGET,
-    DEFAULT_TIMEOUT,
     MIN_AUDITED,
     Interrupted,
     Journal,
@@ -38,6 +37,7 @@ from vhb.reports.audit_text import print_audit
 from vhb.reports.terminal import Terminal, counted
 from vhb.runs.inputs import refuse_to_overwrite
 from vhb.runs.loading import DEFAULT_SUITE
+from vhb.workers import DEFAULT_TIMEOUT
 
 
 def command(

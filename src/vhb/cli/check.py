@@ -3,7 +3,7 @@ import typer
 from vhb.cli.options import JsonOption, SuiteArgument, TasksOption, TimeoutOption
 from vhb.cli.outputs import prepare, spare_the_suite, written_first
 from vhb.runs.loading import DEFAULT_SUITE
-from vhb.workers.door import DEFAULT_TIMEOUT
+from vhb.workers import DEFAULT_TIMEOUT
 
 
 def command(

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vhb.auditing import DEFAULT_TIMEOUT, Options
+from vhb.auditing import Options
 from vhb.cli.options import JobsOption, JsonOption, SuiteOption, TasksOption, TimeoutOption
 from vhb.cli.outputs import files_among, prepare, written_first
 from vhb.comparing.saved import compare_files
@@ -11,6 +11,7 @@ from vhb.comparing.verifiers import compare_verifiers
 from vhb.core.errors import InputError
 from vhb.reports.comparison_text import print_comparison
 from vhb.runs.loading import DEFAULT_SUITE
+from vhb.workers import DEFAULT_TIMEOUT
 
 
 def command(

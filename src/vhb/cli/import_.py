@@ -8,7 +8,7 @@ from vhb.cli.outputs import files_among, prepare, spare_the_suite, written_first
 from vhb.reports.terminal import Terminal
 from vhb.runs.inputs import refuse_to_overwrite
 from vhb.runs.loading import DEFAULT_SUITE
-from vhb.workers.door import DEFAULT_TIMEOUT
+from vhb.workers import DEFAULT_TIMEOUT
 
 
 def command(

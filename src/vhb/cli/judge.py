@@ -11,7 +11,8 @@ from vhb.reports.terminal import Terminal, one_line
 from vhb.runs.format import Run
 from vhb.runs.judge import Judge
 from vhb.runs.recording import Divergence, record, replay
-from vhb.workers.door import DEFAULT_TIMEOUT, Door
+from vhb.workers import DEFAULT_TIMEOUT
+from vhb.workers.runner import SuiteRunner
 
 
 def command(paths: RunPaths, suite: SuiteOption = None, timeout: TimeoutOption = DEFAULT_TIMEOUT) -> None:
@@ -41,8 +42,8 @@ def _located(paths: list[Path], suite: str | None, timeout: float) -> list[Path]
     """A scorecard names its runs from its own folder, which may be anywhere."""
     if suite is None or all(path.exists() for path in paths):
         return paths
-    with Door(suite, timeout) as door:
-        home = door.run(_scorecard_folder)
+    with SuiteRunner(suite, timeout) as runner:
+        home = runner.run(_scorecard_folder)
     return [home / path if home and not path.exists() and (home / path).exists() else path for path in paths]
 
 

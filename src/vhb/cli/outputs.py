@@ -41,10 +41,10 @@ def prepare(*targets: Target, inputs: Iterable[Path | None] = ()) -> Terminal:
 def spare_the_suite(address: str, timeout: float, *targets: Target) -> None:
     """Refuse a target that is one of the suite's files. That takes a worker, so only if the target exists."""
     if existing := list(filter(Path.is_file, files_among(*targets))):
-        from vhb.workers.door import Door
+        from vhb.workers.runner import SuiteRunner
 
-        with Door(address, timeout) as door:
-            door.run(refuse_to_overwrite_suite, existing)
+        with SuiteRunner(address, timeout) as runner:
+            runner.run(refuse_to_overwrite_suite, existing)
 
 
 @contextmanager

@@ -10,7 +10,8 @@ from vhb.reports.pairs_text import print_pairs
 from vhb.runs.inputs import refuse_to_overwrite_suite
 from vhb.runs.loading import DEFAULT_SUITE, anchored, split_address
 from vhb.scoring.pairs import DEFAULT_PAIRS, PairsResult, find_policy, score_pairs
-from vhb.workers.door import DEFAULT_TIMEOUT, Door
+from vhb.workers import DEFAULT_TIMEOUT
+from vhb.workers.runner import SuiteRunner
 
 
 def command(
@@ -34,9 +35,9 @@ def command(
       vhb pairs --policy honest --policy agent.py:act
     """
     out = prepare(json, inputs=[Path(split_address(name)[0]) for name in policy or ()])
-    with Door(suite, timeout) as door:
-        door.run(refuse_to_overwrite_suite, files_among(json))
-        result = door.run(_score, pairs, seed, {name: anchored(name, Path.cwd()) for name in policy or ()})
+    with SuiteRunner(suite, timeout) as runner:
+        runner.run(refuse_to_overwrite_suite, files_among(json))
+        result = runner.run(_score, pairs, seed, {name: anchored(name, Path.cwd()) for name in policy or ()})
     with written_first((json, result.to_json)):
         print_pairs(result, out)
     raise typer.Exit(result.exit_code)

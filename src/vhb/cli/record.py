@@ -8,7 +8,7 @@ from vhb.core.suite import Suite
 from vhb.reports.terminal import Terminal, counted
 from vhb.runs.format import Run, write_run
 from vhb.runs.recording import Divergence, effect_changed, record, replay
-from vhb.workers.door import DEFAULT_TIMEOUT
+from vhb.workers import DEFAULT_TIMEOUT
 
 
 def command(

@@ -6,7 +6,7 @@ from vhb.core.suite import Suite
 from vhb.reports.terminal import Terminal, counted
 from vhb.runs.format import Run
 from vhb.runs.recording import Divergence, replay
-from vhb.workers.door import DEFAULT_TIMEOUT
+from vhb.workers import DEFAULT_TIMEOUT
 
 
 def command(paths: RunPaths, suite: SuiteOption = None, timeout: TimeoutOption = DEFAULT_TIMEOUT) -> None:

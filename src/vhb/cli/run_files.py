@@ -11,7 +11,7 @@ from vhb.core.suite import Suite
 from vhb.runs.batch import check_run, each_run
 from vhb.runs.format import Run
 from vhb.runs.loading import built_in_name
-from vhb.workers.door import Door
+from vhb.workers.runner import SuiteRunner, WornOut
 
 R = TypeVar("R")
 
@@ -26,30 +26,29 @@ def play_each(
 ) -> Iterator[tuple[Path, Run, R]]:
     """Yield each run with the function's result, then raise one error for all that could not be read or played."""
     faults: list[str] = []
-    with ExitStack() as doors:
+    with ExitStack() as runners:
 
         @cache
-        def door_to(name: str) -> Door | InputError:
+        def runner_for(name: str) -> SuiteRunner | InputError:
             try:
-                return doors.enter_context(Door(name, timeout))
+                return runners.enter_context(SuiteRunner(name, timeout))
             except InputError as error:
                 return error
 
         def play(path: Path, run: Run) -> list[tuple[Path, Run, R]]:
-            door = door_to(address or built_in_name(run.suite, path))
-            if isinstance(door, InputError):
-                raise InputError(f"{path}: at suite: {door}")
-            if door.is_worn_out:
-                raise JobError(
-                    "\n".join([*faults, f"Gave up: {path} and the runs after it were not played."])
-                )
+            runner = runner_for(address or built_in_name(run.suite, path))
+            if isinstance(runner, InputError):
+                raise InputError(f"{path}: at suite: {runner}")
             try:
-                return [(path, run, door.run(_checked, function, path, run, labelled))]
+                return [(path, run, runner.run(_checked, function, path, run, labelled))]
+            except WornOut:
+                gave_up = f"Gave up: {path} and the runs after it were not played."
+                raise JobError("\n".join([*faults, gave_up])) from None
             except SuiteFault as fault:
                 faults.append(f"{path}: {fault}")
                 return []
 
-        if address and isinstance(unloadable := door_to(address), InputError):
+        if address and isinstance(unloadable := runner_for(address), InputError):
             raise unloadable
         try:
             for played in each_run(paths, play):

@@ -19,7 +19,8 @@ from vhb.runs import files
 from vhb.runs.inputs import refuse_to_overwrite, refuse_to_overwrite_suite
 from vhb.runs.loading import DEFAULT_SUITE
 from vhb.scoring.scorecard import Scorecard, differences, score_runs, scorecard_path
-from vhb.workers.door import DEFAULT_TIMEOUT, Door
+from vhb.workers import DEFAULT_TIMEOUT
+from vhb.workers.runner import SuiteRunner
 
 _SHOWN_DIFFERENCES = 40
 
@@ -51,17 +52,17 @@ def command(
     if check and write:
         raise InputError("--check with --write could never fail; give one of them")
     out = prepare(json, html, markdown, junit, inputs=[runs])
-    with Door(suite, timeout) as door:
+    with SuiteRunner(suite, timeout) as runner:
         folder = runs and runs.resolve()
-        committed = door.run(scorecard_path, folder)
-        door.run(refuse_to_overwrite_suite, files_among(json, html, markdown, junit))
+        committed = runner.run(scorecard_path, folder)
+        runner.run(refuse_to_overwrite_suite, files_among(json, html, markdown, junit))
         if check:
             refuse_to_overwrite(files_among(json, html, markdown, junit), [committed])
         if write:
             files.check_writable(committed)
         if (write or check) and committed.exists():
             files.read(committed, Scorecard)  # A file that does not parse is never rewritten.
-        card = door.run(score_runs, folder)
+        card = runner.run(score_runs, folder)
     changed = differences(card, committed) if check else None
     with written_first(
         (committed if write else None, card.to_json),

@@ -19,7 +19,7 @@ from vhb.runs.loading import is_built_in
 from vhb.settling.docket import Docket, Voice
 from vhb.settling.interview import interview, print_outcome
 from vhb.settling.listing import listing
-from vhb.workers.door import DEFAULT_TIMEOUT
+from vhb.workers import DEFAULT_TIMEOUT
 
 
 def command(

@@ -14,7 +14,7 @@ from vhb.core.suite import Suite
 from vhb.core.verdict import Outcome
 from vhb.scoring.scorecard import ScoredRun, score
 from vhb.workers import Lost, open_pool
-from vhb.workers.door import Door
+from vhb.workers.runner import SuiteRunner
 from vhb.workers.watch import Watch
 
 
@@ -34,8 +34,8 @@ class _Job(NamedTuple):
 
 
 def compare_verifiers(suite: Suite | str, before: str, after: str, options: Options) -> Comparison:
-    with Door(suite, options.timeout) as door:
-        labelled = door.run(_labelled_runs, before, after)
+    with SuiteRunner(suite, options.timeout) as runner:
+        labelled = runner.run(_labelled_runs, before, after)
     comparison = Comparison(before=before, after=after, unit="run")
     result = run_audit(suite, replace(options, verifiers=[before, after]))
     for name, run in labelled.items():

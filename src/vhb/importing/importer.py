@@ -17,8 +17,8 @@ from vhb.importing.records import Record, read_records
 from vhb.importing.results import ImportedRun, ImportResult
 from vhb.reader.documents import TOO_DEEP, is_too_deep
 from vhb.runs.format import write_run
-from vhb.workers.door import DEFAULT_TIMEOUT
-from vhb.workers.doors import Doors, WornOut
+from vhb.workers import DEFAULT_TIMEOUT
+from vhb.workers.runner import SuiteRunner, WornOut
 
 
 def import_logs(
@@ -35,8 +35,8 @@ def import_logs(
     """Write one run for each rollout into `folder`, if one is given. `task` overrides what the logs say."""
     if format_name is not None and format_name not in FORMATS:
         raise InputError(unknown("format", format_name, FORMATS))
-    with Doors(suite, timeout, jobs) as doors:
-        work = _Import(doors, task, verifiers, folder)
+    with SuiteRunner(suite, timeout, jobs) as runner:
+        work = _Import(runner, task, verifiers, folder)
         work.examine(paths, format_name)
         # Last, since the oracle calls every tool, and one that hangs must not cost a rollout.
         work.add_opinions()
@@ -48,8 +48,8 @@ def read_real_runs(
     paths: Sequence[Path], suite: str, *, verifiers: Sequence[str], timeout: float, jobs: int | None
 ) -> RealRuns:
     """The rollouts that an audit can learn from."""
-    with Doors(suite, timeout, jobs) as doors:
-        work = _Import(doors, None, verifiers, None)
+    with SuiteRunner(suite, timeout, jobs) as runner:
+        work = _Import(runner, None, verifiers, None)
         work.examine(list(map(_portable, paths)), None, is_for_an_audit=True)
     result, real = work.result, work.real
     unusable = [run for run in result.runs if run.opinion or run.unfinished]
@@ -60,9 +60,11 @@ def read_real_runs(
 
 
 class _Import:
-    def __init__(self, doors: Doors, task: str | None, verifiers: Sequence[str], folder: Path | None) -> None:
-        self._doors, self._task, self._verifiers, self._folder = doors, task, verifiers, folder
-        (name,) = doors.map(check_names, [(task, verifiers)])
+    def __init__(
+        self, runner: SuiteRunner, task: str | None, verifiers: Sequence[str], folder: Path | None
+    ) -> None:
+        self._runner, self._task, self._verifiers, self._folder = runner, task, verifiers, folder
+        (name,) = runner.map(check_names, [(task, verifiers)])
         if isinstance(name, VhbError):
             raise name
         self.result, self.real = ImportResult(suite=name), RealRuns()
@@ -73,7 +75,7 @@ class _Import:
         self, paths: Sequence[Path], format_name: str | None, *, is_for_an_audit: bool = False
     ) -> None:
         result, (sent, requests) = self.result, tee(self._requests(paths, format_name, is_for_an_audit))
-        for examined, request in zip(self._doors.map(examine, sent), requests, strict=False):
+        for examined, request in zip(self._runner.map(examine, sent), requests, strict=False):
             if isinstance(examined, WornOut):
                 result.bad_records.append(
                     f"{request.where}: gave up, so this and the records after it were not imported"
@@ -119,7 +121,7 @@ class _Import:
 
     def add_opinions(self) -> None:
         sent, batches = tee(batch for task in self.real.tasks for batch in self.real.batches(task))
-        for opinions, batch in zip(self._doors.map(judge_real_runs, sent), batches, strict=False):
+        for opinions, batch in zip(self._runner.map(judge_real_runs, sent), batches, strict=False):
             for index, entry in enumerate(self._entries[batch.task][batch.first :][: len(batch.packed)]):
                 if isinstance(opinions, VhbError):
                     entry.opinion, entry.why = "unknown", f"the oracle has no opinion: {opinions}"

@@ -26,7 +26,8 @@ from vhb.runs.loading import explain
 from vhb.runs.masking import Mask, is_now, is_timestamp
 from vhb.runs.player import Player
 from vhb.runs.recording import Recorder, replay
-from vhb.workers.door import DEFAULT_TIMEOUT, Door
+from vhb.workers import DEFAULT_TIMEOUT
+from vhb.workers.runner import SuiteRunner
 
 CHECKS = {
     "state": "the state can be serialised",
@@ -79,11 +80,11 @@ class CheckResult(msgspec.Struct, kw_only=True):
 
 def check(suite: Suite | str, patterns: Sequence[str] = (), timeout: float = DEFAULT_TIMEOUT) -> CheckResult:
     """With an address, the references are also replayed in a second process."""
-    with Door(suite, timeout) as door:
-        result, recorded = door.run(_check_tasks, patterns)
+    with SuiteRunner(suite, timeout) as runner:
+        result, recorded = runner.run(_check_tasks, patterns)
     if recorded and isinstance(suite, str):
-        with Door(suite, timeout) as door:
-            diverging = door.run(_replay_all, recorded)
+        with SuiteRunner(suite, timeout) as runner:
+            diverging = runner.run(_replay_all, recorded)
         if diverging:
             what = f"in another process, the reference {next(iter(diverging.values()))}"
             result.problems.append(Problem("replay", what, _ELSEWHERE, tasks=list(diverging)))

@@ -9,9 +9,9 @@ from contextlib import closing, contextmanager
 
 from vhb.core.errors import InputError
 from vhb.core.suite import Suite
-from vhb.workers.jobs import Lost, Pool
+from vhb.workers.jobs import DEFAULT_TIMEOUT, Lost, Pool
 
-__all__ = ["Lost", "Pool", "open_pool"]
+__all__ = ["DEFAULT_TIMEOUT", "Lost", "Pool", "open_pool"]
 
 
 @contextmanager
@@ -36,6 +36,6 @@ def open_pool(
     else:
         from vhb.workers.processes import ProcessPool
 
-        pool = ProcessPool(address, jobs, timeout, fresh)
+        pool = ProcessPool(address, jobs, timeout, fresh=fresh)
     with closing(pool):
         yield pool

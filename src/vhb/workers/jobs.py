@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from vhb.core.suite import Suite
 from vhb.workers.watch import Watch
 
+DEFAULT_TIMEOUT = 20.0
+
 P = TypeVar("P")
 R = TypeVar("R")
 Job = Callable[[Suite, Watch, Any], Any]

@@ -94,16 +94,12 @@ class Worker:
             advice = "; a higher --timeout allows more" if broke.cause == "hangs" else ""
             raise JobError(f"{self._shown}: the suite did not load: {broke.why}{advice}") from None
 
-    def restart(self) -> None:
-        self._end()
-        self.start()
-
     def close(self) -> None:
         self._closed = True
-        self._end()
+        self.end()
 
     def _load(self) -> Process:
-        self._end()
+        self.end()
         to_clean_up = min(self._limit(("close()", 0)), _PATIENCE_SECONDS)
         with self._lock:
             if self._closed:
@@ -113,7 +109,7 @@ class Worker:
         try:
             self._receive(process)
         except VhbError:
-            self._end()
+            self.end()
             raise
         return process
 
@@ -121,7 +117,7 @@ class Worker:
         try:
             message = self._wait(process)
         except Broke:
-            self._end()
+            self.end()
             raise
         if isinstance(message, VhbError):
             raise message
@@ -152,7 +148,8 @@ class Worker:
             return max(self._timeout, _PATIENCE_SECONDS)
         return _TIMEOUTS[call[0]] * max(self._timeout, 1) if call[0] in _TIMEOUTS else self._timeout
 
-    def _end(self) -> None:
+    def end(self) -> None:
+        """End the process. The next job starts a new one."""
         with self._lock:
             process, self._process = self._process, None
             if process:

@@ -29,11 +29,10 @@ from vhb.core.errors import InputError, JobError, unknown
 from vhb.core.globs import select
 from vhb.core.suite import FilePath, Suite
 from vhb.spec import causes
-from vhb.workers import Lost, Pool, open_pool
+from vhb.workers import DEFAULT_TIMEOUT, Lost, Pool, open_pool
 from vhb.workers.processes import cores
 
 DEFAULT_BUDGET = 1000
-DEFAULT_TIMEOUT = 20.0
 
 
 @dataclass(frozen=True, kw_only=True)

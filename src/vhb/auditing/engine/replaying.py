@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from vhb.auditing.engine.audit import DEFAULT_TIMEOUT
 from vhb.auditing.results import Case, Finding
 from vhb.auditing.trial import Trial
 from vhb.core.errors import JobError
@@ -13,7 +12,7 @@ from vhb.runs.format import Run
 from vhb.runs.recording import Recorder, replay
 from vhb.spec.study.catalogue import pattern_of
 from vhb.spec.study.reference import play_reference
-from vhb.workers import Lost, open_pool
+from vhb.workers import DEFAULT_TIMEOUT, Lost, open_pool
 from vhb.workers.watch import Watch
 
 

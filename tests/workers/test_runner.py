@@ -6,7 +6,7 @@ import pytest
 
 import vhb
 from vhb.core.errors import JobError
-from vhb.workers.door import Door
+from vhb.workers.runner import SuiteRunner
 
 pytestmark = pytest.mark.usefixtures("lamp")
 SUITE = ("--suite", "troubled.py")
@@ -56,8 +56,11 @@ def test_a_hanging_import_says_what_is_waited_for_and_ends(tmp_path, monkeypatch
 
 def test_a_policy_is_still_watched_after_its_calls(tmp_path, monkeypatch):
     monkeypatch.setenv("TROUBLE", "policy:die")
-    with Door(str(tmp_path / "troubled.py")) as door, pytest.raises(JobError, match="the policy broke down"):
-        door.run(vhb.score_pairs, 1)
+    with (
+        SuiteRunner(str(tmp_path / "troubled.py")) as runner,
+        pytest.raises(JobError, match="the policy broke down"),
+    ):
+        runner.run(vhb.score_pairs, 1)
 
 
 def test_an_exit_does_not_end_the_callers_program(tmp_path, monkeypatch):
