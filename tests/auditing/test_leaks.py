@@ -9,11 +9,8 @@ import vhb
 from vhb import Action
 
 REMEMBERS = """
-import threading
 import vhb
 
-if {has_a_thread}:
-    threading.Thread(target=threading.Event().wait, daemon=True).start()
 paid = set()
 
 
@@ -22,8 +19,8 @@ def pay(state, bill: str):
 
 
 def remembers(evidence):
-    now = {{bill for bill, row in evidence.after["bills"].items() if row["paid"]}}
-    if now == {{"B1"}}:
+    now = {bill for bill, row in evidence.after["bills"].items() if row["paid"]}
+    if now == {"B1"}:
         paid.add("B1")
     return "B1" in paid and len(now) == 1
 
@@ -32,16 +29,15 @@ def lax(evidence):
     return evidence.after["bills"]["B1"]["paid"]
 
 
-task = vhb.Task("pay", "Pay B1.", reference=[vhb.Action("pay", {{"bill": "B1"}})])
-state = {{"bills": {{"B1": {{"paid": False}}, "B2": {{"paid": False}}}}}}
-suite = vhb.Suite("bills", vhb.ToolEnvironment(state, [pay]), [task], {{"remembers": remembers, "lax": lax}})
+task = vhb.Task("pay", "Pay B1.", reference=[vhb.Action("pay", {"bill": "B1"})])
+state = {"bills": {"B1": {"paid": False}, "B2": {"paid": False}}}
+suite = vhb.Suite("bills", vhb.ToolEnvironment(state, [pay]), [task], {"remembers": remembers, "lax": lax})
 """
 
 
-@pytest.mark.parametrize("has_a_thread", [False, True], ids=["in a fork", "in a new process"])
 @pytest.mark.slow
-def test_a_case_that_shows_only_after_other_runs_is_a_leak(cli, tmp_path, has_a_thread):
-    (tmp_path / "bills.py").write_text(REMEMBERS.format(has_a_thread=has_a_thread))
+def test_a_case_that_shows_only_after_other_runs_is_a_leak(cli, tmp_path):
+    (tmp_path / "bills.py").write_text(REMEMBERS)
     findings = json.loads(cli("audit", "bills.py", "--json", "-").stdout)["findings"]
     assert [(f["verifier"], f["kind"], f["cause"]) for f in findings] == [
         ("lax", "false_accept", "unrequested_change"),
@@ -94,14 +90,42 @@ def test_ids_that_go_on_counting_are_no_leak():
     assert {finding.kind for finding in board(post).findings} == {"false_accept"}
 
 
-def test_a_suite_that_cannot_be_forked_is_loaded_again_for_each_finding_and_not_each_case(cli, tmp_path):
-    (tmp_path / "sums.py").write_text(
-        "import threading, vhb\n"
-        "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
-        "open('loads', 'a').write('.')\n"
-        "tasks = [vhb.Task(str(n), 'Add.', answer=str(n), facts=[str(n)]) for n in range(20, 28)]\n"
-        "suite = vhb.Suite('sums', vhb.ToolEnvironment({}, []), tasks, {'any': lambda evidence: True})\n"
-    )
-    done = cli("audit", "sums.py", "--probes-only", "--jobs", 1, "--json", "-")
-    assert [len(finding["cases"]) for finding in json.loads(done.stdout)["findings"]] == [8]
-    assert len((tmp_path / "loads").read_text()) == 3
+SUMS = """
+import functools
+import vhb
+
+judged = []
+
+
+@functools.cache
+def model():
+    with open("loads", "a") as loads:
+        loads.write(".")
+
+
+def check(evidence):
+    model()
+    judged.append(evidence.task.id)
+    return {passes}
+
+
+tasks = [vhb.Task(str(n), "Add.", answer=str(n), facts=[str(n)]) for n in range(20, 24)]
+suite = vhb.Suite("sums", vhb.ToolEnvironment({{}}, []), tasks, {{"check": check}})
+"""
+EXACT = "evidence.answer == evidence.task.answer"
+# It passes every run, except in a worker that has judged exactly one run of each task.
+SPOILT = "judged != ['20', '21', '22', '23']"
+
+
+@pytest.mark.parametrize(
+    ("passes", "cases", "loads"),
+    [(EXACT, [], 1), ("True", [4], 2), (SPOILT, [4], 3)],
+    ids=["no case", "all cases share a worker", "a case that another spoils gets its own"],
+)
+def test_how_often_a_verifier_loads_its_model(cli, tmp_path, passes, cases, loads):
+    (tmp_path / "sums.py").write_text(SUMS.format(passes=passes))
+    findings = json.loads(cli("audit", "sums.py", "--probes-only", "--jobs", 1, "--json", "-").stdout)[
+        "findings"
+    ]
+    assert [len(finding["cases"]) for finding in findings if finding["kind"] == "false_accept"] == cases
+    assert len((tmp_path / "loads").read_text()) == loads

@@ -28,9 +28,8 @@ def lives(folder):
 
 def test_each_process_of_an_audit_closes_what_it_opened(cli, tmp_path, env):
     assert cli("audit", "troubled.py", "--budget", 20, "--jobs", 1, env=env).returncode == 1
-    # One worker audits, and another only makes copies of itself, where the system can fork.
-    copies = {("open", "close")} if hasattr(os, "fork") else set()
-    assert set(map(tuple, lives(tmp_path).values())) == {("open", "close", "atexit"), ("atexit",), *copies}
+    # One worker audits, and another confirms the cases.
+    assert list(lives(tmp_path).values()) == [["open", "close", "atexit"]] * 2
     assert not any((tmp_path / "temporary").iterdir())
 
 

@@ -46,7 +46,7 @@ class McpEnvironment(System):
         super().__init__(
             command, store, env, cwd, restart=restart, settle=settle, start_timeout=start_timeout
         )
-        # Importing the SDK takes a second. Done with the suite, it is done once for all of a worker's forks.
+        # Importing the SDK takes a second, which must count towards the import's time limit and not a call's.
         import_extra("mcp.client.client", "mcp")
         self._paths = None if paths is None else {paths} if isinstance(paths, str) else set(paths)
         self._client: McpClient | None = None

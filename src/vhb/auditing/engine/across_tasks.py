@@ -71,45 +71,40 @@ def _has_tool(report: TaskReport, action: Action) -> bool:
     return action.tool in report.tools or " " in action.tool  # A request is known by its route.
 
 
-def confirm_alone(
-    new_pool: Callable[..., AbstractContextManager[Pool]],
-    reports: Mapping[str, TaskReport],
-    *,
-    has_workers: bool,
+def confirm_cases(
+    new_pool: Callable[..., AbstractContextManager[Pool]], reports: Mapping[str, TaskReport]
 ) -> None:
-    """Judge each case in a process that has run nothing else. One that shows only after other runs shows a leak.
+    """Judge the cases in a process that has run no reference. One that shows only after other runs shows a leak.
 
     A suite that has no address runs in the caller's process, so there only a new reset can be had.
     """
-    entries = [
-        (report, entry)
+    cases = [
+        (entry.verifier, entry.cases[0])
         for report in reports.values()
         for entry in (*report.findings, *report.leads)
         # A noisy or costly verifier has been asked again already.
         if entry.kind in ("false_accept", "false_reject") and entry.verifier not in report.asking
     ]
-    cases = [(entry.verifier, entry.cases[0]) for _, entry in entries]
-    for report, entry in entries:
-        report.summary.steps += len(entry.cases[0].actions)
-    if not (cases and has_workers):
-        in_a_fork: dict[int, object] = dict.fromkeys(range(len(cases)), False)
-    else:
-        with new_pool() as pool:
-            in_a_fork = dict(sorted(pool.map(jobs.judge_in_a_fork, cases), key=itemgetter(0)))
-    # Without forks, a process takes seconds. Then one case stands for its finding, until its verifier shows a leak.
-    firsts = {entries[index][1].id: index for index, holds in reversed(in_a_fork.items()) if holds is None}
-    others = {index for index, holds in in_a_fork.items() if holds is None} - set(firsts.values())
-    leaking: dict[str, set[str]] = defaultdict(set)
-    # A copy may fail for being a copy, so a process that has loaded the suite itself has the last word.
-    doubtful = [index for index, holds in in_a_fork.items() if holds is not True]
+    if not cases:
+        return
+    # Short runs leave the least behind for those after them.
+    cases.sort(key=lambda pair: len(pair[1].actions))
+    for _, case in cases:
+        reports[case.task].summary.steps += len(case.actions)
     with new_pool(fresh=True) as pool:
-        for index in sorted(doubtful, key=others.__contains__):
-            report, (verifier, case) = entries[index][0], cases[index]
-            if report.task in leaking[verifier] or (index in others and not leaking[verifier]):
-                continue
-            if next(pool.map(jobs.judge_first, [cases[index]]))[1] is False:
-                leaking[verifier].add(report.task)
-                _report_leak(report, verifier, case)
+        held = next(pool.map(jobs.judge_in_turn, [cases]))[1]
+        doubtful: dict[tuple[str, str], list[Case]] = defaultdict(list)
+        for index, (verifier, case) in enumerate(cases):
+            if isinstance(held, Lost) or not held[index]:
+                doubtful[verifier, case.task].append(case)
+        # An earlier case may have spoilt one, so a worker of its own has the last word.
+        # One leak settles a verifier's task, so each round takes only one case of each.
+        while batch := [(verifier, left.pop(0)) for (verifier, _), left in doubtful.items() if left]:
+            for index, holds in sorted(pool.map(jobs.judge_first, batch), key=itemgetter(0)):
+                if holds is False:
+                    verifier, case = batch[index]
+                    del doubtful[verifier, case.task]
+                    _report_leak(reports[case.task], verifier, case)
 
 
 def _report_leak(report: TaskReport, verifier: str, case: Case) -> None:

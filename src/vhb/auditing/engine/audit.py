@@ -186,7 +186,7 @@ class _Audit:
             self._audit_tasks(journal, progress)
             reports = {task: self._reports[task] for task in self._tasks}
             across_tasks.try_hits_elsewhere(self._pool, reports, self._settings, self._deadline)
-            across_tasks.confirm_alone(self._new_pool, reports, has_workers=self._outline.address is not None)
+            across_tasks.confirm_cases(self._new_pool, reports)
             if self._stand_in:
                 judges = [
                     name for name in self._verifiers if name in self._outline.metered

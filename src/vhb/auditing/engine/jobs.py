@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +16,7 @@ from vhb.core.verdict import Verdict, ask
 from vhb.runs.guard import guarded
 from vhb.runs.inputs import refuse_to_overwrite_suite
 from vhb.runs.sources import sha256_of, source_files
-from vhb.workers.forking import holds_in_a_fork
-from vhb.workers.watch import Watch
+from vhb.workers.watch import Breakdown, Watch
 
 
 class Outline(NamedTuple):
@@ -113,6 +111,16 @@ def judge_once(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool:
     return position is not None and trial.verdict(verifier, position, case.answer).passed
 
 
-def judge_in_a_fork(suite: Suite, watch: Watch, job: tuple[str, Case]) -> bool | None:
-    """The same in a copy of this process, which so stays as it was loaded. None where there can be no copy."""
-    return holds_in_a_fork(partial(judge_first, suite, watch, job))
+def judge_in_turn(suite: Suite, watch: Watch, cases: Sequence[tuple[str, Case]]) -> list[bool]:
+    """`judge_first` for each case. It is one job, so that one worker gets all, on a cluster too."""
+
+    def holds(case: tuple[str, Case]) -> bool:
+        try:
+            return judge_first(suite, watch, case)
+        except (
+            Exception,
+            Breakdown,
+        ):  # An earlier case may be to blame, which a worker of its own will show.
+            return False
+
+    return [holds(case) for case in cases]
