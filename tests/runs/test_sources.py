@@ -1,7 +1,12 @@
+import ntpath
 import sys
+from pathlib import PureWindowsPath
+from types import SimpleNamespace
+
+import pytest
 
 from vhb.runs.loading import load_suite
-from vhb.runs.sources import source_files
+from vhb.runs.sources import relative_name, source_files
 
 SUITE = """
 import sys, types, vhb
@@ -41,3 +46,11 @@ def test_fingerprinting_wakes_no_lazy_object(tmp_path):
     finally:
         del sys.modules["late_module"], sys.modules["lazy_suite"]
     assert ([path.name for path in found], woken) == (["lazy_helper.py", "lazy_suite.py"], [])
+
+
+@pytest.mark.parametrize(
+    ("path", "name"), [(r"C:\data\rows.csv", "../data/rows.csv"), (r"D:\data\rows.csv", "D:/data/rows.csv")]
+)
+def test_a_file_on_another_windows_drive_keeps_its_whole_path(monkeypatch, path, name):
+    monkeypatch.setattr("vhb.runs.sources.os", SimpleNamespace(path=ntpath, sep="\\"))
+    assert relative_name(PureWindowsPath(path), PureWindowsPath(r"C:\project")) == name

@@ -55,7 +55,8 @@ def test_an_import_stops_before_any_logged_call(tmp_path, own):
     arguments = json.dumps({"path": "/tickets/1/assign", "method": "POST", "json": ASSIGN.args})
     call = {"id": "1", "function": {"name": "http", "arguments": arguments}}
     log = {"task_id": "assign", "messages": [{"role": "assistant", "tool_calls": [call]}]}
-    (tmp_path / "log.jsonl").write_text(json.dumps(log))
-    with pytest.raises(vhb.VhbError, match="its store did not change"):
+    (tmp_path / "log.jsonl").write_text(f"{json.dumps(log)}\n" * 2)
+    with pytest.raises(vhb.VhbError, match="its store did not change") as raised:
         import_logs([tmp_path / "log.jsonl"], astray(tmp_path, WORK), None)
+    assert raised.value.exit_code == 3
     assert own.execute("SELECT n FROM log").fetchall() == [(2,)]

@@ -126,6 +126,20 @@ def test_a_server_that_is_not_given_the_copy_gets_no_call(tmp_path):
     assert caught.value.exit_code == 3 and own.read_bytes() == content
 
 
+@pytest.mark.parametrize("command", ["replay", "judge", "record"])
+def test_a_server_that_does_not_start_is_not_blamed_on_the_run_files(cli, tmp_path, command):
+    (tmp_path / "suite.py").write_text(
+        "import sys, vhb\n"
+        "command = [sys.executable, '-c', 'exit(7)', '{port}', '{store}']\n"
+        "server = vhb.HttpEnvironment(command, vhb.Sqlite('CREATE TABLE t (n)'))\n"
+        "suite = vhb.Suite('s', server, [vhb.Task('t', 'Wait.')], {'v': bool})\n"
+    )
+    for name in ("a.json", "b.json"):
+        (tmp_path / name).write_text('{"task": "t", "steps": []}')
+    done = cli(command, "a.json", "b.json", "--suite", "suite.py")
+    assert (done.returncode, done.stderr.count("the server did not start")) == (3, 1)
+
+
 def test_the_seed_and_the_servers_script_are_among_a_suites_sources(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = {tmp_path / "app.py", tmp_path / "seed.sql"}

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+from vhb.core.environment import CannotStart
 from vhb.core.errors import InputError, JobError, SuiteFault
 from vhb.core.suite import Suite
 from vhb.runs.batch import check_run, each_run
@@ -44,6 +45,8 @@ def play_each(
             except WornOut:
                 gave_up = f"Gave up: {path} and the runs after it were not played."
                 raise JobError("\n".join([*faults, gave_up])) from None
+            except CannotStart as error:  # As an InputError, it would be blamed on each file in turn.
+                raise JobError("\n".join([*faults, str(error)])) from None
             except SuiteFault as fault:
                 faults.append(f"{path}: {fault}")
                 return []

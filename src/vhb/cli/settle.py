@@ -1,5 +1,4 @@
 import getpass
-import os
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import parse_qs
@@ -16,6 +15,7 @@ from vhb.runs import files
 from vhb.runs.addresses import without_credentials
 from vhb.runs.inputs import refuse_to_overwrite
 from vhb.runs.loading import is_built_in
+from vhb.runs.sources import relative_path
 from vhb.settling.docket import Docket, Voice
 from vhb.settling.interview import interview, print_outcome
 from vhb.settling.listing import listing
@@ -66,7 +66,7 @@ def command(
     docket = Docket(result, path_for_address(address))
     refuse_to_overwrite(files_among(json), [docket.path])
     spare_the_suite(address, DEFAULT_TIMEOUT, json)
-    shown = os.path.relpath(docket.path)
+    shown = relative_path(docket.path)
     if accept or reject:
         docket.answer_all(accept or (), reject or (), Voice(_who(by), "flags", reason))
         for settlement in docket.answered.values():

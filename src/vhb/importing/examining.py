@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from vhb.auditing import RealRun
+from vhb.core.environment import CannotStart
 from vhb.core.errors import InputError, unknown
 from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict
@@ -53,6 +54,8 @@ def examine(suite: Suite, request: Request) -> Examined:
     task = find_task(suite, rollout) if request.task is None else suite.task(request.task)
     try:
         execution = execute(suite, task, rollout)
+    except CannotStart:  # It is a ValueError too, but says nothing about this rollout.
+        raise
     except (ValueError, RecursionError) as error:
         raise InputError(str(error) if isinstance(error, ValueError) else "nested too deeply") from None
     position, verifiers = execution.recorder.position, request.verifiers or list(suite.verifiers)

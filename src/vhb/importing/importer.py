@@ -1,12 +1,12 @@
 """Turns logs into unreviewed runs, and sets what happens now beside what was logged."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import tee
 from pathlib import Path
 
 from vhb.auditing import RealRuns, judge_real_runs
+from vhb.core.environment import CannotStart
 from vhb.core.errors import InputError, SuiteFault, VhbError, unknown
 from vhb.core.suite import Suite
 from vhb.importing.conversation import Call, Rollout
@@ -17,6 +17,7 @@ from vhb.importing.records import Record, read_records
 from vhb.importing.results import ImportedRun, ImportResult
 from vhb.reader.documents import TOO_DEEP, is_too_deep
 from vhb.runs.format import write_run
+from vhb.runs.sources import relative_path
 from vhb.workers import DEFAULT_TIMEOUT
 from vhb.workers.runner import SuiteRunner, WornOut
 
@@ -82,6 +83,8 @@ class _Import:
                 )
                 result.faults += 1
                 return
+            if isinstance(examined, CannotStart):  # The server is at fault, and not this record.
+                raise examined
             if isinstance(examined, InputError | SuiteFault):
                 result.bad_records.append(f"{request.where}: {examined}")
                 result.faults += isinstance(examined, SuiteFault)
@@ -131,8 +134,8 @@ class _Import:
 
 
 def _portable(path: Path) -> Path:
-    """An audit's result holds no absolute paths."""
-    return Path(os.path.relpath(path))
+    """An audit's result holds no absolute paths, except those on another Windows drive."""
+    return Path(relative_path(path))
 
 
 def _read(record: Record, format_name: str | None) -> Rollout | str:

@@ -123,8 +123,15 @@ def _imported_by(file: Path, own_package: str) -> list[ModuleType]:
     return [sys.modules[name] for name in names if name in sys.modules]
 
 
+def relative_path(path: Path, folder: Path = Path()) -> str:
+    try:
+        return os.path.relpath(path, folder)
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return os.path.abspath(path)  # noqa: PTH100
+
+
 def relative_name(path: Path, folder: Path) -> str:
-    return os.path.relpath(path, folder).replace(os.sep, "/")
+    return relative_path(path, folder).replace(os.sep, "/")
 
 
 def sha256_of(path: Path) -> str:
