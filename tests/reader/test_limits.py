@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests.extras.terminal.planted import write_task
 from tests.support import ROOT
 
 pytest.importorskip("resource")
@@ -31,7 +32,7 @@ try:
     elif sys.argv[1] == "openapi":
         print(len(list(parse(path.read_bytes(), path.name).operations(()))), "operations")
     else:
-        read_task(path.parent)
+        read_task(Path.cwd())
 except InputError as error:
     print(error)
 """
@@ -81,6 +82,7 @@ ALIASES, NESTING = "limit of 1,000,000 values", "more than 100 levels deep"
         ("openapi", "api.json", "deep references", NESTING),
         ("openapi", "api.yaml", "many aliases", "5000 operations"),
         ("task", "task.yaml", "aliases", ALIASES),
+        ("task", "environment/docker-compose.yaml", "aliases", ALIASES),
         ("task", "task.toml", "deep TOML", NESTING),
         ("rows", "a.jsonl", "deep JSON", f"line 1: nested {NESTING}"),
         ("rows", "a.csv", "deep cell", "1 rows"),
@@ -91,10 +93,12 @@ ALIASES, NESTING = "limit of 1,000,000 values", "more than 100 levels deep"
     ],
 )
 def test_past_a_limit_the_refusal_is_cheap_and_below_it_so_is_reading(tmp_path, reader, name, content, said):
+    if reader == "task" and name != "task.yaml":
+        write_task(tmp_path, {})
     made = INPUTS[content]()
     (tmp_path / name).write_bytes(made if isinstance(made, bytes) else made.encode())
     done = subprocess.run(
-        [sys.executable, "-c", PROGRAM, reader, tmp_path / name], capture_output=True, text=True
+        [sys.executable, "-c", PROGRAM, reader, name], cwd=tmp_path, capture_output=True, text=True
     )
     assert said in done.stdout, done.stderr[-500:]
 

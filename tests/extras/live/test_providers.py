@@ -301,7 +301,7 @@ def test_the_key_reaches_no_file_log_or_traceback(server, provider, cli, tmp_pat
     server.reply(server.key, ("get_order", {"order": server.key})).fail(401, f"Wrong key {server.key}")
     verbose = {"VHB_TRACEBACK": "1", "ANTHROPIC_LOG": "debug", "OPENAI_LOG": "debug"}
     done = cli(*arguments(provider), env=verbose)
-    (saved,) = (path.read_text() for path in tmp_path.rglob("*") if path.is_file())
+    saved = "".join(path.read_text() for path in tmp_path.rglob("*") if path.is_file())
     assert "Traceback" in done.stderr
     assert "get_order" in saved
     assert server.key not in done.stdout + done.stderr + saved
