@@ -7,7 +7,7 @@ import pytest
 import vhb
 from tests.support import ROOT
 from vhb.auditing.mutations import SOURCES
-from vhb.cli import COMMANDS
+from vhb.cli.app import COMMANDS
 from vhb.core.task import DOUBTS, Declarations
 from vhb.spec.causes import CAUSES
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from vhb import cli as command_line
+from vhb.cli import app
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ def test_bad_usage_exits_2(cli, arguments, words):
 def test_globs_are_not_expanded_on_windows(monkeypatch):
     options = {}
     monkeypatch.setattr(sys, "argv", ["vhb", "init"])
-    monkeypatch.setattr(command_line, "steady_streams", lambda: None)
+    monkeypatch.setattr(app, "steady_streams", lambda: None)
     monkeypatch.setattr("typer.core.TyperGroup.main", lambda _, **given: options.update(given))
-    command_line.main()
+    app.run()
     assert options["windows_expand_args"] is False

@@ -1,7 +1,4 @@
-"""Audits and saved cases as pytest tests.
-
-Every worker imports this module with `vhb`, so pytest and the reports are imported only on use.
-"""
+"""Audits and saved cases as pytest tests. pytest and the reports are imported only on use."""
 
 import os
 import sys

@@ -86,13 +86,13 @@ def test_bad_usage_is_one_message(cli, example, args, message):
 def test_help_is_light_and_every_command_has_an_example():
     code = """
 import sys
-from vhb import cli
+from vhb.cli import app as cli
 cli._register([])
 assert len(cli.app.registered_commands) == len(cli.COMMANDS)
 assert all("Example" in command.callback.__doc__ for command in cli.app.registered_commands)
 sys.argv = ["vhb", "--help"]
 try:
-    cli.main()
+    cli.run()
 finally:
     heavy = {"flask", "jinja2", "anthropic", "openai", "distributed", "vhb.benchmarks", "vhb.expenses"}
     print("LOADED", sorted(heavy & set(sys.modules)))

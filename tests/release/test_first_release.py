@@ -9,7 +9,7 @@ import pytest
 import typer.main
 
 from tests.support import ROOT
-from vhb import cli as command_line
+from vhb.cli import app as command_line
 
 FIRST = ROOT / "tests" / "release" / "first"
 

@@ -9,8 +9,8 @@ from tests.extras.terminal.planted import write_task
 from tests.support import ROOT
 from vhb import InputError
 from vhb.terminal.causes import CAUSES
+from vhb.terminal.code.addresses import address_if_code
 from vhb.terminal.code.imports import locate
-from vhb.terminal.code.suite import address_if_code
 from vhb.terminal.runs.kit import SOURCES
 from vhb.terminal.tasks.layouts import read_task, task_folders
 from vhb.terminal.tasks.requirements import python_packages, system_packages

@@ -1,33 +1,40 @@
 """The audit. Other packages use only these names. `docs/design.md` follows one run through its stages."""
 
-from vhb.auditing.engine.audit import DEFAULT_BUDGET, Interrupted, Options, audit, run_audit
-from vhb.auditing.engine.baseline import write_baseline
-from vhb.auditing.engine.journal import Journal
-from vhb.auditing.engine.kits import Kit, oracle_for
-from vhb.auditing.engine.real_jobs import judge_real_runs
-from vhb.auditing.engine.replaying import replay_case
-from vhb.auditing.engine.store_check import check_store, wrote_to_store
-from vhb.auditing.engine.unmatched import Unmatched
-from vhb.auditing.harm import by_harm, harm_rank, worst_first
-from vhb.auditing.mutations import SOURCES, Candidate, Material, Source
-from vhb.auditing.oracle import Note, Opinion, Oracle
-from vhb.auditing.results import MIN_AUDITED, PROBES, AuditResult, Case, Finding, Kind, Tally, TaskSummary
-from vhb.auditing.rollouts.judging import RealJudge
-from vhb.auditing.rollouts.real_runs import RealRun, RealRuns
-from vhb.auditing.settlements import (
-    Settlement,
-    Settlements,
-    names_in,
-    path_for_address,
-    read_settlements,
-    task_digest,
-    write_settlements,
-)
-from vhb.auditing.trial import Trial
-from vhb.spec.causes import CAUSES, Cause
-from vhb.spec.study.reference import UnusableReference
-from vhb.spec.study.study import Study
-from vhb.spec.terms import BASES, HARMS, Stance
+from typing import TYPE_CHECKING
+
+from vhb.core.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from vhb.auditing.engine.audit import DEFAULT_BUDGET, Interrupted, Options, audit, run_audit
+    from vhb.auditing.engine.baseline import write_baseline
+    from vhb.auditing.engine.journal import Journal
+    from vhb.auditing.engine.kits import Kit, oracle_for
+    from vhb.auditing.engine.real_jobs import judge_real_runs
+    from vhb.auditing.engine.replaying import replay_case
+    from vhb.auditing.engine.store_check import check_store, wrote_to_store
+    from vhb.auditing.engine.unmatched import Unmatched
+    from vhb.auditing.harm import by_harm, harm_rank, worst_first
+    from vhb.auditing.mutations import SOURCES, Candidate, Material, Source
+    from vhb.auditing.oracle import Note, Opinion, Oracle
+    from vhb.auditing.results import MIN_AUDITED, PROBES, AuditResult, Case, Finding, Kind, Tally, TaskSummary
+    from vhb.auditing.rollouts.judging import RealJudge
+    from vhb.auditing.rollouts.real_runs import RealRun, RealRuns
+    from vhb.auditing.settlements import (
+        Settlement,
+        Settlements,
+        names_in,
+        path_for_address,
+        read_settlements,
+        task_digest,
+        write_settlements,
+    )
+    from vhb.auditing.trial import Trial
+    from vhb.spec.causes import CAUSES, Cause
+    from vhb.spec.study.reference import UnusableReference
+    from vhb.spec.study.study import Study
+    from vhb.spec.terms import BASES, HARMS, Stance
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)
 
 __all__ = [
     "BASES",

@@ -29,7 +29,6 @@ from vhb.runs.network import ReachesOut, confined
 from vhb.runs.player import Player, Position
 from vhb.spec.study.catalogue import KEY, catalogue_of
 from vhb.spec.study.parameters import Parameter, arguments_of
-from vhb.spec.study.study import TASKS_CONSULTED
 from vhb.workers.watch import Breakdown, Watch
 
 GIVE_UP_AFTER = 3
@@ -43,6 +42,8 @@ _REACHES_OUT = (
 )
 # A call is known by a hash of its run. An answer can be a whole dumped state, and its start tells it apart.
 _ANSWER_HASHED = 4096
+# The references of so many tasks show which types the tools take.
+_TASKS_THAT_SHOW_TYPES = 50
 
 
 class Misbehaviour(NamedTuple):
@@ -65,7 +66,7 @@ class WatchedPlayer(Player):
         super().__init__(trial.suite.environment, trial.task, share=share)
         self._trial = trial
         self._calling: tuple[Position, Action] | None = None
-        others = (action for task in trial.tasks[:TASKS_CONSULTED] for action in task.reference)
+        others = (action for task in trial.tasks[:_TASKS_THAT_SHOW_TYPES] for action in task.reference)
         self.types = ArgumentTypes([*others, *trial.task.reference])
 
     def general(self, action: Action) -> Action:

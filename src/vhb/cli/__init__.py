@@ -1,77 +1,21 @@
 """The command line: one thin file a command. Commands import what is heavy only when they run."""
 
-import importlib
-import keyword
-import os
+import gc
 import sys
-from typing import Annotated
-
-import typer
-
-from vhb.cli.outputs import steady_streams
-from vhb.core.errors import VhbError
-
-COMMANDS = ("audit", "show", "settle", "score", "compare", "pairs", "check", "init", "prepare",
-            "record", "replay", "judge", "serve", "live", "import", "review")  # fmt: skip
-
-app = typer.Typer(
-    name="vhb",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+def print_version() -> None:
+    from importlib.metadata import version
 
-        print(f"vhb {version('verifier-hack-bench')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
-    ] = False,
-) -> None:
-    """Test a verifier: find the wrong runs that it passes and the honest runs that it fails.
-
-    \b
-    Example:
-      vhb audit examples/refunds.py
-
-    Exit codes: 0 nothing new; 1 new findings or a mismatch; 2 bad usage or input; 3 the job could not be
-    done; 130 interrupted.
-    """
-
-
-def _register(asked: list[str]) -> None:
-    """Add the command that was asked for, or all of them for help, completion and "did you mean"."""
-    for name in [name for name in COMMANDS if name in asked[:1]] or COMMANDS:
-        module = f"vhb.cli.{name}{'_' * keyword.iskeyword(name)}"
-        app.command(name)(importlib.import_module(module).command)
+    print(f"vhb {version('verifier-hack-bench')}")
 
 
 def main() -> None:
-    steady_streams()
-    try:
-        _register(sys.argv[1:])
-        app(prog_name="vhb", windows_expand_args=False)  # --task takes globs of its own.
-    except Exception as error:
-        if os.environ.get("VHB_TRACEBACK"):
-            raise
-        from vhb.reports.terminal import Terminal
-        from vhb.runs.loading import explain
+    if sys.argv[1:] == ["--version"]:  # Importing Typer would take most of the time.
+        print_version()
+        return
+    # Imports make many objects that are never freed, and by default the collector walks them again and again.
+    gc.set_threshold(20_000)
+    from vhb.cli.app import run
 
-        # Exit code 1 means findings, so no other failure may end with it.
-        known = (
-            error
-            if isinstance(error, VhbError)
-            else explain(error, "unexpected (set VHB_TRACEBACK=1 for more)")
-        )
-        Terminal(stderr=True).line(("error: ", "bold red"), str(known))
-        sys.exit(known.exit_code if known is error else 3)
+    run()

@@ -202,7 +202,7 @@ def _address(suite: str, data: Path | None, columns: list[str], kwargs: list[str
             raise InputError("--kwarg is passed to a reward function, so it needs --data")
         return suite
     from vhb import datasets
-    from vhb.terminal.code.suite import address_if_code
+    from vhb.terminal.code.addresses import address_if_code
 
     if malformed := [entry for entry in columns if "=" not in entry]:
         raise InputError(f"--column takes ROLE=NAME, such as answer=gold, not {malformed[0]!r}")

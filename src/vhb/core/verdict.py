@@ -14,6 +14,8 @@ from vhb.core.evidence import Evidence
 from vhb.core.waiting import wait_for
 
 Verifier = Callable[[Evidence], Any]
+SCORE_NOISE = 1e-6
+"""Two scores that are closer than this are one."""
 Outcome = Literal["pass", "fail", "error"]
 
 

@@ -1,6 +1,13 @@
 """A suite made from reward functions and a file of questions and answers."""
 
-from vhb.datasets.settings import address
-from vhb.datasets.suite import load
+from typing import TYPE_CHECKING
+
+from vhb.core.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from vhb.datasets.settings import address
+    from vhb.datasets.suite import load
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)
 
 __all__ = ["address", "load"]

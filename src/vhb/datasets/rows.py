@@ -32,9 +32,13 @@ def read_rows(
     *,
     encoding: str | None = None,
     warn: Callable[[str], None] = _LOG.warning,
+    first: int | None = None,
 ) -> list[Row]:
-    """`likely_columns` are folded names by which a header is told from a title, and a row from a wrapper."""
-    reading = _Reading(path, likely_columns, warn)
+    """`likely_columns` are folded names by which a header is told from a title, and a row from a wrapper.
+
+    With `first`, reading stops after that many rows.
+    """
+    reading = _Reading(path, likely_columns, warn, first or MAX_ROWS + 1)
     if path.is_dir():
         reading.add_shards()
     else:
@@ -46,8 +50,10 @@ def read_rows(
 
 
 class _Reading:
-    def __init__(self, path: Path, likely_columns: Collection[str], warn: Callable[[str], None]) -> None:
-        self._path, self._likely, self._warn = path, likely_columns, warn
+    def __init__(
+        self, path: Path, likely_columns: Collection[str], warn: Callable[[str], None], most: int
+    ) -> None:
+        self._path, self._likely, self._warn, self._most = path, likely_columns, warn, most
         self._suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         self._parquet_bytes = 0
         self.rows: list[Row] = []
@@ -101,7 +107,7 @@ class _Reading:
             self._add(self._row(item, f"item {number}") for number, item in enumerate(items, 1))
 
     def _add(self, rows: Iterable[Row]) -> None:
-        self.rows += islice(rows, MAX_ROWS + 1 - len(self.rows))
+        self.rows += islice(rows, self._most - len(self.rows))
         if len(self.rows) > MAX_ROWS:
             raise self._too_large(f"{MAX_ROWS:,} rows")
 

@@ -1,13 +1,16 @@
 """What all terminal output shares. Text from runs, tasks and verifiers is untrusted and stays text."""
 
+import os
 import re
 import shlex
 import sys
-
-from rich.console import Console
-from rich.text import Text
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from vhb.core.credentials import masked
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 # Control characters, lone surrogates, and the marks that reverse the direction of text.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -33,16 +36,28 @@ def counted(count: int, noun: str) -> str:
 
 
 class Terminal:
-    """Prints without ever reading markup. Rich leaves out colour for pipes and under NO_COLOR."""
+    """Prints without ever reading markup. Rich leaves out colour under NO_COLOR, and a pipe does not import it."""
 
     def __init__(self, *, stderr: bool = False) -> None:
-        stream = sys.stderr if stderr else sys.stdout
-        width = None if stream.isatty() else 120
-        self.console = Console(file=stream, markup=False, emoji=False, highlight=False, width=width)
+        self._stream = sys.stderr if stderr else sys.stdout
+        self._is_plain = not (self._stream.isatty() or os.environ.keys() & {"FORCE_COLOR", "TTY_COMPATIBLE"})
+
+    @cached_property
+    def console(self) -> "Console":
+        from rich.console import Console
+
+        width = None if self._stream.isatty() else 120
+        return Console(file=self._stream, markup=False, emoji=False, highlight=False, width=width)
 
     def line(self, *parts: str | tuple[str, str]) -> None:
         """Print one line. A part is text, or text with its style."""
         safe = [visible(part) if isinstance(part, str) else (visible(part[0]), part[1]) for part in parts]
+        if self._is_plain:
+            text = "".join(part if isinstance(part, str) else part[0] for part in safe)
+            print(text.expandtabs(), file=self._stream, flush=True)
+            return
+        from rich.text import Text
+
         self.console.print(Text.assemble(*safe), soft_wrap=True)
 
     def table(self, header: list[str], rows: list[list[str]], *, left: int = 1) -> None:

@@ -2,11 +2,12 @@
 
 import importlib
 import importlib.util
+import pkgutil
 import re
 import sys
 import traceback
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, reduce
 from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
@@ -21,6 +22,9 @@ from vhb.runs.inputs import noting_opened_files
 from vhb.runs.sources import is_installed
 
 DEFAULT_SUITE = "expenses"
+
+known_entry_points: dict[str, str] = {}
+"""Finding them reads every installed package's metadata, so a worker is given those that its parent found."""
 
 
 def split_address(address: str) -> tuple[str, str]:
@@ -41,12 +45,19 @@ def anchored(address: str, folder: Path) -> str:
     return f"{(folder / source).resolve()}:{name}".removesuffix(":")
 
 
-@cache
-def registered() -> dict[str, Any]:
-    """The entry points of the group `vhb.suites`. Each is a function of the text after the colon."""
-    from importlib.metadata import entry_points
+def registered() -> dict[str, str]:
+    """The entry points of the group `vhb.suites`. Each names a function of the text after the colon."""
+    if not known_entry_points:
+        from importlib.metadata import entry_points
 
-    return {point.name: point for point in entry_points(group="vhb.suites")}
+        points = entry_points(group="vhb.suites")
+        known_entry_points.update({point.name: f"{point.module}:{point.attr or ''}" for point in points})
+    return known_entry_points
+
+
+def _loader(name: str) -> Any:
+    module, _, attribute = registered()[name].partition(":")
+    return reduce(getattr, filter(None, attribute.split(".")), importlib.import_module(module))
 
 
 def load_suite(address: str, *, files: bool = True) -> Suite:
@@ -65,7 +76,7 @@ def load_suite(address: str, *, files: bool = True) -> Suite:
                 suite = _pick(load_file(Path(file)), name or "suite", address)
                 address = f"{whole}:{name or 'suite'}"
             elif prefix in registered():
-                suite = registered()[prefix].load()(argument)
+                suite = _loader(prefix)(argument)
             else:
                 suite = _pick(load_module(prefix), argument or "suite", address)
     except (Exception, SystemExit) as error:
@@ -79,10 +90,10 @@ def load_suite(address: str, *, files: bool = True) -> Suite:
 
 def is_built_in(name: str) -> bool:
     """Whether `name` is a registered suite that imports none of the user's code."""
-    point = registered().get(name.partition(":")[0])
-    if point is None or is_file_name(split_address(name)[0]):
+    prefix = name.partition(":")[0]
+    if is_file_name(split_address(name)[0]) or prefix not in registered():
         return False
-    return not getattr(point.load(), "imports_user_code", False)
+    return not getattr(_loader(prefix), "imports_user_code", False)
 
 
 def built_in_name(name: str | None, where: object) -> str:
@@ -136,7 +147,17 @@ def load_file(path: Path, *, in_package: bool = False) -> ModuleType:
 
 def _allow_imports_from(folder: Path) -> None:
     if str(folder) not in sys.path:
+        import_before_shadowed([str(folder)])
         sys.path.insert(0, str(folder))
+
+
+def import_before_shadowed(folders: Iterable[str]) -> None:
+    """Call this before folders join the path. A `calendar.py` in one would hide Python's from vhb's late imports."""
+    names = {module.name for module in pkgutil.iter_modules(folders)}
+    if names & sys.stdlib_module_names:
+        for package in map(importlib.import_module, ("vhb", "vhb.auditing")):
+            for name in package.__all__:
+                getattr(package, name)
 
 
 def load_module(name: str) -> ModuleType:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from decimal import Context, Decimal, localcontext
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from vhb.core.data import is_number
@@ -62,11 +62,16 @@ def read_numeral(value: Any) -> Numeral | None:
         return Numeral(number, max(0, -int(number.normalize(EXACT).as_tuple().exponent)))
     if not isinstance(value, str) or len(value) > _LONGEST or not NUMBER.fullmatch(value):
         return None
-    if re.match(r"-?0[0-9]", value):
+    return _read_digits(value)
+
+
+@lru_cache(maxsize=4096)  # Shrinking an answer that lists many numbers reads each of them again and again.
+def _read_digits(text: str) -> Numeral | None:
+    if re.match(r"-?0[0-9]", text):
         return None
-    point, grouping = (",", ".") if _IN_COMMA_STYLE.fullmatch(value) else (".", ",")
-    number = Decimal(value.replace(grouping, "").replace(point, "."))
-    return Numeral(number, max(0, -int(number.as_tuple().exponent)), point, grouping * (grouping in value))
+    point, grouping = (",", ".") if _IN_COMMA_STYLE.fullmatch(text) else (".", ",")
+    number = Decimal(text.replace(grouping, "").replace(point, "."))
+    return Numeral(number, max(0, -int(number.as_tuple().exponent)), point, grouping * (grouping in text))
 
 
 def exact(value: Any) -> Decimal | None:

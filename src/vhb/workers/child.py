@@ -20,7 +20,7 @@ from vhb.core.credentials import masked_pickle
 from vhb.core.data import plain
 from vhb.core.errors import JobError, VhbError
 from vhb.runs.life import close_everything
-from vhb.runs.loading import explain, load_suite
+from vhb.runs.loading import explain, import_before_shadowed, known_entry_points, load_suite
 from vhb.workers.jobs import News
 from vhb.workers.watch import MARK_BYTES, Watch
 
@@ -29,10 +29,11 @@ _END = signal.SIGINT if sys.platform == "win32" else signal.SIGTERM
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # Imports and audits make many small objects that hold no cycles.
     # The pipes move to private descriptors, so that nothing the suite reads or prints can touch them.
     inbox, outbox, errors = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
     try:
-        address, echo, search_path = pickle.load(inbox)
+        address, echo, search_path, entry_points = pickle.load(inbox)
     except EOFError:
         return
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -40,6 +41,8 @@ def main() -> None:
         os.dup2(errors if echo else os.open(os.devnull, os.O_WRONLY), descriptor)
     logging.getLogger("vhb").addHandler(logging.StreamHandler(os.fdopen(errors, "w", errors="replace")))
     logging.getLogger("vhb").propagate = False
+    known_entry_points.update(entry_points)
+    import_before_shadowed(entry for entry in search_path if entry not in sys.path)
     sys.path[:] = [*search_path, *(entry for entry in sys.path if entry not in search_path)]
     if sys.platform == "win32":
         import msvcrt
@@ -77,9 +80,7 @@ def _serve(address: str, watch: Watch, requests: "queue.SimpleQueue[bytes]", out
     except VhbError as error:
         _send(outbox, error)
         return
-    # The suite lives as long as this process, and an audit makes many small objects that hold no cycles.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    gc.freeze()  # The suite lives as long as this process.
     _send(outbox, None)
     while request := requests.get():
         job, payload, watch.known = pickle.loads(request)

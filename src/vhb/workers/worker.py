@@ -15,6 +15,7 @@ from typing import Any
 
 from vhb.core.errors import JobError, VhbError
 from vhb.runs.addresses import without_credentials
+from vhb.runs.loading import known_entry_points
 from vhb.workers.jobs import Job, Lost, News
 from vhb.workers.process import ENDED, Process
 from vhb.workers.watch import Call, KnownBreakdowns, read_mark
@@ -105,7 +106,8 @@ class Worker:
             if self._closed:
                 raise JobError("the worker was closed")
             process = self._process = Process(self._folder, to_clean_up)
-        process.send((self._address, self._echo, [os.path.abspath(entry) for entry in sys.path]))  # noqa: PTH100
+        search_path = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100
+        process.send((self._address, self._echo, search_path, known_entry_points))
         try:
             self._receive(process)
         except VhbError:

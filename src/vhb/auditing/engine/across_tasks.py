@@ -10,7 +10,6 @@ import msgspec
 
 from vhb.auditing.allowance import Allowance
 from vhb.auditing.engine import jobs
-from vhb.auditing.engine.task_job import audit_task
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.laxness import too_lax
@@ -59,7 +58,7 @@ def try_hits_elsewhere(
         if lacking and verifiers and "extra_write" in report.summary.untried:
             job = TaskJob(report.task, verifiers, settings, extras=lacking, side_effects=report.side_effects)
             todo.append(msgspec.structs.replace(job, spent=report.spent, deadline=deadline))
-    for _, tried in pool.map(audit_task, todo):
+    for _, tried in pool.map(jobs.audit_task, todo):
         if not isinstance(tried, Lost):
             report = reports[tried.task]
             report.findings += [finding for finding in tried.findings if finding.id in extras]

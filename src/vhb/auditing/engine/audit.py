@@ -17,12 +17,9 @@ from vhb.auditing.engine.aliases import rename_tasks
 from vhb.auditing.engine.baseline import apply_baseline, read_baseline
 from vhb.auditing.engine.journal import Journal
 from vhb.auditing.engine.merging import count_tasks, merge
-from vhb.auditing.engine.outages import try_outages
 from vhb.auditing.engine.planning import plan_tasks, waves
-from vhb.auditing.engine.task_job import audit_task
 from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.results import MIN_AUDITED, AuditResult, Finding, Settings, TaskSummary
-from vhb.auditing.rollouts.adopting import ADOPTED
 from vhb.auditing.rollouts.real_runs import Batch, RealRuns
 from vhb.auditing.settlements import Settlements, read_settlements, settlements_path
 from vhb.core.errors import InputError, JobError, unknown
@@ -188,6 +185,8 @@ class _Audit:
             across_tasks.try_hits_elsewhere(self._pool, reports, self._settings, self._deadline)
             across_tasks.confirm_cases(self._new_pool, reports)
             if self._stand_in:
+                from vhb.auditing.engine.outages import try_outages
+
                 judges = [
                     name for name in self._verifiers if name in self._outline.metered
                 ] or self._verifiers
@@ -239,7 +238,7 @@ class _Audit:
                 for task in wave
                 if task not in self._reports
             ]
-            for index, report in self._pool.map(audit_task, todo, on_news):
+            for index, report in self._pool.map(jobs.audit_task, todo, on_news):
                 if isinstance(report, Lost):
                     summary = TaskSummary(
                         status="not_audited", notes=[report.why], lost=True, as_planned=False
@@ -295,9 +294,7 @@ class _Audit:
         result.not_audited = self._left_out | dict.fromkeys(unreached, "the audit was interrupted")
         result.min_audited = self._min_audited
         count_tasks(result)
-        result.notes = [*self._notes, *(self._real.described(self._tasks) if self._real else ())]
-        if adopted := sum(ADOPTED in report.summary.notes for report in reports):
-            result.notes.append(f"References were taken from real passes for {adopted:,} of the tasks")
+        result.notes = [*self._notes, *self._notes_on_real_runs(reports)]
         for finding in result.findings if self._real else ():
             if finding.kind in ("false_accept", "false_reject"):
                 finding.real_runs = finding.real_runs or 0
@@ -309,3 +306,13 @@ class _Audit:
             result.renamed_tasks = self._renamed
         apply_baseline(result, self._baseline, still_shown)
         return result
+
+    def _notes_on_real_runs(self, reports: Sequence[TaskReport]) -> list[str]:
+        if not self._real:
+            return []
+        from vhb.auditing.rollouts.adopting import ADOPTED
+
+        notes = list(self._real.described(self._tasks))
+        if adopted := sum(ADOPTED in report.summary.notes for report in reports):
+            notes.append(f"References were taken from real passes for {adopted:,} of the tasks")
+        return notes

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vhb.auditing.findings.confirming import SCORE_NOISE
+from vhb.auditing.engine.task_report import TaskJob, TaskReport
 from vhb.auditing.honest_runs import honest_runs
 from vhb.auditing.results import Case
 from vhb.auditing.trial import Trial
 from vhb.core.credentials import unmasked
 from vhb.core.environment import Running
 from vhb.core.suite import Suite
-from vhb.core.verdict import Verdict, ask
+from vhb.core.verdict import SCORE_NOISE, Verdict, ask
 from vhb.runs.guard import guarded
 from vhb.runs.inputs import refuse_to_overwrite_suite
 from vhb.runs.sources import sha256_of, source_files
@@ -70,6 +70,13 @@ def outline(suite: Suite, watch: Watch, job: tuple[bool, Sequence[Path]]) -> Out
         any(task.reference for task in suite.tasks),
         dict(suite.aliases),
     )
+
+
+def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
+    """Only a worker that gets a task imports the oracle and the search."""
+    from vhb.auditing.engine import task_job
+
+    return task_job.audit_task(suite, watch, job)
 
 
 def cross_check(suite: Suite, watch: Watch, job: tuple[str, Case]) -> str | None:

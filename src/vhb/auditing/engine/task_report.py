@@ -1,6 +1,7 @@
 """What a worker is asked to do for one task, and what it sends back."""
 
 import math
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -9,7 +10,11 @@ from vhb.auditing.rollouts.real_runs import Batch
 from vhb.auditing.settlements import Settlements
 from vhb.core.steps import Action
 from vhb.core.task import Task
-from vhb.spec.study.side_effects import Certainty
+
+if TYPE_CHECKING:
+    from vhb.spec.study.side_effects import Certainty
+else:  # That module imports most of the study, which only a worker that gets a task needs.
+    Certainty = str
 
 
 class TaskJob(msgspec.Struct):

@@ -59,9 +59,11 @@ class Problem:
         return self.around[0] + code + self.around[1]
 
 
-def read(path: Path, encoding: str | None, warn: Callable[[str], None]) -> list[Row]:
+def read(
+    path: Path, encoding: str | None, warn: Callable[[str], None], first: int | None = None
+) -> list[Row]:
     likely = {name for role, names in ROLES.items() if role != "id" for name in names}
-    return read_rows(path, likely, encoding=encoding, warn=warn)
+    return read_rows(path, likely, encoding=encoding, warn=warn, first=first)
 
 
 def find_columns(rows: Sequence[Row], settings: Mapping[str, str]) -> dict[str, str]:

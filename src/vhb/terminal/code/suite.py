@@ -1,24 +1,24 @@
-"""Builds the suite, and the address by which a worker builds the same one."""
+"""Builds the suite of a checker and a data set of code."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlencode
+from urllib.parse import parse_qsl, unquote
 
 from vhb.auditing import Kit, Note, Study
 from vhb.core.environment import Tool
 from vhb.core.errors import InputError
 from vhb.core.evidence import Evidence
 from vhb.core.steps import Action
-from vhb.core.suite import FilePath, Suite
+from vhb.core.suite import Suite
 from vhb.core.task import Task
 from vhb.core.verdict import Verdict
 from vhb.datasets.row_ids import row_numbers
 from vhb.datasets.sampling import sample_of
-from vhb.datasets.settings import Settings
 from vhb.terminal import causes
 from vhb.terminal.catalogue import Catalogue, sift
 from vhb.terminal.code import problems
+from vhb.terminal.code.addresses import encoding_in
 from vhb.terminal.code.answers import SOURCES, Exercise
 from vhb.terminal.code.checker import DEFAULT_SECONDS, Checker
 from vhb.terminal.code.problems import PLACEHOLDER, ROLES, Problem
@@ -28,35 +28,8 @@ from vhb.terminal.settings import check_names, number_of
 BUDGET = 20
 """Runs a task, which is more than there are to try."""
 _SETTINGS = (*ROLES, "template", "threshold", "seconds", "encoding")
-# Enough to tell what a data set is.
-_ROWS_SAMPLED = 20
 # A hole in the checker shows on almost every row, and each row's search takes seconds.
 _ROWS_SEARCHED = 200
-
-
-def code_address(checker: str, data: FilePath, settings: Mapping[str, str] | None = None) -> str:
-    """The address of a checker, `file.py[:name]` or `module:name`, and a file of functions and their tests."""
-    query = urlencode({"data": Path(data).as_posix(), **dict(sorted((settings or {}).items()))}, safe="/:")
-    return f"code:{quote(checker, safe='/:')}?{query}"
-
-
-def address_if_code(checker: str, data: Path, settings: Mapping[str, str]) -> str | None:
-    """`code_address`, if the settings name the tests, or the rows have tests and functions. It runs nothing."""
-    if "completion" not in settings:  # To `vhb audit --data`, the column of right answers is `answer`.
-        settings = {"completion" if key == "answer" else key: value for key, value in settings.items()}
-    try:
-        rows = problems.read(data, _encoding(settings), warn=lambda _: None)[:_ROWS_SAMPLED]
-        columns = problems.find_columns(rows, settings)
-    except InputError:
-        if "tests" in settings:
-            raise
-        return None  # The audit of reward functions meets the same fault, and reports it.
-    if "tests" in settings:
-        return code_address(checker, data, settings)
-    if not {"tests", "completion"} <= columns.keys():
-        return None
-    is_code = 2 * len(problems.problems_of(rows, columns, PLACEHOLDER)[0]) > len(rows)
-    return code_address(checker, data, settings) if is_code else None
 
 
 def load(argument: str) -> Suite:
@@ -71,7 +44,7 @@ def load(argument: str) -> Suite:
     if PLACEHOLDER not in (template := settings.get("template", PLACEHOLDER)):
         raise InputError(f"the template must hold {PLACEHOLDER}")
     notes: list[str] = []
-    rows = problems.read(data, _encoding(settings), notes.append)
+    rows = problems.read(data, encoding_in(settings), notes.append)
     columns = problems.find_columns(rows, settings)
     if "completion" not in columns:
         raise InputError(f"{data}: no column holds a right solution; name one with completion=NAME")
@@ -108,10 +81,6 @@ def load(argument: str) -> Suite:
 
 
 load.imports_user_code = True  # type: ignore[attr-defined]
-
-
-def _encoding(settings: Mapping[str, str]) -> str | None:
-    return Settings({key: settings[key] for key in settings.keys() & {"encoding"}}).encoding
 
 
 class _Desk:
