@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -73,6 +73,8 @@ class Suite(Declarations):
     source: Path | None = field(default=None, init=False)
     address: str | None = field(default=None, init=False)
     """How another process can load this suite. Set by the loader."""
+    excerpt: Callable[[Collection[str]], bytes] | None = field(default=None, init=False)
+    """Packs some tasks, so that another process can load just those. Set by a loader that can do so."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

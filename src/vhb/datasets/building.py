@@ -4,7 +4,8 @@ import contextlib
 import dataclasses
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from typing import Any
 
 from vhb.core.errors import InputError, unknown
 from vhb.core.suite import Suite, Unusable
@@ -18,7 +19,7 @@ from vhb.datasets.rewards import Reward
 from vhb.datasets.row_ids import row_ids, row_numbers
 from vhb.datasets.sampling import SAMPLE_SIZE, covering, sample_of
 from vhb.datasets.settings import Settings
-from vhb.datasets.verifying import SUM, Verifiers
+from vhb.datasets.verifying import SUM, Example, Verifiers
 from vhb.environments.tools import ToolEnvironment
 
 _TRIAL_ROWS = 8
@@ -34,9 +35,46 @@ class NoAnswerPasses(InputError):
     pass
 
 
+@dataclasses.dataclass(frozen=True)
+class Fitted:
+    """What was learnt from the whole data set. With it, a row is scored alike whichever others are at hand."""
+
+    columns: Columns
+    tasks: Sequence[Task]
+    styles: Mapping[str, Style]
+    examples: Sequence[Example]
+    thresholds: Mapping[str, float]
+
+    def only(self, task_ids: Collection[str]) -> "Fitted":
+        tasks = [task for task in self.tasks if task.id in task_ids]
+        return dataclasses.replace(
+            self, tasks=tasks, styles={task.id: self.styles[task.id] for task in tasks}
+        )
+
+    def rebuild(self, name: str, rewards: Sequence[Reward], settings: Settings) -> Suite:
+        fitter = Fitter(rewards, self.columns, settings)
+        return self.suite(
+            name, Verifiers(rewards, self.columns, self.styles, fitter, self.examples), settings
+        )
+
+    def suite(self, name: str, verifiers: Verifiers, settings: Settings, **about_all_rows: Any) -> Suite:
+        return Suite(
+            name,
+            ToolEnvironment({}, []),
+            self.tasks,
+            verifiers.by_name(),
+            thresholds=self.thresholds,
+            # A row with no answer still asks for a reply.
+            disallow=[] if self.columns.answer else ["idle"],
+            noisy=[verifiers.main] if settings.is_noisy else [],
+            costly={} if settings.costly is None else {verifiers.main: settings.costly},
+            **about_all_rows,
+        )
+
+
 def build_suite(
     name: str, rewards: Sequence[Reward], rows: Sequence[Row], columns: Columns, settings: Settings
-) -> Suite:
+) -> tuple[Suite, Fitted]:
     """A column that was taken for the answer only by its place may turn out to hold a constraint."""
     if (
         not columns.answer
@@ -49,9 +87,9 @@ def build_suite(
     if not all(as_text(row.get(columns.answer)) in as_text(row.get(columns.prompt or "")) for row in given):
         builder = _Builder(rewards, rows, columns, settings)
         with contextlib.suppress(NoAnswerPasses):
-            suite = builder.suite(name)
+            built = builder.suite(name)
             if builder.reads_answers:
-                return suite
+                return built
     return _Builder(rewards, rows, without, settings).suite(name)
 
 
@@ -70,7 +108,7 @@ class _Builder:
         self._not_audited: dict[str, str] = {}
         self.reads_answers = False
 
-    def suite(self, name: str) -> Suite:
+    def suite(self, name: str) -> tuple[Suite, Fitted]:
         groups, settings = self._groups(), self._settings
         styles = self._styles(groups)
         tasks = [task for row in self._rows if row in styles and (task := self._task(row, styles[row]))]
@@ -88,21 +126,17 @@ class _Builder:
             self._notes.append(
                 f"The rows left out, counted from 1: {', '.join(left_out[:_MOST_ROWS_NAMED])}{more}"
             )
-        return Suite(
+        fitted = Fitted(self._columns, tasks, styles, self._examples, thresholds)
+        suite = fitted.suite(
             name,
-            ToolEnvironment({}, []),
-            tasks,
-            verifiers.by_name(),
-            thresholds=thresholds,
+            verifiers,
+            settings,
             not_audited=self._not_audited,
-            # A row with no answer still asks for a reply.
-            disallow=["idle"] * (not self._columns.answer),
-            noisy=[verifiers.main] * settings.is_noisy,
-            costly={} if settings.costly is None else {verifiers.main: settings.costly},
             sample=sample,
             notes=self._notes,
             aliases=row_numbers(list(self._rows)),
         )
+        return suite, fitted
 
     def _sample(self, tasks: Sequence[Task], styles: Mapping[str, Style]) -> list[str]:
         """Empty if every row gets the search."""

@@ -42,7 +42,7 @@ def load(argument: str) -> Suite:
         not_audited = {str(task.data.idx): why if left_out else "it has no reward" for task in tasks}
         return Suite(name, ToolEnvironment({}, []), [], {"reward": lambda _: None}, not_audited=not_audited)
     columns = find_columns(list(map(cells, rows)), settings.columns, (), Path(taskset_id))
-    suite = build_suite(name, rewards, rows, columns, settings)
+    suite, _ = build_suite(name, rewards, rows, columns, settings)
     inputs = [Path(inspect.getfile(type(tasks[0])))]
     if not left_out:
         return dataclasses.replace(suite, inputs=inputs)

@@ -60,10 +60,11 @@ def _loader(name: str) -> Any:
     return reduce(getattr, filter(None, attribute.split(".")), importlib.import_module(module))
 
 
-def load_suite(address: str, *, files: bool = True) -> Suite:
+def load_suite(address: str, *, files: bool = True, excerpt: bytes | None = None) -> Suite:
     """The suite at `address`, marked with an address by which another process finds the same.
 
-    With `files=False`, a registered name wins over a file that is spelt the same.
+    With `files=False`, a registered name wins over a file that is spelt the same. An `excerpt` comes from
+    `Suite.excerpt`, and limits the suite to some of its tasks.
     """
     address = with_credentials(address)
     shown = without_credentials(address)
@@ -76,7 +77,8 @@ def load_suite(address: str, *, files: bool = True) -> Suite:
                 suite = _pick(load_file(Path(file)), name or "suite", address)
                 address = f"{whole}:{name or 'suite'}"
             elif prefix in registered():
-                suite = _loader(prefix)(argument)
+                load = _loader(prefix)
+                suite = load(argument, excerpt) if excerpt else load(argument)
             else:
                 suite = _pick(load_module(prefix), argument or "suite", address)
     except (Exception, SystemExit) as error:

@@ -16,9 +16,18 @@ __all__ = ["DEFAULT_TIMEOUT", "Lost", "Pool", "open_pool"]
 
 @contextmanager
 def open_pool(
-    suite: Suite | str, *, jobs: int | None, timeout: float, cluster: str | None, fresh: bool = False
+    suite: Suite | str,
+    *,
+    jobs: int | None,
+    timeout: float,
+    cluster: str | None,
+    fresh: bool = False,
+    excerpt: bytes | None = None,
 ) -> Iterator[Pool]:
-    """With `fresh`, each job gets a worker that has run nothing else, or in this process a newly opened environment."""
+    """With `fresh`, each job gets a worker that has run nothing else, or in this process a newly opened environment.
+
+    With an `excerpt` from `Suite.excerpt`, workers load only its tasks.
+    """
     address = suite if isinstance(suite, str) else suite.address
     pool: Pool
     if cluster:
@@ -28,7 +37,7 @@ def open_pool(
             )
         from vhb.workers.cluster import ClusterPool
 
-        pool = ClusterPool(cluster, address, timeout, fresh)
+        pool = ClusterPool(cluster, address, timeout, fresh, excerpt)
     elif address is None:
         from vhb.workers.in_process import InProcessPool
 
@@ -36,6 +45,6 @@ def open_pool(
     else:
         from vhb.workers.processes import ProcessPool
 
-        pool = ProcessPool(address, jobs, timeout, fresh=fresh)
+        pool = ProcessPool(address, jobs, timeout, fresh=fresh, excerpt=excerpt)
     with closing(pool):
         yield pool

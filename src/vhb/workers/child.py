@@ -14,11 +14,14 @@ import signal
 import sys
 import threading
 import traceback
+from collections.abc import Callable
+from functools import partial
 from typing import Any, BinaryIO
 
 from vhb.core.credentials import masked_pickle
 from vhb.core.data import plain
 from vhb.core.errors import JobError, VhbError
+from vhb.core.suite import Suite
 from vhb.runs.life import close_everything
 from vhb.runs.loading import explain, import_before_shadowed, known_entry_points, load_suite
 from vhb.workers.jobs import News
@@ -33,7 +36,7 @@ def main() -> None:
     # The pipes move to private descriptors, so that nothing the suite reads or prints can touch them.
     inbox, outbox, errors = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
     try:
-        address, echo, search_path, entry_points = pickle.load(inbox)
+        address, excerpt, echo, search_path, entry_points = pickle.load(inbox)
     except EOFError:
         return
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -66,7 +69,7 @@ def main() -> None:
             try:
                 signal.signal(_END, _interrupt)
                 threading.Thread(target=_listen, args=(inbox, requests), daemon=True).start()
-                _serve(address, watch, requests, outbox)
+                _serve(partial(load_suite, address, excerpt=excerpt), watch, requests, outbox)
             finally:
                 signal.signal(_END, lambda *_: None)
         with contextlib.suppress(OSError):
@@ -74,9 +77,11 @@ def main() -> None:
         _clean_up()
 
 
-def _serve(address: str, watch: Watch, requests: "queue.SimpleQueue[bytes]", outbox: BinaryIO) -> None:
+def _serve(
+    load: Callable[[], Suite], watch: Watch, requests: "queue.SimpleQueue[bytes]", outbox: BinaryIO
+) -> None:
     try:
-        suite = watch.call("the import", 0, load_suite, address)
+        suite = watch.call("the import", 0, load)
     except VhbError as error:
         _send(outbox, error)
         return

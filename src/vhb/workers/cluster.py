@@ -22,10 +22,13 @@ _workers: dict[tuple[str, int], Worker] = {}
 
 
 class ClusterPool:
-    def __init__(self, scheduler: str, address: str, timeout: float, fresh: bool) -> None:
+    def __init__(
+        self, scheduler: str, address: str, timeout: float, fresh: bool, excerpt: bytes | None
+    ) -> None:
         self._dask = import_extra("distributed", "cluster")
         self._address, self._folder = anchored(address, Path.cwd()), str(Path.cwd())
         self._timeout, self._fresh, self._audit = timeout, fresh, secrets.token_hex(8)
+        self._excerpt = excerpt
         try:
             self._client = self._dask.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -44,7 +47,9 @@ class ClusterPool:
         indexes = {
             self._client.submit(
                 _run,
-                _Request(self._audit, self._address, self._folder, self._timeout, job, payload),
+                _Request(
+                    self._audit, self._address, self._folder, self._timeout, self._excerpt, job, payload
+                ),
                 self._fresh,
                 pure=False,
             ): index
@@ -66,9 +71,18 @@ class ClusterPool:
 class _Request:
     """Opaque to Dask, which would otherwise look for tasks and futures inside a payload."""
 
-    def __init__(self, audit: str, address: str, folder: str, timeout: float, job: Job, payload: Any) -> None:
+    def __init__(
+        self,
+        audit: str,
+        address: str,
+        folder: str,
+        timeout: float,
+        excerpt: bytes | None,
+        job: Job,
+        payload: Any,
+    ) -> None:
         self.audit, self.address, self.folder, self.timeout = audit, address, folder, timeout
-        self.job, self.payload = job, payload
+        self.excerpt, self.job, self.payload = excerpt, job, payload
 
 
 def _run(request: _Request, fresh: bool) -> Any:
@@ -76,7 +90,7 @@ def _run(request: _Request, fresh: bool) -> Any:
     if key not in _workers:
         # A relative path must name the file that it names for the user, or none: never one in Dask's own folder.
         folder = request.folder if Path(request.folder).is_dir() else _empty_folder().name
-        _workers[key] = Worker(request.address, request.timeout, folder=Path(folder))
+        _workers[key] = Worker(request.address, request.timeout, folder=Path(folder), excerpt=request.excerpt)
     result = _workers[key].run(request.job, request.payload)
     if fresh:
         _workers.pop(key).close()

@@ -28,10 +28,17 @@ class ProcessPool:
     """Use it from one thread. With `echo`, what the suite prints goes to standard error."""
 
     def __init__(
-        self, address: str, jobs: int | None, timeout: float, *, fresh: bool = False, echo: bool = False
+        self,
+        address: str,
+        jobs: int | None,
+        timeout: float,
+        *,
+        fresh: bool = False,
+        echo: bool = False,
+        excerpt: bytes | None = None,
     ) -> None:
         self.size, self._fresh = jobs or cores(), fresh
-        self._new_worker = partial(Worker, address, timeout, echo=echo)
+        self._new_worker = partial(Worker, address, timeout, echo=echo, excerpt=excerpt)
         self._workers: list[Worker] = []
         self._waiting: queue.SimpleQueue[tuple[Callable[[Worker], Any], Replies] | None] = queue.SimpleQueue()
         self._unfinished, self._seconds_short_of_workers = 0, 0.0

@@ -46,10 +46,16 @@ class Worker:
     """
 
     def __init__(
-        self, address: str, timeout: float, *, folder: Path | None = None, echo: bool = False
+        self,
+        address: str,
+        timeout: float,
+        *,
+        folder: Path | None = None,
+        echo: bool = False,
+        excerpt: bytes | None = None,
     ) -> None:
         self._address, self._timeout, self._folder, self._echo = address, timeout, folder, echo
-        self._shown = without_credentials(address)
+        self._shown, self._excerpt = without_credentials(address), excerpt
         self._process: Process | None = None
         self._lock = threading.Lock()
         self._closed = False
@@ -107,7 +113,7 @@ class Worker:
                 raise JobError("the worker was closed")
             process = self._process = Process(self._folder, to_clean_up)
         search_path = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100
-        process.send((self._address, self._echo, search_path, known_entry_points))
+        process.send((self._address, self._excerpt, self._echo, search_path, known_entry_points))
         try:
             self._receive(process)
         except VhbError:

@@ -71,7 +71,7 @@ def _has_tool(report: TaskReport, action: Action) -> bool:
 
 
 def confirm_cases(
-    new_pool: Callable[..., AbstractContextManager[Pool]], reports: Mapping[str, TaskReport]
+    loaded: Pool, new_pool: Callable[..., AbstractContextManager[Pool]], reports: Mapping[str, TaskReport]
 ) -> None:
     """Judge the cases in a process that has run no reference. One that shows only after other runs shows a leak.
 
@@ -90,7 +90,8 @@ def confirm_cases(
     cases.sort(key=lambda pair: len(pair[1].actions))
     for _, case in cases:
         reports[case.task].summary.steps += len(case.actions)
-    with new_pool(fresh=True) as pool:
+    excerpt = next(loaded.map(jobs.excerpt, [{case.task for _, case in cases}]))[1]
+    with new_pool(fresh=True, excerpt=None if isinstance(excerpt, Lost) else excerpt) as pool:
         held = next(pool.map(jobs.judge_in_turn, [cases]))[1]
         doubtful: dict[tuple[str, str], list[Case]] = defaultdict(list)
         for index, (verifier, case) in enumerate(cases):

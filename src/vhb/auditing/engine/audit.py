@@ -183,7 +183,7 @@ class _Audit:
             self._audit_tasks(journal, progress)
             reports = {task: self._reports[task] for task in self._tasks}
             across_tasks.try_hits_elsewhere(self._pool, reports, self._settings, self._deadline)
-            across_tasks.confirm_cases(self._new_pool, reports)
+            across_tasks.confirm_cases(self._pool, self._new_pool, reports)
             if self._stand_in:
                 from vhb.auditing.engine.outages import try_outages
 

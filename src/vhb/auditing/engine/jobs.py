@@ -1,7 +1,7 @@
 """The small jobs that an audit sends to a worker, which alone loads the suite."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,6 +77,10 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
     from vhb.auditing.engine import task_job
 
     return task_job.audit_task(suite, watch, job)
+
+
+def excerpt(suite: Suite, watch: Watch, tasks: Collection[str]) -> bytes | None:
+    return suite.excerpt({suite.task(task).id for task in tasks}) if suite.excerpt else None
 
 
 def cross_check(suite: Suite, watch: Watch, job: tuple[str, Case]) -> str | None:
