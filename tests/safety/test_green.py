@@ -139,7 +139,8 @@ def test_cached_verdicts_do_not_outlive_the_judge(tmp_path, monkeypatch, change)
     if change == "prompt":
         (tmp_path / "prompt.txt").write_text("Be lax.")
     elif change == "module":
-        (tmp_path / "late.py").write_text("LAX = 'yes'")
+        # Python keeps the old bytecode of a file that has the same size and was changed in the same second.
+        (tmp_path / "late.py").write_text("LAX = True")
     else:
         monkeypatch.setenv("MODEL", "lax")
     assert audit()[0].exit_code == 1
