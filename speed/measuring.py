@@ -30,30 +30,20 @@ class Cost(NamedTuple):
 
 
 def command_cost(*args: str, **environment: object) -> Cost:
-    """Run `vhb ARGS --json` in an empty folder, so that nothing is cached between repetitions."""
+    """Run `vhb ARGS` in an empty folder, so that nothing is cached between repetitions."""
+    report = [] if args == ("--version",) else ["--json", "result.json"]
     with tempfile.TemporaryDirectory() as folder:
         launched = subprocess.run(
-            [
-                sys.executable,
-                "-S",
-                "-c",
-                _LAUNCHER,
-                sys.executable,
-                "-m",
-                "vhb",
-                *args,
-                "--json",
-                "result.json",
-            ],
+            [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, "-m", "vhb", *args, *report],
             cwd=folder,
             env=os.environ | {name: str(value) for name, value in environment.items()},
             stdout=subprocess.PIPE,
             check=True,
         )
         code, wall, cpu, memory = map(float, launched.stdout.split())
-        if code not in (0, 1):
+        if code not in ((0, 1) if report else (0,)):
             raise RuntimeError(f"vhb {' '.join(args)} exited with {code:g}")
-        totals = json.loads(Path(folder, "result.json").read_bytes()).get("totals")
+        totals = json.loads(Path(folder, "result.json").read_bytes()).get("totals") if report else None
     return Cost(wall, cpu, memory / (2**20 if sys.platform == "darwin" else 2**10), totals)
 
 

@@ -19,6 +19,7 @@ from quality.measuring import Marks, measure, total
 from speed import lending, parking, shop
 from speed.data_sets import many_rows
 from speed.measuring import Cost, call_cost, command_cost, medians
+from speed.release import release_three_rows, release_version, release_worlds
 from speed.rollouts import long_rollouts, many_rollouts
 from speed.running_systems import postgres_rows
 from speed.terminal import terminal_task
@@ -278,9 +279,12 @@ def _growth(usual: Cost, large: Cost, start: Cost) -> str:
     )
 
 
-RATIOS = {
+RATIOS: dict[str, Callable[[int], Iterator[str]]] = {
     ratio.__name__: ratio
     for ratio in (
+        release_version,
+        release_three_rows,
+        release_worlds,
         run_overhead,
         long_list,
         large_table,
