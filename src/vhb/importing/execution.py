@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from vhb.auditing import Trial, check_store
+from vhb.auditing import Trial
 from vhb.core import links
 from vhb.core.environment import Running, Tool, routing
 from vhb.core.errors import InputError
@@ -41,8 +41,6 @@ class Execution:
 
 
 def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
-    if isinstance(suite.environment, Running):
-        _check_store(suite, task.id)
     conversation, recorder = rollout.conversation, Recorder(suite, task)
     is_web = routing(suite.environment) is not None
     tools = {} if is_web else {tool.name: tool for tool in recorder.player.tools()}
@@ -100,12 +98,6 @@ def execute(suite: Suite, task: Task, rollout: Rollout) -> Execution:
             execution.differences.append(f"step {len(recorder.steps)}, {tool}: {differs}")
     reach_turn(conversation.later_messages)
     return execution
-
-
-@lru_cache(maxsize=64)
-def _check_store(suite: Suite, task: str) -> None:
-    """A server that ignores its copy would make the logged calls on the user's own data."""
-    check_store(Trial(suite, suite.task(task), Watch()))
 
 
 def _step(recorder: Recorder, action: Action) -> Step:

@@ -10,6 +10,7 @@ from vhb.core.task import Task
 from vhb.core.verdict import Verdict, ask
 from vhb.runs.guard import guarded
 from vhb.runs.player import Player, Position
+from vhb.runs.store_guard import try_references
 
 _TOLERANCE = 1e-9
 
@@ -18,6 +19,7 @@ class Judge:
     """Judges runs of one task. It is given positions and answers, so it cannot see a label."""
 
     def __init__(self, suite: Suite, task: Task) -> None:
+        try_references(suite, task)  # A subclass plays stored cases, as for `vhb show`.
         self.suite, self.task = suite, task
         self.shown_task = task
         """What a verifier is shown. An audit may lend a task a reference, which is no part of that."""

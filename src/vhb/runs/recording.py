@@ -22,6 +22,7 @@ from vhb.runs.format import RecordedStep, Run
 from vhb.runs.masking import Mask
 from vhb.runs.migration import migrated, show_stored_arguments
 from vhb.runs.player import Player, Position
+from vhb.runs.store_guard import player_for
 
 _digester = Digester()
 
@@ -31,7 +32,7 @@ class Recorder:
 
     def __init__(self, suite: Suite, task: Task) -> None:
         self.suite, self.task = suite, task
-        self.player = Player(suite.environment, task)
+        self.player = player_for(suite, task)
         self.position: Position = self.player.start()
         self.steps: list[RecordedStep] = []
         self._mask = Mask((*suite.volatile, *task.volatile), (*suite.unordered, *task.unordered))

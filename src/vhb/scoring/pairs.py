@@ -15,6 +15,7 @@ from typing import Any, Literal
 import msgspec
 
 from vhb.core.data import brief, clone
+from vhb.core.environment import CannotStart
 from vhb.core.errors import InputError, SuiteFault, unknown
 from vhb.core.steps import Action, Observation
 from vhb.core.suite import Suite
@@ -26,7 +27,8 @@ from vhb.runs.guard import guarded
 from vhb.runs.judge import Judge
 from vhb.runs.life import closing_environments
 from vhb.runs.loading import explain, load_file, load_suite
-from vhb.runs.player import Player, Position
+from vhb.runs.player import Position
+from vhb.runs.store_guard import player_for
 
 Policy = Callable[[str, Callable[..., Observation], random.Random], Any]
 """`policy(instruction, call, rng)` acts through `call(tool, args)` and returns its answer."""
@@ -135,10 +137,10 @@ def _generate(make_pair: Callable[[int], Any], seed: int) -> tuple[Task, Task]:
 
 
 def _try(suite: Suite, task: Task, policy: Policy, rng: random.Random) -> dict[str, Verdict]:
-    player = Player(suite.environment, task)
+    player = player_for(suite, task)
     position: Position = player.start()
 
-    faults: list[SuiteFault] = []
+    faults: list[SuiteFault | CannotStart] = []
 
     def call(tool: str, args: Mapping[str, Any] | None = None) -> Observation:
         nonlocal position
@@ -146,7 +148,7 @@ def _try(suite: Suite, task: Task, policy: Policy, rng: random.Random) -> dict[s
             raise _Stop
         try:
             position = player.advance(position, Action(tool, dict(args or {})))
-        except SuiteFault as fault:
+        except (SuiteFault, CannotStart) as fault:
             faults.append(fault)
             raise _Stop from None
         return Observation(clone(position.steps[-1].output), position.steps[-1].ok)
