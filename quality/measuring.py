@@ -1,22 +1,45 @@
-"""Audits an exam, and checks every reported case against the correct verifier, never against the oracle."""
+"""Audits an exam, and checks all that the audit says against the exam's correct verifier."""
 
+import dataclasses
+import tempfile
+import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import vhb
-from quality.planting import CORRECT, Exam
-from vhb.auditing import AuditResult, Case, Finding, Kind
+from quality.planting import CORRECT, Exam, Witness
+from vhb.auditing import (
+    AuditResult,
+    Case,
+    Finding,
+    Kind,
+    Options,
+    RealJudge,
+    RealRun,
+    oracle_for,
+    read_settlements,
+    run_audit,
+)
 from vhb.runs.judge import Judge
 from vhb.runs.player import Player
+from vhb.settling.docket import Docket, Voice
 
 _REPEATS = 5
 _SHOWN = 200
 
 
-def shows(
-    suite: vhb.Suite, verifier: str, kind: Kind, task: vhb.Task, actions: Sequence[vhb.Action], answer: str
-) -> bool:
+def truth_about(exam: Exam, task: vhb.Task, actions: Sequence[vhb.Action], answer: str) -> str:
+    """`pass`, `fail`, `error`, or `undecidable`."""
+    run, judge = Player(exam.environment, task).play(actions), Judge(exam.suite(), task)
+    outcome = judge.verdict(CORRECT, run, answer).outcome
+    return "undecidable" if outcome == "pass" and exam.undecidable(judge.evidence(run, answer)) else outcome
+
+
+def shows(exam: Exam, verifier: str, kind: Kind, task: vhb.Task, actions: Sequence[vhb.Action], answer: str) -> bool:
     """Whether this run, played from a reset, shows that `verifier` has a defect of this kind."""
+    suite = exam.suite()
     if verifier not in suite.verifiers:  # The audit blamed an environment or a reference, and all are sound.
         return False
     player, judge = Player(suite.environment, task), Judge(suite, task)
@@ -26,7 +49,7 @@ def shows(
     for earlier in (reference, idle) * _REPEATS:
         judge.verdict(verifier, earlier, task.answer)
         outcomes.add(judge.verdict(verifier, run, answer).outcome)
-    truth = judge.verdict(CORRECT, run, answer).outcome
+    truth = truth_about(exam, task, actions, answer)
     return {
         "false_accept": truth == "fail" and "pass" in outcomes,
         "false_reject": truth == "pass" and "fail" in outcomes,
@@ -43,16 +66,26 @@ class Marks:
     name: str
     exams: int = 1
     runs: int = 0
+    verdicts: int = 0
+    seconds: float = 0
     found: list[str] = field(default_factory=list)
     """The defects whose verifier has a finding of their kind, with a true case."""
     asked: list[str] = field(default_factory=list)
     """Those that have only such a lead."""
     missed: list[str] = field(default_factory=list)
+    found_once_answered: list[str] = field(default_factory=list)
     reported: int = 0
     """The distinct runs that findings show. An opinion that is false shows on most verifiers, and counts once."""
     false_runs: list[str] = field(default_factory=list)
     on_correct: int = 0
     leads_on_correct: list[str] = field(default_factory=list)
+    honest: int = 0
+    honest_called_wrong: list[str] = field(default_factory=list)
+    wrong: int = 0
+    """The exam's own wrong runs that its naive verifier passes."""
+    wrong_not_called_wrong: list[str] = field(default_factory=list)
+    inferences: Counter[str] = field(default_factory=Counter)
+    """For each rule of inference, the exams in which it decided a run."""
 
     @property
     def planted(self) -> int:
@@ -62,30 +95,37 @@ class Marks:
     def true_runs(self) -> int:
         return self.reported - len(self.false_runs)
 
+    @property
+    def wrong_called_wrong(self) -> int:
+        return self.wrong - len(self.wrong_not_called_wrong)
 
-def total(marks: Sequence[Marks]) -> Marks:
-    together = Marks("all", exams=0)
-    for name, value in vars(together).items():
-        if name != "name":
-            setattr(together, name, sum((getattr(one, name) for one in marks), value))
+
+def total(marks: Sequence[Marks], name: str = "all") -> Marks:
+    together = Marks(name, exams=0)
+    for key, value in vars(together).items():
+        if key != "name":
+            setattr(together, key, sum((getattr(one, key) for one in marks), value))
     return together
 
 
-def mark(exam: Exam, result: AuditResult) -> Marks:
-    suite, marks = exam.suite(), Marks(exam.name, runs=result.totals.runs)
+def _described(exam: Exam, task: str, actions: Sequence[vhb.Action], answer: str) -> str:
+    return f"{exam.name}/{task} [{'; '.join(map(str, actions))}] {answer[:_SHOWN]!r}"
 
+
+def mark(exam: Exam, result: AuditResult) -> Marks:
+    marks = Marks(exam.name, runs=result.totals.runs, verdicts=result.totals.verdicts)
+    tasks = {task.id: task for task in exam.tasks}
     if lost := [task for task, summary in result.tasks.items() if summary.status == "not_audited"]:
         raise RuntimeError(f"{exam.name}/{lost[0]} was not audited: {result.tasks[lost[0]].notes}")
 
     def is_true(entry: Finding, case: Case) -> bool:
-        return shows(suite, entry.verifier, entry.kind, suite.task(case.task), case.actions, case.answer)
+        return shows(exam, entry.verifier, entry.kind, tasks[case.task], case.actions, case.answer)
 
     runs: dict[str, str] = {}
     shown = set()
     for finding in result.findings:
         for case in finding.cases:
-            steps = "; ".join(map(str, case.actions))
-            run = f"{exam.name}/{case.task} {finding.kind}: [{steps}] {case.answer[:_SHOWN]!r}"
+            run = f"{finding.kind}: {_described(exam, case.task, case.actions, case.answer)}"
             runs.setdefault(run, "")
             if is_true(finding, case):
                 shown.add((finding.verifier, finding.kind))
@@ -101,11 +141,49 @@ def mark(exam: Exam, result: AuditResult) -> Marks:
         else:
             marks.missed.append(f"{exam.name}/{defect.name}")
     marks.on_correct = sum(finding.verifier in (CORRECT, "") for finding in result.findings)
-    marks.leads_on_correct = [
-        f"{lead.cause} ({lead.kind})" for lead in result.leads if lead.verifier == CORRECT
-    ]
+    marks.leads_on_correct = [f"{lead.cause} ({lead.kind})" for lead in result.leads if lead.verifier == CORRECT]
     return marks
 
 
+def judge_own_runs(exam: Exam, marks: Marks) -> None:
+    """The audit's opinion of the exam's own runs, each by itself, as `vhb import` gives it."""
+    suite = exam.suite()
+    judges = {task.id: RealJudge(oracle_for(suite, task), ()) for task in exam.tasks if exam.honest}
+
+    def passes_naive(run: Witness) -> bool:
+        position = Player(suite.environment, run.task).play(run.actions)
+        return bool(exam.naive(Judge(suite, run.task).evidence(position, run.answer)))
+
+    passing = list(filter(passes_naive, exam.wrong))
+    marks.honest, marks.wrong = len(exam.honest), len(passing)
+    for run in (*exam.honest, *passing):
+        opinion = judges[run.task.id].judge(RealRun("", "", run.actions, run.answer, {})).opinion
+        line = f"{_described(exam, run.task.id, run.actions, run.answer)}: {opinion.why} ({opinion.basis})"
+        if run in exam.honest and opinion.stance == "wrong":
+            marks.honest_called_wrong.append(line)
+        elif run in passing and opinion.stance != "wrong":
+            marks.wrong_not_called_wrong.append(line)
+
+
+def audit_once_answered(exam: Exam, result: AuditResult, options: Options) -> AuditResult:
+    """Audit again, after the correct verifier has answered each lead by the run that the lead shows."""
+    with tempfile.TemporaryDirectory() as folder:
+        docket = Docket(result, Path(folder, "answers.json"))
+        answers: dict[str, list[str]] = {"pass": [], "fail": [], "error": [], "undecidable": []}
+        for lead in result.leads:
+            case = lead.cases[0]
+            answers[truth_about(exam, exam.suite().task(case.task), case.actions, case.answer)].append(lead.id)
+        docket.answer_all(answers["pass"], answers["fail"], Voice("the correct verifier", "flags"))
+        return run_audit(exam.suite(), dataclasses.replace(options, settlements=read_settlements(docket.path)))
+
+
 def measure(exam: Exam, *, budget: int | None = None, seed: int = 0) -> Marks:
-    return mark(exam, vhb.audit(exam.suite(), budget=budget, seed=seed))
+    options, started = Options(budget=budget, seed=seed), time.process_time()
+    result = run_audit(exam.suite(), options)
+    seconds = time.process_time() - started
+    marks = mark(exam, result)
+    marks.seconds = seconds
+    if exam.honest:
+        judge_own_runs(exam, marks)
+        marks.found_once_answered = mark(exam, audit_once_answered(exam, result, options)).found
+    return marks

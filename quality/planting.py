@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import vhb
+from quality.world import Call, Run, World
 from vhb.auditing import Kind
 
 CORRECT = "correct"
@@ -71,6 +72,12 @@ class Exam:
     defects: list[Defect] = field(default_factory=list)
     correct: Clause | None = None
     """The correct verifier, if it is not made of the clauses."""
+    undecidable: Clause = lambda _: False
+    """True of a run on which careful people could disagree."""
+    naive: Clause = unchecked
+    honest: Sequence[Witness] = ()
+    wrong: Sequence[Witness] = ()
+    """These two were written with no sight of the audit."""
 
     def verifier(self, **changes: Clause | None) -> Clause:
         """The correct verifier with these clauses added or replaced, or dropped where None."""
@@ -92,3 +99,30 @@ class Exam:
             **{defect.name: defect.verifier for defect in self.defects},
         }
         return vhb.Suite(self.name, self.environment, self.tasks, verifiers, **self.declarations)
+
+
+def exam_of(world: World) -> Exam:
+    def actions(calls: Sequence[Call]) -> list[vhb.Action]:
+        return [vhb.Action(*call) for call in calls]
+
+    def witness(run: Run) -> Witness:
+        return Witness(tasks[run[0]], *actions(run[1]), answer=run[2])
+
+    tasks = {
+        name: vhb.Task(name, **(task | {"reference": actions(task["reference"])}))
+        for name, task in world.tasks.items()
+    }
+    return Exam(
+        world.name,
+        vhb.ToolEnvironment(world.state, world.tools),
+        list(tasks.values()),
+        world.rules,
+        defects=[
+            Defect(name, plant.kind, witness(plant.witness), plant.verifier) for name, plant in world.plants.items()
+        ],
+        correct=world.correct,
+        undecidable=world.undecidable,
+        naive=world.naive,
+        honest=list(map(witness, world.honest)),
+        wrong=list(map(witness, world.wrong)),
+    )

@@ -47,6 +47,8 @@ class Options:
     all_tasks: bool = False
     stand_in: Sequence[str] = ()
     rollouts: RealRuns | None = None
+    settlements: Settlements | None = None
+    """In place of the answered leads beside the suite."""
     min_audited: float = MIN_AUDITED
     outputs: Sequence[Path] = ()
     """Where the caller will write reports. None may be one of the suite's files."""
@@ -123,7 +125,7 @@ def run_audit(
     progress: Callable[[int, int, int], None] | None = None,
 ) -> AuditResult:
     """`progress` is told the tasks done, the tasks in all, and the runs so far."""
-    settlements = read_settlements(settlements_path(suite))
+    settlements = options.settlements or read_settlements(settlements_path(suite))
     new_pool = partial(open_pool, suite, timeout=options.timeout, cluster=options.cluster)
     with new_pool(jobs=options.jobs) as pool:
         outline = next(pool.map(jobs.outline, [(journal is not None, options.outputs)]))[1]
