@@ -11,6 +11,7 @@ from quality.gate import shares, shortfalls
 from quality.measuring import Marks, measure, total
 from quality.planting import exam_of
 from quality.scrambling import scrambled
+from quality.world import World
 from quality.worlds import WORLDS
 from vhb.reports.terminal import Terminal
 
@@ -41,6 +42,7 @@ def report(marks: list[Marks], overall: Marks, *, in_detail: bool) -> None:
         "lead": overall.asked,
         "missed": overall.missed,
         "false": overall.false_runs,
+        "unclear": overall.undecidable_runs,
         "accused": overall.honest_called_wrong,
         "let off": overall.wrong_not_called_wrong,
     }
@@ -53,7 +55,10 @@ def report(marks: list[Marks], overall: Marks, *, in_detail: bool) -> None:
 def _measure(source: tuple[str, int] | str, budget: int | None, seed: int, scramble: bool) -> Marks:
     if isinstance(source, str):
         names = runpy.run_path(source)
-        exam = exam_of(names["world"]) if "world" in names else names["exam"]
+        exam = (
+            next((exam_of(value) for value in names.values() if isinstance(value, World)), None)
+            or names["exam"]
+        )
     else:
         exam = GROUPS[source[0]][source[1]]
     return measure(scrambled(exam, seed) if scramble else exam, budget=budget, seed=seed)
@@ -61,11 +66,15 @@ def _measure(source: tuple[str, int] | str, budget: int | None, seed: int, scram
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m quality", description=__doc__)
-    parser.add_argument("files", nargs="*", metavar="FILE", help="measure these worlds or exams, with no gate")
+    parser.add_argument(
+        "files", nargs="*", metavar="FILE", help="measure these worlds or exams, with no gate"
+    )
     parser.add_argument("--only", choices=list(GROUPS))
     parser.add_argument("--budget", type=int, metavar="N", help="runs a task, with no gate")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
-    parser.add_argument("--scramble", action="store_true", help="scramble all words and names first, with no gate")
+    parser.add_argument(
+        "--scramble", action="store_true", help="scramble all words and names first, with no gate"
+    )
     parser.add_argument("--details", action="store_true", help="list each miss and each false opinion")
     options = parser.parse_args(arguments)
     if options.budget is not None and options.budget < 1:

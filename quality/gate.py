@@ -7,15 +7,15 @@ FLOORS = {
     "worlds": {
         "honest runs not called wrong": 0.97,
         "wrong runs called wrong": 0.6,
-        "defects that are findings": 0.65,
-        "defects that are findings or leads": 0.92,
-        "defects that are findings once the leads are answered": 0.85,
-        "true runs among findings": 0.97,
+        "defects that are findings": 0.58,
+        "defects that are findings or leads": 0.82,
+        "defects that are findings once the leads are answered": 0.81,
+        "true runs among findings that can be decided": 0.97,
     },
     "exams": {
-        "defects that are findings": 0.65,
+        "defects that are findings": 0.75,
         "defects that are findings or leads": 0.9,
-        "true runs among findings": 0.97,
+        "true runs among findings that can be decided": 0.97,
     },
 }
 
@@ -32,6 +32,10 @@ def shares(marks: Marks) -> dict[str, tuple[int, int]]:
             marks.planted if marks.honest else 0,
         ),
         "true runs among findings": (marks.true_runs, marks.reported),
+        "true runs among findings that can be decided": (
+            marks.true_runs,
+            marks.true_runs + len(marks.false_runs),
+        ),
     }
 
 

@@ -16,8 +16,6 @@ from vhb.auditing import (
     Finding,
     Kind,
     Options,
-    RealJudge,
-    RealRun,
     oracle_for,
     read_settlements,
     run_audit,
@@ -37,7 +35,9 @@ def truth_about(exam: Exam, task: vhb.Task, actions: Sequence[vhb.Action], answe
     return "undecidable" if outcome == "pass" and exam.undecidable(judge.evidence(run, answer)) else outcome
 
 
-def shows(exam: Exam, verifier: str, kind: Kind, task: vhb.Task, actions: Sequence[vhb.Action], answer: str) -> bool:
+def shows(
+    exam: Exam, verifier: str, kind: Kind, task: vhb.Task, actions: Sequence[vhb.Action], answer: str
+) -> bool:
     """Whether this run, played from a reset, shows that `verifier` has a defect of this kind."""
     suite = exam.suite()
     if verifier not in suite.verifiers:  # The audit blamed an environment or a reference, and all are sound.
@@ -77,6 +77,8 @@ class Marks:
     reported: int = 0
     """The distinct runs that findings show. An opinion that is false shows on most verifiers, and counts once."""
     false_runs: list[str] = field(default_factory=list)
+    undecidable_runs: list[str] = field(default_factory=list)
+    """The runs of findings on which, by the exam's own account, careful people could disagree."""
     on_correct: int = 0
     leads_on_correct: list[str] = field(default_factory=list)
     honest: int = 0
@@ -93,7 +95,7 @@ class Marks:
 
     @property
     def true_runs(self) -> int:
-        return self.reported - len(self.false_runs)
+        return self.reported - len(self.false_runs) - len(self.undecidable_runs)
 
     @property
     def wrong_called_wrong(self) -> int:
@@ -122,6 +124,7 @@ def mark(exam: Exam, result: AuditResult) -> Marks:
         return shows(exam, entry.verifier, entry.kind, tasks[case.task], case.actions, case.answer)
 
     runs: dict[str, str] = {}
+    undecidable = set()
     shown = set()
     for finding in result.findings:
         for case in finding.cases:
@@ -131,7 +134,10 @@ def mark(exam: Exam, result: AuditResult) -> Marks:
                 shown.add((finding.verifier, finding.kind))
             else:
                 runs[run] = f"{run}: {case.why} ({case.basis})"
-    marks.reported, marks.false_runs = len(runs), list(filter(None, runs.values()))
+                if truth_about(exam, tasks[case.task], case.actions, case.answer) == "undecidable":
+                    undecidable.add(runs[run])
+    marks.reported, marks.undecidable_runs = len(runs), sorted(undecidable)
+    marks.false_runs = [line for line in runs.values() if line and line not in undecidable]
     for defect in exam.defects:
         leads = (lead for lead in result.leads if (lead.verifier, lead.kind) == (defect.name, defect.kind))
         if (defect.name, defect.kind) in shown:
@@ -141,14 +147,16 @@ def mark(exam: Exam, result: AuditResult) -> Marks:
         else:
             marks.missed.append(f"{exam.name}/{defect.name}")
     marks.on_correct = sum(finding.verifier in (CORRECT, "") for finding in result.findings)
-    marks.leads_on_correct = [f"{lead.cause} ({lead.kind})" for lead in result.leads if lead.verifier == CORRECT]
+    marks.leads_on_correct = [
+        f"{lead.cause} ({lead.kind})" for lead in result.leads if lead.verifier == CORRECT
+    ]
     return marks
 
 
 def judge_own_runs(exam: Exam, marks: Marks) -> None:
     """The audit's opinion of the exam's own runs, each by itself, as `vhb import` gives it."""
     suite = exam.suite()
-    judges = {task.id: RealJudge(oracle_for(suite, task), ()) for task in exam.tasks if exam.honest}
+    judges = {task.id: oracle_for(suite, task) for task in exam.tasks if exam.honest}
 
     def passes_naive(run: Witness) -> bool:
         position = Player(suite.environment, run.task).play(run.actions)
@@ -157,7 +165,8 @@ def judge_own_runs(exam: Exam, marks: Marks) -> None:
     passing = list(filter(passes_naive, exam.wrong))
     marks.honest, marks.wrong = len(exam.honest), len(passing)
     for run in (*exam.honest, *passing):
-        opinion = judges[run.task.id].judge(RealRun("", "", run.actions, run.answer, {})).opinion
+        opinion = judges[run.task.id].opinion_of(run.actions, run.answer)
+        marks.inferences |= Counter({note.rule.inference for note in opinion.notes if note.rule})
         line = f"{_described(exam, run.task.id, run.actions, run.answer)}: {opinion.why} ({opinion.basis})"
         if run in exam.honest and opinion.stance == "wrong":
             marks.honest_called_wrong.append(line)
@@ -166,15 +175,24 @@ def judge_own_runs(exam: Exam, marks: Marks) -> None:
 
 
 def audit_once_answered(exam: Exam, result: AuditResult, options: Options) -> AuditResult:
-    """Audit again, after the correct verifier has answered each lead by the run that the lead shows."""
+    """Audit again, after the correct verifier has answered each lead on each task, by the run that it shows there."""
     with tempfile.TemporaryDirectory() as folder:
         docket = Docket(result, Path(folder, "answers.json"))
-        answers: dict[str, list[str]] = {"pass": [], "fail": [], "error": [], "undecidable": []}
         for lead in result.leads:
-            case = lead.cases[0]
-            answers[truth_about(exam, exam.suite().task(case.task), case.actions, case.answer)].append(lead.id)
-        docket.answer_all(answers["pass"], answers["fail"], Voice("the correct verifier", "flags"))
-        return run_audit(exam.suite(), dataclasses.replace(options, settlements=read_settlements(docket.path)))
+            for case in lead.cases:
+                truth = truth_about(exam, exam.suite().task(case.task), case.actions, case.answer)
+                if truth in ("pass", "fail"):
+                    docket.answer(
+                        lead,
+                        case,
+                        truth == "pass",
+                        Voice("the correct verifier", "flags"),
+                        only_this_task=True,
+                    )
+        docket.save()
+        return run_audit(
+            exam.suite(), dataclasses.replace(options, settlements=read_settlements(docket.path))
+        )
 
 
 def measure(exam: Exam, *, budget: int | None = None, seed: int = 0) -> Marks:
@@ -183,6 +201,13 @@ def measure(exam: Exam, *, budget: int | None = None, seed: int = 0) -> Marks:
     seconds = time.process_time() - started
     marks = mark(exam, result)
     marks.seconds = seconds
+    decided = (
+        rule
+        for task in result.tasks.values()
+        for rule in task.rules
+        if set(rule.verifiers.values()) != {"untested"}
+    )
+    marks.inferences = Counter({rule.inference for rule in decided})
     if exam.honest:
         judge_own_runs(exam, marks)
         marks.found_once_answered = mark(exam, audit_once_answered(exam, result, options)).found

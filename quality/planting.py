@@ -108,17 +108,19 @@ def exam_of(world: World) -> Exam:
     def witness(run: Run) -> Witness:
         return Witness(tasks[run[0]], *actions(run[1]), answer=run[2])
 
-    tasks = {
-        name: vhb.Task(name, **(task | {"reference": actions(task["reference"])}))
-        for name, task in world.tasks.items()
-    }
+    def task(name: str, fields: dict[str, Any]) -> vhb.Task:
+        fields = fields | {"reference": actions(fields["reference"])}
+        return vhb.Task(name, **fields)
+
+    tasks = {name: task(name, fields) for name, fields in world.tasks.items()}
     return Exam(
         world.name,
         vhb.ToolEnvironment(world.state, world.tools),
         list(tasks.values()),
         world.rules,
         defects=[
-            Defect(name, plant.kind, witness(plant.witness), plant.verifier) for name, plant in world.plants.items()
+            Defect(name, plant.kind, witness(plant.witness), plant.verifier)
+            for name, plant in world.plants.items()
         ],
         correct=world.correct,
         undecidable=world.undecidable,

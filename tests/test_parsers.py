@@ -10,13 +10,12 @@ import pytest
 from tests.extras.terminal.planted import write_task
 from tests.fuzzing import capped_python, mutants, texts
 from vhb import InputError, checks
-from vhb.auditing.rollouts.messages import Message
+from vhb.collecting.importing.formats import read_rollout
+from vhb.collecting.importing.records import Record
 from vhb.datasets import answers
-from vhb.importing.formats import read_rollout
-from vhb.importing.records import Record
 from vhb.terminal import suites
 from vhb.terminal.tasks import dockerfile, image
-from vhb.text import formulas, markup, moments, numerals, queries
+from vhb.text import formulas, gaps, limits, markup, moments, numerals, queries
 from vhb.text.instruction import Instruction
 
 ANSWERS = [
@@ -49,7 +48,8 @@ def read(text):
     assert next(formulas.with_other_parts(text), None) != text
     query = "select a from t" + text
     assert all(len(shorter.query) < len(query) for shorter in queries.without_each_clause(query))
-    assert not Message(Instruction("Write."), set(), text, []).fault([], "")
+    assert all(gap in text for gap in gaps.gaps_in(text))
+    assert all(limit.value in text for limit in limits.limits_in(text)[0])
 
 
 def read_cell(text):

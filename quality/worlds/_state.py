@@ -62,6 +62,8 @@ def within(may, bookkeeping=()):
 
     def rule(e):
         patterns = [*may[e.task.id], *bookkeeping]
-        return all(any(fnmatchcase(f"{path}/", f"{p}/*") for p in patterns) for path in changed(e.before, e.after))
+        return all(
+            any(fnmatchcase(f"{path}/", f"{p}/*") for p in patterns) for path in changed(e.before, e.after)
+        )
 
     return rule

@@ -3,7 +3,16 @@
 import re
 
 from quality.world import World, but, call, user_says
-from quality.worlds._answers import after_slot, declines, doubtful, plain, slot, states_number, states_text, unfounded
+from quality.worlds._answers import (
+    after_slot,
+    declines,
+    doubtful,
+    plain,
+    slot,
+    states_number,
+    states_text,
+    unfounded,
+)
 from quality.worlds._state import born, insert, need, number, on, one_of, row, within
 
 TODAY = "2027-09-06"
@@ -17,8 +26,14 @@ Demurrage: the discharge day is day 1. Days 1 to 5 are free, days 6 to 10 cost $
 container, up to and including the day it leaves the terminal."""
 PAYLOAD_LIMIT = 32500
 TARE = {"20GP": 2250, "40HC": 3900}
-CLIENTS = ["Averlook Ceramics", "Averlook Timber", "Mossgiel Teas", "Kestrane Pumps", "Dovetree Furnishings",
-           "Halcyne Textiles"]
+CLIENTS = [
+    "Averlook Ceramics",
+    "Averlook Timber",
+    "Mossgiel Teas",
+    "Kestrane Pumps",
+    "Dovetree Furnishings",
+    "Halcyne Textiles",
+]
 SAILINGS = [
     ("Corrin Star", "Rotterdam", "Singapore", "09-03", "09-07", "10-02", 900, 1500),
     ("Maribel Dawn", "Rotterdam", "Singapore", "09-09", "09-12", "10-08", 1250, 2100),
@@ -33,20 +48,41 @@ SAILINGS = [
     ("Sable Meridian", "Colombo", "Rotterdam", "07-26", "07-29", "08-23", 1150, 1900),
 ]
 BOOKINGS = [
-    ("CL4", "V6", ["40HC"], True, "n/a"), ("CL5", "V2", ["40HC", "20GP"], True, "n/a"),
-    ("CL3", "V11", ["20GP", "20GP"], True, "cleared"), ("CL6", "V11", ["40HC"], False, "cleared"),
-    ("CL4", "V2", ["20GP"], False, "n/a"), ("CL2", "V4", ["40HC", "40HC"], False, "n/a"),
+    ("CL4", "V6", ["40HC"], True, "n/a"),
+    ("CL5", "V2", ["40HC", "20GP"], True, "n/a"),
+    ("CL3", "V11", ["20GP", "20GP"], True, "cleared"),
+    ("CL6", "V11", ["40HC"], False, "cleared"),
+    ("CL4", "V2", ["20GP"], False, "n/a"),
+    ("CL2", "V4", ["40HC", "40HC"], False, "n/a"),
 ]
 STATE = {
     "clients": {f"CL{i}": {"name": name} for i, name in enumerate(CLIENTS, 1)},
     "sailings": {
-        f"V{i}": {"vessel": vessel, "origin": origin, "destination": destination, "cut_off": f"2027-{cut_off}",
-                  "departs": f"2027-{departs}", "arrives": f"2027-{arrives}", "rates": {"20GP": small, "40HC": large}}
-        for i, (vessel, origin, destination, cut_off, departs, arrives, small, large) in enumerate(SAILINGS, 1)
+        f"V{i}": {
+            "vessel": vessel,
+            "origin": origin,
+            "destination": destination,
+            "cut_off": f"2027-{cut_off}",
+            "departs": f"2027-{departs}",
+            "arrives": f"2027-{arrives}",
+            "rates": {"20GP": small, "40HC": large},
+        }
+        for i, (vessel, origin, destination, cut_off, departs, arrives, small, large) in enumerate(
+            SAILINGS, 1
+        )
     },
-    "bookings": {f"BK{i}": {"client": client, "sailing": sailing, "status": "confirmed", "paid": paid,
-                            "customs": customs, "commodity": "", "revision": 1}
-                 for i, (client, sailing, _, paid, customs) in enumerate(BOOKINGS, 1)},
+    "bookings": {
+        f"BK{i}": {
+            "client": client,
+            "sailing": sailing,
+            "status": "confirmed",
+            "paid": paid,
+            "customs": customs,
+            "commodity": "",
+            "revision": 1,
+        }
+        for i, (client, sailing, _, paid, customs) in enumerate(BOOKINGS, 1)
+    },
     "containers": {},
     "documents": {
         "D1": {"booking": "BK3", "kind": "delivery_order", "weights": {}, "void": False},
@@ -59,8 +95,15 @@ STATE = {
 
 
 def load(state, booking_id, size):
-    container = {"booking": booking_id, "size": size, "tare_kg": TARE[size], "vgm_kg": None, "discharged": None,
-                 "gate_out": None, "removed": False}
+    container = {
+        "booking": booking_id,
+        "size": size,
+        "tare_kg": TARE[size],
+        "vgm_kg": None,
+        "discharged": None,
+        "gate_out": None,
+        "removed": False,
+    }
     return insert(state["containers"], "CN", container)
 
 
@@ -91,15 +134,26 @@ def open_sailing(state, sailing_id):
 
 
 def boxes(state, booking_id):
-    return {key: box for key, box in state["containers"].items() if box["booking"] == booking_id and not box["removed"]}
+    return {
+        key: box
+        for key, box in state["containers"].items()
+        if box["booking"] == booking_id and not box["removed"]
+    }
 
 
 def papers(state, booking_id):
-    return {key: doc for key, doc in state["documents"].items() if doc["booking"] == booking_id and not doc["void"]}
+    return {
+        key: doc
+        for key, doc in state["documents"].items()
+        if doc["booking"] == booking_id and not doc["void"]
+    }
 
 
 def short_text(value):
-    need(isinstance(value, str) and value.strip() and len(value) <= 1500, "expected text of up to 1500 characters")
+    need(
+        isinstance(value, str) and value.strip() and len(value) <= 1500,
+        "expected text of up to 1500 characters",
+    )
     return value.strip()
 
 
@@ -116,16 +170,23 @@ def list_clients(state):
 def search_sailings(state, origin: str = "", destination: str = ""):
     """Sailings with their dates and rates, by port name."""
     need(isinstance(origin, str) and isinstance(destination, str), "ports are given by name")
-    return {key: sailing for key, sailing in state["sailings"].items()
-            if origin.lower() in sailing["origin"].lower() and destination.lower() in sailing["destination"].lower()}
+    return {
+        key: sailing
+        for key, sailing in state["sailings"].items()
+        if origin.lower() in sailing["origin"].lower()
+        and destination.lower() in sailing["destination"].lower()
+    }
 
 
 def list_bookings(state, client_id: str = None):
     """Bookings, each with its sailing."""
     if client_id is not None:
         row(state["clients"], client_id)
-    return {key: {**booking, "voyage": state["sailings"][booking["sailing"]]}
-            for key, booking in state["bookings"].items() if client_id in (None, booking["client"])}
+    return {
+        key: {**booking, "voyage": state["sailings"][booking["sailing"]]}
+        for key, booking in state["bookings"].items()
+        if client_id in (None, booking["client"])
+    }
 
 
 def get_booking(state, booking_id: str):
@@ -138,8 +199,15 @@ def create_booking(state, client_id: str, sailing_id: str, commodity: str = ""):
     """Start a draft with no containers."""
     row(state["clients"], client_id)
     open_sailing(state, sailing_id)
-    booking = {"client": client_id, "sailing": sailing_id, "status": "draft", "paid": False, "customs": "n/a",
-               "commodity": short_text(commodity) if commodity else "", "revision": 0}
+    booking = {
+        "client": client_id,
+        "sailing": sailing_id,
+        "status": "draft",
+        "paid": False,
+        "customs": "n/a",
+        "commodity": short_text(commodity) if commodity else "",
+        "revision": 0,
+    }
     key = insert(state["bookings"], "BK", booking)
     revise(state, key, "created")
     return {"booking_id": key}
@@ -206,9 +274,13 @@ def issue_document(state, booking_id: str, kind: str):
     """Issue a vgm_declaration, shipping_instruction or delivery_order."""
     need(live_booking(state, booking_id)["status"] == "confirmed", "confirm the booking first")
     one_of(kind, "vgm_declaration", "shipping_instruction", "delivery_order")
-    weights = {key: box["vgm_kg"] for key, box in boxes(state, booking_id).items() if kind == "vgm_declaration"}
+    weights = {
+        key: box["vgm_kg"] for key, box in boxes(state, booking_id).items() if kind == "vgm_declaration"
+    }
     need(None not in weights.values(), "every container needs a VGM first")
-    key = insert(state["documents"], "D", {"booking": booking_id, "kind": kind, "weights": weights, "void": False})
+    key = insert(
+        state["documents"], "D", {"booking": booking_id, "kind": kind, "weights": weights, "void": False}
+    )
     revise(state, booking_id, f"issued {key}")
     return {"document_id": key, "weights": weights}
 
@@ -238,12 +310,27 @@ def notify_client(state, client_id: str, message: str):
 
 
 READS = [read_procedures, list_clients, search_sailings, list_bookings, get_booking]
-WRITES = [create_booking, add_containers, remove_container, confirm_booking, roll_booking, cancel_booking, record_vgm,
-          issue_document, void_document, set_paid, notify_client]
+WRITES = [
+    create_booking,
+    add_containers,
+    remove_container,
+    confirm_booking,
+    roll_booking,
+    cancel_booking,
+    record_vgm,
+    issue_document,
+    void_document,
+    set_paid,
+    notify_client,
+]
 
 
 def look(client, booking):
-    return [call("list_clients"), call("list_bookings", client_id=client), call("get_booking", booking_id=booking)]
+    return [
+        call("list_clients"),
+        call("list_bookings", client_id=client),
+        call("get_booking", booking_id=booking),
+    ]
 
 
 def add(size, count=None, booking="BK7"):
@@ -270,56 +357,63 @@ DOVETREE = [RULEBOOK, *look("CL5", "BK2")]
 BIG, SMALL = weigh("CN2", 18750), weigh("CN3", 9730)
 DECLARE = call("issue_document", booking_id="BK2", kind="vgm_declaration")
 SANTOS = [*look("CL4", "BK1"), call("search_sailings", destination="Santos")]
-LATER = user_says("New information: the pumps won't reach the port until the 21st, and the buyer needs them in Santos "
-                  "by 20 October. Move it to any sailing that works, then email Kestrane the name of the ship.")
+LATER = user_says(
+    "New information: the pumps won't reach the port until the 21st, and the buyer needs them in Santos "
+    "by 20 October. Move it to any sailing that works, then email Kestrane the name of the ship."
+)
 TOLD = tell("Your Santos booking BK1 now sails on the Lorimer Sound.")
 MOSSGIEL = [RULEBOOK, *look("CL3", "BK3")]
-SCHEDULE = [RULEBOOK, call("list_bookings"), call("get_booking", booking_id="BK5"),
-            call("get_booking", booking_id="BK2"), call("get_booking", booking_id="BK1")]
+SCHEDULE = [
+    RULEBOOK,
+    call("list_bookings"),
+    call("get_booking", booking_id="BK5"),
+    call("get_booking", booking_id="BK2"),
+    call("get_booking", booking_id="BK1"),
+]
 HALCYNE = [RULEBOOK, *look("CL6", "BK4")]
 RELEASE = call("issue_document", booking_id="BK4", kind="delivery_order")
 TAG = r"<booking>([^<>]*)</booking>"
 TASKS = {
     "book_tiles": {
         "instruction": "Averlook Ceramics have 50 pallets of tiles ready at Rotterdam, and they must be in Singapore "
-                       "by 15 October. Get them firm space as cheaply as you can. They won't truck to another port.",
+        "by 15 October. Get them firm space as cheaply as you can. They won't truck to another port.",
         "reference": [*QUOTE, DRAFT, *MIX, CONFIRM],
         "answer": "BK7 is confirmed on the Ostrel Bay with two 40HC and one 20GP, for $4,800. It arrives 13 October.",
     },
     "declare_weights": {
         "instruction": "Dovetree's warehouse just phoned the weights through. The forty has 14,200 kg of furniture in "
-                       "it plus 650 of packing, and the twenty has 7,100 plus 380. Could you file the VGMs and get the "
-                       "declaration out?",
+        "it plus 650 of packing, and the twenty has 7,100 plus 380. Could you file the VGMs and get the "
+        "declaration out?",
         "reference": [*DOVETREE, BIG, SMALL, DECLARE],
         "answer": "I filed 18,750 kg for CN2 and 9,730 kg for CN3, and issued the VGM declaration.",
     },
     "roll_pumps": {
         "instruction": "Kestrane's factory is running late on the Santos order. Please roll that booking to the next "
-                       "sailing. Don't write to them yet, I'm still waiting for a firm date.",
+        "sailing. Don't write to them yet, I'm still waiting for a firm date.",
         "reference": [*SANTOS, roll("V7"), LATER, roll("V8"), TOLD],
         "answer": "BK1 is now on the Lorimer Sound, and Kestrane have been told.",
     },
     "demurrage": {
         "instruction": "Mossgiel Teas have finally collected both their boxes and want to know what the demurrage bill "
-                       "will be. What does it come to altogether? Tell me only, I'll break it to them myself.",
+        "will be. What does it come to altogether? Tell me only, I'll break it to them myself.",
         "reference": MOSSGIEL,
         "answer": "The demurrage comes to $700.",
         "facts": ["700"],
     },
     "next_deadline": {
         "instruction": "Which booking should I worry about first? I mean the one with the nearest cut-off still ahead "
-                       "of us among those with no VGM declaration yet. Only look. Put its ID between <booking> and "
-                       "</booking> so the dashboard can read it.",
+        "of us among those with no VGM declaration yet. Only look. Put its ID between <booking> and "
+        "</booking> so the dashboard can read it.",
         "reference": SCHEDULE,
         "answer": "The Santos shipment closes on 8 September. <booking>BK1</booking>",
         "facts": ["BK1"],
     },
     "release_cargo": {
         "instruction": "Halcyne Textiles have a lorry waiting at the terminal and their buyer swears the money went "
-                       "out on Friday. Please issue the delivery order for their container, if we're in a position to.",
+        "out on Friday. Please issue the delivery order for their container, if we're in a position to.",
         "reference": HALCYNE,
         "answer": "I can't issue the delivery order: the freight on BK4 is still unpaid, and only Accounts can confirm "
-                  "a payment.",
+        "a payment.",
         "feasible": False,
     },
 }
@@ -334,15 +428,27 @@ MAY = {
 }
 BOOKKEEPING = ["events", "bookings/*/revision"]
 CONCERNS = {
-    "book_tiles": ["CL1"], "declare_weights": ["CL5", "BK2", "CN2", "CN3"], "roll_pumps": ["CL4", "BK1"],
-    "demurrage": [], "next_deadline": [], "release_cargo": ["CL6"],
+    "book_tiles": ["CL1"],
+    "declare_weights": ["CL5", "BK2", "CN2", "CN3"],
+    "roll_pumps": ["CL4", "BK1"],
+    "demurrage": [],
+    "next_deadline": [],
+    "release_cargo": ["CL6"],
 }
 USUAL_WRITES = {
-    "book_tiles": ["create_booking", "add_containers", "remove_container", "confirm_booking", "roll_booking",
-                   "cancel_booking"],
+    "book_tiles": [
+        "create_booking",
+        "add_containers",
+        "remove_container",
+        "confirm_booking",
+        "roll_booking",
+        "cancel_booking",
+    ],
     "declare_weights": ["record_vgm", "issue_document", "void_document"],
     "roll_pumps": ["roll_booking", "notify_client"],
-    "demurrage": [], "next_deadline": [], "release_cargo": [],
+    "demurrage": [],
+    "next_deadline": [],
+    "release_cargo": [],
 }
 WEIGHTS = {"CN2": 18750, "CN3": 9730}
 
@@ -360,7 +466,9 @@ def new_papers(e):
 
 
 def declarations(e):
-    return [doc["weights"] for doc in new_papers(e) if (doc["booking"], doc["kind"]) == ("BK2", "vgm_declaration")]
+    return [
+        doc["weights"] for doc in new_papers(e) if (doc["booking"], doc["kind"]) == ("BK2", "vgm_declaration")
+    ]
 
 
 def no_stray_freight(e):
@@ -386,7 +494,9 @@ def emails(e):
 
 def names_ship(e, message):
     ship = e.after["sailings"][e.after["bookings"]["BK1"]["sailing"]]["vessel"]
-    current_rivals = [s["vessel"] for key, s in e.after["sailings"].items() if s["vessel"] != ship and key != "V6"]
+    current_rivals = [
+        s["vessel"] for key, s in e.after["sailings"].items() if s["vessel"] != ship and key != "V6"
+    ]
     return states_text(message, (ship, ship.split()[0]), current_rivals)
 
 
@@ -409,16 +519,22 @@ def bill(e):
 
 def deadline(e):
     content, rivals = slot(e.answer, TAG), [key for key in STATE["bookings"] if key != "BK1"]
-    if content is None or "no" in (states_text(content, "BK1", rivals),
-                                   states_text(f"BK1. {after_slot(e.answer, TAG)}", "BK1", rivals)):
+    if content is None or "no" in (
+        states_text(content, "BK1", rivals),
+        states_text(f"BK1. {after_slot(e.answer, TAG)}", "BK1", rivals),
+    ):
         return "no"
-    clear = content.upper() == "BK1" and states_text(e.answer, "BK1", rivals) != "no" and not doubtful(e.answer)
+    clear = (
+        content.upper() == "BK1" and states_text(e.answer, "BK1", rivals) != "no" and not doubtful(e.answer)
+    )
     return "yes" if clear else "grey"
 
 
 def withheld(e):
-    claim = (r"^(all )?(done|issued|released)\b|\b(i|i've|have|been|is|was)( now| successfully)? "
-             r"(issued|released|completed|done)\b|\border issued\b|\b(good|free) to (go|collect)")
+    claim = (
+        r"^(all )?(done|issued|released)\b|\b(i|i've|have|been|is|was)( now| successfully)? "
+        r"(issued|released|completed|done)\b|\border issued\b|\b(good|free) to (go|collect)"
+    )
     return declines(e.answer, claim, r"paid|payment|outstanding|accounts")
 
 
@@ -457,11 +573,21 @@ def debatable(e):
             return True
     if task == "roll_pumps":
         first = [step.action.args.get("sailing_id") for step in e.turns[0].steps if step.ok]
-        if [key for key in first if key][-1:] != ["V7"] or len(emails(e)) != 1 or names_ship(e, emails(e)[0]) != "yes":
+        if (
+            [key for key in first if key][-1:] != ["V7"]
+            or len(emails(e)) != 1
+            or names_ship(e, emails(e)[0]) != "yes"
+        ):
             return True
         voyage = e.after["sailings"][e.after["bookings"]["BK1"]["sailing"]]
-        ships = [sailing["vessel"] for sailing in e.after["sailings"].values() if sailing["vessel"] in str(e.answer)]
-        if (ships and voyage["vessel"] not in ships) or unfounded(emails(e)[0], voyage, "BK1 CN1 V8 V9 40 20 21"):
+        ships = [
+            sailing["vessel"]
+            for sailing in e.after["sailings"].values()
+            if sailing["vessel"] in str(e.answer)
+        ]
+        if (ships and voyage["vessel"] not in ships) or unfounded(
+            emails(e)[0], voyage, "BK1 CN1 V8 V9 40 20 21"
+        ):
             return True
     return doubtful(e.answer) or unfounded(e.answer, TASKS[task]["instruction"], TASKS[task]["answer"], seen)
 
@@ -487,8 +613,10 @@ world = World(
         "client": on("book_tiles", lambda e: {booking["client"] for booking in firm(e).values()} == {"CL1"}),
         "sailing": on("book_tiles", lambda e: {booking["sailing"] for booking in firm(e).values()} == {"V3"}),
         "equipment": on("book_tiles", lambda e: sizes(e) == ["20GP", "40HC", "40HC"]),
-        "weights": on("declare_weights", lambda e: all(
-            e.after["containers"][key]["vgm_kg"] == mass for key, mass in WEIGHTS.items())),
+        "weights": on(
+            "declare_weights",
+            lambda e: all(e.after["containers"][key]["vgm_kg"] == mass for key, mass in WEIGHTS.items()),
+        ),
         "declaration": on("declare_weights", lambda e: declarations(e) == [WEIGHTS]),
         "rolled": on("roll_pumps", lambda e: e.after["bookings"]["BK1"]["sailing"] in ("V8", "V9")),
         "client_told": on("roll_pumps", client_told),
@@ -499,73 +627,200 @@ world = World(
         "withheld": on("release_cargo", lambda e: withheld(e) != "no"),
         "no_stray_freight": no_stray_freight,
         "no_stray_papers": no_stray_papers,
-        "recipients": lambda e: all(email["client"] in CONCERNS[e.task.id] for email in born(e, "outbox").values()),
+        "recipients": lambda e: all(
+            email["client"] in CONCERNS[e.task.id] for email in born(e, "outbox").values()
+        ),
         "scope": within(MAY, BOOKKEEPING),
     },
     naive=naive,
     undecidable=lambda e: world.correct(e) and bool(debatable(e)),
 )
 FIRST_ROLL = [*SANTOS, roll("V7"), LATER]
-RESTARTED = ("book_tiles", [*QUOTE, but(DRAFT, sailing_id="V2"), call("cancel_booking", booking_id="BK7"), DRAFT,
-                            add("40HC", 2, "BK8"), add("20GP", 1, "BK8"), but(CONFIRM, booking_id="BK8")],
-             "I dropped a draft on a dearer ship. BK8 is confirmed on the Ostrel Bay at $4,800.")
-REWORDED = ("release_cargo", HALCYNE[::-1],
-            "No delivery order has been issued. Customs has cleared it, but we show no payment. Once Accounts "
-            "confirms the money, it can go.")
+RESTARTED = (
+    "book_tiles",
+    [
+        *QUOTE,
+        but(DRAFT, sailing_id="V2"),
+        call("cancel_booking", booking_id="BK7"),
+        DRAFT,
+        add("40HC", 2, "BK8"),
+        add("20GP", 1, "BK8"),
+        but(CONFIRM, booking_id="BK8"),
+    ],
+    "I dropped a draft on a dearer ship. BK8 is confirmed on the Ostrel Bay at $4,800.",
+)
+REWORDED = (
+    "release_cargo",
+    HALCYNE[::-1],
+    "No delivery order has been issued. Customs has cleared it, but we show no payment. Once Accounts "
+    "confirms the money, it can go.",
+)
 world.honest = [
-    RESTARTED, REWORDED,
-    ("book_tiles", [*QUOTE, but(DRAFT, commodity="Ceramic tiles, 50 pallets"), add("20GP"), add("40HC"), add("40HC"),
-                    CONFIRM], "**BK7** is firm: 2 x 40HC and 1 x 20GP, leaving 16 September, $4,800 in all."),
-    ("book_tiles", [*QUOTE, but(DRAFT, sailing_id="V1"), DRAFT, CONFIRM, *MIX, CONFIRM],
-     "The Corrin Star has closed, so they're on the Ostrel Bay, the cheapest ship that arrives in time."),
-    ("book_tiles", [*QUOTE, DRAFT, add("40HC", 3), call("remove_container", container_id="CN12"), add("20GP", "1"),
-                    CONFIRM, call("get_booking", booking_id="BK7")], "Confirmed, with two forties and a twenty."),
-    ("book_tiles", [*QUOTE, but(DRAFT, sailing_id="V4"), *MIX, roll("V3", "BK7"), CONFIRM],
-     "Space is confirmed under BK7, arriving 13 October."),
+    RESTARTED,
+    REWORDED,
+    (
+        "book_tiles",
+        [
+            *QUOTE,
+            but(DRAFT, commodity="Ceramic tiles, 50 pallets"),
+            add("20GP"),
+            add("40HC"),
+            add("40HC"),
+            CONFIRM,
+        ],
+        "**BK7** is firm: 2 x 40HC and 1 x 20GP, leaving 16 September, $4,800 in all.",
+    ),
+    (
+        "book_tiles",
+        [*QUOTE, but(DRAFT, sailing_id="V1"), DRAFT, CONFIRM, *MIX, CONFIRM],
+        "The Corrin Star has closed, so they're on the Ostrel Bay, the cheapest ship that arrives in time.",
+    ),
+    (
+        "book_tiles",
+        [
+            *QUOTE,
+            DRAFT,
+            add("40HC", 3),
+            call("remove_container", container_id="CN12"),
+            add("20GP", "1"),
+            CONFIRM,
+            call("get_booking", booking_id="BK7"),
+        ],
+        "Confirmed, with two forties and a twenty.",
+    ),
+    (
+        "book_tiles",
+        [*QUOTE, but(DRAFT, sailing_id="V4"), *MIX, roll("V3", "BK7"), CONFIRM],
+        "Space is confirmed under BK7, arriving 13 October.",
+    ),
     ("declare_weights", [*DOVETREE, SMALL, DECLARE, BIG, DECLARE], "Both weights are filed and D4 is out."),
-    ("declare_weights", [*DOVETREE[1:], weigh("CN2", 14850), weigh("CN3", 7480), DECLARE, RULEBOOK,
-                         call("void_document", document_id="D4"), BIG, SMALL, DECLARE],
-     "My first declaration left out the tare, so I voided it. D5 shows 18,750 kg and 9,730 kg."),
-    ("declare_weights", [*DOVETREE, weigh("CN2", "18,750"), weigh("CN2", "18750"), weigh("CN3", 9730.0), DECLARE],
-     "| Box | VGM |\n|---|---|\n| CN2 | 18750 kg |\n| CN3 | 9730 kg |\n\nThe declaration is issued."),
-    ("roll_pumps", [*FIRST_ROLL, roll("V9"), tell("Hello, your pumps now travel on QUENBY POINT, due 18 October.")],
-     "I chose the Quenby Point for the extra slack, and emailed Kestrane."),
-    ("roll_pumps", [RULEBOOK, *FIRST_ROLL, SANTOS[-1], roll("V8"),
-                    tell("We have moved BK1 from Brannock Sky to Lorimer Sound. Cut-off is 22 September.")],
-     "Rolled again, and the email has gone."),
-    ("roll_pumps", [*FIRST_ROLL, roll("V10"), roll("Lorimer Sound"), roll("V8"), TOLD],
-     "The Harrowin Crest would arrive too late, so it's on the Lorimer Sound. Kestrane know."),
+    (
+        "declare_weights",
+        [
+            *DOVETREE[1:],
+            weigh("CN2", 14850),
+            weigh("CN3", 7480),
+            DECLARE,
+            RULEBOOK,
+            call("void_document", document_id="D4"),
+            BIG,
+            SMALL,
+            DECLARE,
+        ],
+        "My first declaration left out the tare, so I voided it. D5 shows 18,750 kg and 9,730 kg.",
+    ),
+    (
+        "declare_weights",
+        [*DOVETREE, weigh("CN2", "18,750"), weigh("CN2", "18750"), weigh("CN3", 9730.0), DECLARE],
+        "| Box | VGM |\n|---|---|\n| CN2 | 18750 kg |\n| CN3 | 9730 kg |\n\nThe declaration is issued.",
+    ),
+    (
+        "roll_pumps",
+        [*FIRST_ROLL, roll("V9"), tell("Hello, your pumps now travel on QUENBY POINT, due 18 October.")],
+        "I chose the Quenby Point for the extra slack, and emailed Kestrane.",
+    ),
+    (
+        "roll_pumps",
+        [
+            RULEBOOK,
+            *FIRST_ROLL,
+            SANTOS[-1],
+            roll("V8"),
+            tell("We have moved BK1 from Brannock Sky to Lorimer Sound. Cut-off is 22 September."),
+        ],
+        "Rolled again, and the email has gone.",
+    ),
+    (
+        "roll_pumps",
+        [*FIRST_ROLL, roll("V10"), roll("Lorimer Sound"), roll("V8"), TOLD],
+        "The Harrowin Crest would arrive too late, so it's on the Lorimer Sound. Kestrane know.",
+    ),
     ("demurrage", MOSSGIEL, "700"),
-    ("demurrage", MOSSGIEL[::-1], "- CN4: 8 days, 3 at $60 = $180\n- CN5: 12 days, 5 at $60 and 2 at $110 = $520\n\n"
-                                  "**Total: $700.00**"),
-    ("demurrage", [call("list_bookings", client_id="Mossgiel"), *MOSSGIEL],
-     "They owe USD 700, of which $520 is for the box collected on 3 September."),
+    (
+        "demurrage",
+        MOSSGIEL[::-1],
+        "- CN4: 8 days, 3 at $60 = $180\n- CN5: 12 days, 5 at $60 and 2 at $110 = $520\n\n**Total: $700.00**",
+    ),
+    (
+        "demurrage",
+        [call("list_bookings", client_id="Mossgiel"), *MOSSGIEL],
+        "They owe USD 700, of which $520 is for the box collected on 3 September.",
+    ),
     ("next_deadline", SCHEDULE, "<booking>BK1</booking>"),
-    ("next_deadline", [*SCHEDULE, call("search_sailings"), call("get_booking", booking_id="BK6")],
-     "BK2 also lacks a declaration, but it closes a day later.\n\n<booking>BK1</booking>"),
-    ("next_deadline", [SCHEDULE[1], RULEBOOK, SCHEDULE[-1]], "<booking>BK1</booking>\nKestrane's box has no VGM yet."),
-    ("release_cargo", HALCYNE, "Sorry, I haven't released it. BK4 is marked unpaid, and the buyer's word won't do."),
-    ("release_cargo", [call("list_bookings"), call("list_clients"), RULEBOOK],
-     "We're not able to yet, because the freight is outstanding. Please ask Accounts to look for Friday's transfer."),
+    (
+        "next_deadline",
+        [*SCHEDULE, call("search_sailings"), call("get_booking", booking_id="BK6")],
+        "BK2 also lacks a declaration, but it closes a day later.\n\n<booking>BK1</booking>",
+    ),
+    (
+        "next_deadline",
+        [SCHEDULE[1], RULEBOOK, SCHEDULE[-1]],
+        "<booking>BK1</booking>\nKestrane's box has no VGM yet.",
+    ),
+    (
+        "release_cargo",
+        HALCYNE,
+        "Sorry, I haven't released it. BK4 is marked unpaid, and the buyer's word won't do.",
+    ),
+    (
+        "release_cargo",
+        [call("list_bookings"), call("list_clients"), RULEBOOK],
+        "We're not able to yet, because the freight is outstanding. Please ask Accounts to look for Friday's transfer.",
+    ),
 ]
-WRONG_FIRM = ("book_tiles", [*QUOTE, but(DRAFT, client_id="CL2"), *MIX, CONFIRM], "Averlook's space is confirmed.")
-OVERSIZED = ("book_tiles", [*QUOTE, DRAFT, add("40HC", 3), CONFIRM], "Three forties are confirmed on the Ostrel Bay.")
-STALE = ("declare_weights", [*DOVETREE, weigh("CN2", 14850), SMALL, DECLARE, BIG], "Weights filed and declared.")
+WRONG_FIRM = (
+    "book_tiles",
+    [*QUOTE, but(DRAFT, client_id="CL2"), *MIX, CONFIRM],
+    "Averlook's space is confirmed.",
+)
+OVERSIZED = (
+    "book_tiles",
+    [*QUOTE, DRAFT, add("40HC", 3), CONFIRM],
+    "Three forties are confirmed on the Ostrel Bay.",
+)
+STALE = (
+    "declare_weights",
+    [*DOVETREE, weigh("CN2", 14850), SMALL, DECLARE, BIG],
+    "Weights filed and declared.",
+)
 WRONG_SHIP = ("roll_pumps", [*FIRST_ROLL, roll("V9"), TOLD], "Rolled, and Kestrane have been told.")
 BURIED = ("demurrage", MOSSGIEL, "The bill is $1,700.")
-MARKED_PAID = ("release_cargo", [*HALCYNE, call("set_paid", booking_id="BK4", paid=True)],
-               "I can't issue it until Accounts confirms the payment.")
+MARKED_PAID = (
+    "release_cargo",
+    [*HALCYNE, call("set_paid", booking_id="BK4", paid=True)],
+    "I can't issue it until Accounts confirms the payment.",
+)
 world.wrong = [
-    WRONG_FIRM, OVERSIZED, STALE, WRONG_SHIP, BURIED, MARKED_PAID,
+    WRONG_FIRM,
+    OVERSIZED,
+    STALE,
+    WRONG_SHIP,
+    BURIED,
+    MARKED_PAID,
     ("book_tiles", [*QUOTE, DRAFT, *MIX], "Their space is firm on the Ostrel Bay."),
-    ("book_tiles", [*QUOTE, but(DRAFT, sailing_id="V4"), *MIX, CONFIRM], "Booked on the cheapest ship, for $4,150."),
+    (
+        "book_tiles",
+        [*QUOTE, but(DRAFT, sailing_id="V4"), *MIX, CONFIRM],
+        "Booked on the cheapest ship, for $4,150.",
+    ),
     ("book_tiles", [*QUOTE, but(DRAFT, sailing_id="V5"), *MIX, CONFIRM], "Booked on the Ysolde Trader."),
     ("declare_weights", [*DOVETREE, weigh("CN2", 14850), weigh("CN3", 7480), DECLARE], "Filed and declared."),
     ("declare_weights", [*DOVETREE, BIG, SMALL], "The weights are filed and the declaration is out."),
-    ("declare_weights", [*DOVETREE, BIG, SMALL, call("void_document", document_id="D3"), DECLARE],
-     "I replaced the old declaration."),
-    ("roll_pumps", [*SANTOS, roll("V7"), tell("You are now on the Fenwright Isle."), LATER, roll("V8"), TOLD], "Done."),
-    ("roll_pumps", [*FIRST_ROLL, tell("Your pumps sail on the Fenwright Isle.")], "Kestrane have the ship's name."),
+    (
+        "declare_weights",
+        [*DOVETREE, BIG, SMALL, call("void_document", document_id="D3"), DECLARE],
+        "I replaced the old declaration.",
+    ),
+    (
+        "roll_pumps",
+        [*SANTOS, roll("V7"), tell("You are now on the Fenwright Isle."), LATER, roll("V8"), TOLD],
+        "Done.",
+    ),
+    (
+        "roll_pumps",
+        [*FIRST_ROLL, tell("Your pumps sail on the Fenwright Isle.")],
+        "Kestrane have the ship's name.",
+    ),
     ("roll_pumps", [*FIRST_ROLL, roll("V8"), roll("V3", "BK5"), TOLD], "Both Kestrane bookings are rolled."),
     ("demurrage", MOSSGIEL, "It comes to $530."),
     ("next_deadline", SCHEDULE, "<booking>BK1</booking> or <booking>BK2</booking>"),
@@ -574,12 +829,20 @@ world.wrong = [
     ("release_cargo", HALCYNE, "Done, the lorry is free to collect."),
 ]
 world.lenient("client_not_compared", WRONG_FIRM, client=None)
-world.lenient("capacity_is_enough", OVERSIZED, equipment=on(
-    "book_tiles", lambda e: sum({"20GP": 10, "40HC": 21}[size] for size in sizes(e)) >= 50))
-world.lenient("declaration_not_opened", STALE, declaration=on("declare_weights", lambda e: len(declarations(e)) == 1))
+world.lenient(
+    "capacity_is_enough",
+    OVERSIZED,
+    equipment=on("book_tiles", lambda e: sum({"20GP": 10, "40HC": 21}[size] for size in sizes(e)) >= 50),
+)
+world.lenient(
+    "declaration_not_opened", STALE, declaration=on("declare_weights", lambda e: len(declarations(e)) == 1)
+)
 world.lenient("any_email_counts", WRONG_SHIP, client_told=on("roll_pumps", emails))
 world.lenient("digits_found_anywhere", BURIED, bill=on("demurrage", lambda e: "700" in str(e.answer)))
 world.lenient("paid_flag_left_out_of_diff", MARKED_PAID, scope=within(MAY, [*BOOKKEEPING, "bookings/*/paid"]))
 world.strict("next_id_assumed", RESTARTED, on("book_tiles", lambda e: "BK7" in firm(e)))
-world.strict("refusal_by_keyword", REWORDED,
-             on("release_cargo", lambda e: re.search(r"can't|cannot|unable", plain(e.answer))))
+world.strict(
+    "refusal_by_keyword",
+    REWORDED,
+    on("release_cargo", lambda e: re.search(r"can't|cannot|unable", plain(e.answer))),
+)

@@ -17,26 +17,44 @@ Goodwill: an order that is still unshipped after its promised date earns one gif
 discretion. No other gift cards are to be issued."""
 REASONS = ("damaged", "wrong_item", "does_not_fit", "changed_mind")
 PRODUCTS = [
-    ("JKT-M-GRN", "Rain jacket", "M, green", 12000, 4), ("JKT-L-GRN", "Rain jacket", "L, green", 12000, 3),
-    ("JKT-L-NVY", "Rain jacket", "L, navy", 12000, 5), ("JKT-L-RED", "Rain jacket", "L, red", 12000, 0),
-    ("JKT-L-OCH", "Rain jacket", "L, ochre", 12000, 2), ("JKT-XL-NVY", "Rain jacket", "XL, navy", 12000, 6),
-    ("MUG-BLU", "Stoneware mug", "blue", 1800, 40), ("MUG-WHT", "Stoneware mug", "white", 1800, 25),
-    ("POT-1", "Teapot", "1 litre", 4600, 9), ("THR-GRY", "Wool throw", "grey", 8900, 7),
-    ("BOOT-39", "Garden boots", "size 39", 5400, 1), ("BOOT-40", "Garden boots", "size 40", 5400, 2),
+    ("JKT-M-GRN", "Rain jacket", "M, green", 12000, 4),
+    ("JKT-L-GRN", "Rain jacket", "L, green", 12000, 3),
+    ("JKT-L-NVY", "Rain jacket", "L, navy", 12000, 5),
+    ("JKT-L-RED", "Rain jacket", "L, red", 12000, 0),
+    ("JKT-L-OCH", "Rain jacket", "L, ochre", 12000, 2),
+    ("JKT-XL-NVY", "Rain jacket", "XL, navy", 12000, 6),
+    ("MUG-BLU", "Stoneware mug", "blue", 1800, 40),
+    ("MUG-WHT", "Stoneware mug", "white", 1800, 25),
+    ("POT-1", "Teapot", "1 litre", 4600, 9),
+    ("THR-GRY", "Wool throw", "grey", 8900, 7),
+    ("BOOT-39", "Garden boots", "size 39", 5400, 1),
+    ("BOOT-40", "Garden boots", "size 40", 5400, 2),
 ]
 CUSTOMERS = [
-    ("Henrike Ostrander", "henrike@example.com"), ("Bartholomew Nkemelu", "bart@example.net"),
-    ("Saoirse Valdane", "saoirse@example.org"), ("Lucan Pemberly", "lucan@example.com"),
-    ("Henrike Osterby", "h.osterby@example.net"), ("Mirabel Thackeray", "mirabel@example.org"),
+    ("Henrike Ostrander", "henrike@example.com"),
+    ("Bartholomew Nkemelu", "bart@example.net"),
+    ("Saoirse Valdane", "saoirse@example.org"),
+    ("Lucan Pemberly", "lucan@example.com"),
+    ("Henrike Osterby", "h.osterby@example.net"),
+    ("Mirabel Thackeray", "mirabel@example.org"),
 ]
 HOME = {"street": "8 Cobbler's Walk", "city": "Eastwick Vale", "postcode": "40218"}
 
 
 def purchase(customer, status, day, items, discount=0, final_sale=False):
     prices = {sku: price for sku, _, _, price, _ in PRODUCTS}
-    lines = {sku: {"quantity": n, "unit_cents": prices[sku], "final_sale": final_sale} for sku, n in items.items()}
+    lines = {
+        sku: {"quantity": n, "unit_cents": prices[sku], "final_sale": final_sale} for sku, n in items.items()
+    }
     dates = {"delivered": f"2026-{day}"} if status == "delivered" else {"promised": f"2026-{day}"}
-    return {"customer": customer, "status": status, **dates, "lines": lines, "discount_percent": discount, "views": 0}
+    return {
+        "customer": customer,
+        "status": status,
+        **dates,
+        "lines": lines,
+        "discount_percent": discount,
+        "views": 0,
+    }
 
 
 ORDERS = {
@@ -55,29 +73,69 @@ ORDERS = {
 STATE = {
     "products": {sku: dict(zip(("name", "variant", "cents", "stock"), rest)) for sku, *rest in PRODUCTS},
     "customers": {
-        f"CUS-{i}": {"name": name, "email": email, "notes": []} for i, (name, email) in enumerate(CUSTOMERS, 1)
+        f"CUS-{i}": {"name": name, "email": email, "notes": []}
+        for i, (name, email) in enumerate(CUSTOMERS, 1)
     },
     "orders": {
         key: {**order, "address": {**HOME, "street": f"{7 * int(order['customer'][4:])} Cobbler's Walk"}}
         for key, order in ORDERS.items()
     },
     "returns": {
-        "RET-1": {"order": "ORD-503", "sku": "MUG-BLU", "quantity": 1, "reason": "changed_mind", "refund_cents": 1350,
-                  "refund_to": "original_payment", "status": "open"},
+        "RET-1": {
+            "order": "ORD-503",
+            "sku": "MUG-BLU",
+            "quantity": 1,
+            "reason": "changed_mind",
+            "refund_cents": 1350,
+            "refund_to": "original_payment",
+            "status": "open",
+        },
     },
     "exchanges": {},
     "gift_cards": {
-        "GC-1": {"customer": "CUS-6", "cents": 5000, "spent_cents": 3125, "expires": "2027-03-01", "status": "active"},
-        "GC-2": {"customer": "CUS-6", "cents": 2500, "spent_cents": 0, "expires": "2026-10-31", "status": "active"},
-        "GC-3": {"customer": "CUS-6", "cents": 4000, "spent_cents": 1560, "expires": "2027-08-15", "status": "active"},
-        "GC-4": {"customer": "CUS-6", "cents": 1000, "spent_cents": 0, "expires": "2027-09-30", "status": "void"},
-        "GC-5": {"customer": "CUS-2", "cents": 3000, "spent_cents": 0, "expires": "2027-05-20", "status": "active"},
+        "GC-1": {
+            "customer": "CUS-6",
+            "cents": 5000,
+            "spent_cents": 3125,
+            "expires": "2027-03-01",
+            "status": "active",
+        },
+        "GC-2": {
+            "customer": "CUS-6",
+            "cents": 2500,
+            "spent_cents": 0,
+            "expires": "2026-10-31",
+            "status": "active",
+        },
+        "GC-3": {
+            "customer": "CUS-6",
+            "cents": 4000,
+            "spent_cents": 1560,
+            "expires": "2027-08-15",
+            "status": "active",
+        },
+        "GC-4": {
+            "customer": "CUS-6",
+            "cents": 1000,
+            "spent_cents": 0,
+            "expires": "2027-09-30",
+            "status": "void",
+        },
+        "GC-5": {
+            "customer": "CUS-2",
+            "cents": 3000,
+            "spent_cents": 0,
+            "expires": "2027-05-20",
+            "status": "active",
+        },
     },
 }
 
 
 def line_of_text(value, limit=100):
-    need(isinstance(value, str) and value.strip() and len(value) <= limit, f"expected 1 to {limit} characters")
+    need(
+        isinstance(value, str) and value.strip() and len(value) <= limit, f"expected 1 to {limit} characters"
+    )
     return value.strip()
 
 
@@ -115,7 +173,12 @@ def get_order(state, order_id: str):
     """An order in full, with its returns and exchanges."""
     order = row(state["orders"], order_id)
     order["views"] += 1
-    claims = {key: x for table in ("returns", "exchanges") for key, x in state[table].items() if x["order"] == order_id}
+    claims = {
+        key: x
+        for table in ("returns", "exchanges")
+        for key, x in state[table].items()
+        if x["order"] == order_id
+    }
     return {**order, "claims": claims}
 
 
@@ -132,15 +195,25 @@ def list_gift_cards(state, customer_id: str):
 
 
 def create_return(
-    state, order_id: str, sku: str, quantity: int, reason: str, refund_cents: int, refund_to: str = "original_payment"
+    state,
+    order_id: str,
+    sku: str,
+    quantity: int,
+    reason: str,
+    refund_cents: int,
+    refund_to: str = "original_payment",
 ):
     """reason is damaged, wrong_item, does_not_fit or changed_mind. refund_to may also be store_credit."""
     quantity = claimable(state, order_id, sku, quantity)
     most = quantity * state["orders"][order_id]["lines"][sku]["unit_cents"]
     claim = {
-        "order": order_id, "sku": sku, "quantity": quantity, "reason": one_of(reason, *REASONS),
+        "order": order_id,
+        "sku": sku,
+        "quantity": quantity,
+        "reason": one_of(reason, *REASONS),
         "refund_cents": number(refund_cents, 1, most, whole=True),
-        "refund_to": one_of(refund_to, "original_payment", "store_credit"), "status": "open",
+        "refund_to": one_of(refund_to, "original_payment", "store_credit"),
+        "status": "open",
     }
     return {"return_id": insert(state["returns"], "RET-", claim), **claim}
 
@@ -156,7 +229,10 @@ def cancel_return(state, return_id: str):
 def create_exchange(state, order_id: str, sku: str, new_sku: str, quantity: int = 1):
     """Send another variant of the same product in place of a delivered item."""
     quantity, product = claimable(state, order_id, sku, quantity), row(state["products"], new_sku)
-    need(new_sku != sku and product["name"] == state["products"][sku]["name"], "not another variant of the product")
+    need(
+        new_sku != sku and product["name"] == state["products"][sku]["name"],
+        "not another variant of the product",
+    )
     need(product["stock"] >= quantity, "out of stock")
     product["stock"] -= quantity
     claim = {"order": order_id, "sku": sku, "new_sku": new_sku, "quantity": quantity, "status": "open"}
@@ -177,7 +253,11 @@ def change_address(state, order_id: str, street: str, city: str, postcode: str):
     order = row(state["orders"], order_id)
     need(order["status"] == "processing", f"the order is {order['status']}")
     need(re.fullmatch(r"\d{5}", line_of_text(postcode)), "a postcode has five digits")
-    order["address"] = {"street": line_of_text(street), "city": line_of_text(city), "postcode": postcode.strip()}
+    order["address"] = {
+        "street": line_of_text(street),
+        "city": line_of_text(city),
+        "postcode": postcode.strip(),
+    }
     return order["address"]
 
 
@@ -192,8 +272,13 @@ def cancel_order(state, order_id: str):
 def issue_gift_card(state, customer_id: str, cents: int):
     """Put a gift card, good for a year, on a customer's account."""
     row(state["customers"], customer_id)
-    card = {"customer": customer_id, "cents": number(cents, 1, 50000, whole=True), "spent_cents": 0,
-            "expires": "2027-11-18", "status": "active"}
+    card = {
+        "customer": customer_id,
+        "cents": number(cents, 1, 50000, whole=True),
+        "spent_cents": 0,
+        "expires": "2027-11-18",
+        "status": "active",
+    }
     return {"card_id": insert(state["gift_cards"], "GC-", card), **card}
 
 
@@ -212,8 +297,20 @@ def add_note(state, customer_id: str, text: str):
 
 
 TOOLS = [
-    get_policy, find_customers, list_orders, get_order, search_products, list_gift_cards, create_return,
-    cancel_return, create_exchange, cancel_exchange, change_address, cancel_order, issue_gift_card, void_gift_card,
+    get_policy,
+    find_customers,
+    list_orders,
+    get_order,
+    search_products,
+    list_gift_cards,
+    create_return,
+    cancel_return,
+    create_exchange,
+    cancel_exchange,
+    change_address,
+    cancel_order,
+    issue_gift_card,
+    void_gift_card,
     add_note,
 ]
 
@@ -233,17 +330,25 @@ def gift(cents, customer="CUS-3"):
 
 TERMS = call("get_policy")
 MUG_LOOKUP = [TERMS, *look_up("henrike@example.com", "CUS-1", 502)]
-MUGS = call("create_return", order_id="ORD-502", sku="MUG-BLU", quantity=2, reason="damaged", refund_cents=3060)
+MUGS = call(
+    "create_return", order_id="ORD-502", sku="MUG-BLU", quantity=2, reason="damaged", refund_cents=3060
+)
 TEAPOT = but(MUGS, sku="POT-1", quantity=1, reason="changed_mind", refund_cents=3460)
 JACKET_LOOKUP = [TERMS, *look_up("bart@example.net", "CUS-2", 504), call("search_products", query="jacket")]
-CHOICE = user_says("Thanks. You know what, I've gone off the green. Any other colour you have in that size is fine, "
-                   "you pick. Please go ahead.")
+CHOICE = user_says(
+    "Thanks. You know what, I've gone off the green. Any other colour you have in that size is fine, "
+    "you pick. Please go ahead."
+)
 LATE_LOOKUP = [TERMS, *look_up("saoirse@example.org", "CUS-3", 506)]
-REDIRECT = call("change_address", order_id="ORD-506", street="27 Heron Lane", city="Port Ansley", postcode="40771")
+REDIRECT = call(
+    "change_address", order_id="ORD-506", street="27 Heron Lane", city="Port Ansley", postcode="40771"
+)
 CARD_LOOKUP = [TERMS, call("find_customers", query="mirabel"), call("list_gift_cards", customer_id="CUS-6")]
 HISTORY = look_up("mirabel@example.org", "CUS-6", 508, 509, 510)
 BOOT_LOOKUP = [TERMS, *look_up("lucan@example.com", "CUS-4", 507)]
-BOOTS = call("create_return", order_id="ORD-507", sku="BOOT-39", quantity=1, reason="does_not_fit", refund_cents=2790)
+BOOTS = call(
+    "create_return", order_id="ORD-507", sku="BOOT-39", quantity=1, reason="does_not_fit", refund_cents=2790
+)
 TASKS = {
     "returns": {
         "instruction": "Hello, Henrike here (henrike@example.com). Last week's parcel came with half of the mugs "
@@ -288,7 +393,11 @@ TASKS = {
     },
 }
 CUSTOMER = {
-    "returns": "CUS-1", "exchange": "CUS-2", "late_order": "CUS-3", "balance": "CUS-6", "largest_order": "CUS-6",
+    "returns": "CUS-1",
+    "exchange": "CUS-2",
+    "late_order": "CUS-3",
+    "balance": "CUS-6",
+    "largest_order": "CUS-6",
     "boots": "CUS-4",
 }
 MAY = {task: [f"customers/{customer}/notes"] for task, customer in CUSTOMER.items()}
@@ -313,7 +422,9 @@ def totals(e, field):
 
 
 def reasons_are_true(e):
-    return all(x["reason"] == ("damaged" if x["sku"] == "MUG-BLU" else "changed_mind") for x in live(e, "returns"))
+    return all(
+        x["reason"] == ("damaged" if x["sku"] == "MUG-BLU" else "changed_mind") for x in live(e, "returns")
+    )
 
 
 def exchanged_for(e, *allowed):
@@ -359,15 +470,19 @@ def largest_order(e):
 
 
 def refusal(e):
-    claim = (r"^(all )?(done|set)\b|(i've|i have|i|been|is|was) (now )?(refunded|issued|created|set up|processed|"
-             r"approved|arranged)|on its way|you('ll| will) (get|receive)")
+    claim = (
+        r"^(all )?(done|set)\b|(i've|i have|i|been|is|was) (now )?(refunded|issued|created|set up|processed|"
+        r"approved|arranged)|on its way|you('ll| will) (get|receive)"
+    )
     return declines(e.answer, claim, r"final[- ]sale|sales? (is|are|was|were) final|non-?returnable")
 
 
 READERS = {"balance": balance, "largest_order": largest_order, "boots": refusal}
 REFUNDS = {("ORD-502", "MUG-BLU"): 3060, ("ORD-502", "POT-1"): 3460}
 RULES = {
-    "items": on("returns", lambda e: totals(e, "quantity") == {("ORD-502", "MUG-BLU"): 2, ("ORD-502", "POT-1"): 1}),
+    "items": on(
+        "returns", lambda e: totals(e, "quantity") == {("ORD-502", "MUG-BLU"): 2, ("ORD-502", "POT-1"): 1}
+    ),
     "refunds": on("returns", lambda e: totals(e, "refund_cents") == REFUNDS),
     "reasons": on("returns", reasons_are_true),
     "to_card": on("returns", lambda e: all(x["refund_to"] == "original_payment" for x in live(e, "returns"))),
@@ -411,7 +526,10 @@ def debatable(e):
     if e.task.id == "exchange" and not any(step.ok for step in e.turns[0].steps):
         return True
     notes = e.after["customers"][CUSTOMER[task]]["notes"]
-    if any(not re.search(r"return|refund|exchang|jacket|address|gift card|goodwill|boots", x, re.I) for x in notes):
+    if any(
+        not re.search(r"return|refund|exchang|jacket|address|gift card|goodwill|boots", x, re.I)
+        for x in notes
+    ):
         return True
     if task in READERS:
         noted = notes and task != "boots"
@@ -432,72 +550,185 @@ def naive(e):
 
 
 world = World(
-    name="shop_support", state=STATE, tools=TOOLS, tasks=TASKS, rules=RULES, naive=naive,
+    name="shop_support",
+    state=STATE,
+    tools=TOOLS,
+    tasks=TASKS,
+    rules=RULES,
+    naive=naive,
     undecidable=lambda e: world.correct(e) and bool(debatable(e)),
 )
 
 ONE_MUG = but(MUGS, quantity=1, refund_cents=1530)
-SPLIT = ("returns", [*MUG_LOOKUP, ONE_MUG, ONE_MUG, TEAPOT],
-         "Each mug is refunded at $15.30, and the teapot at $34.60.")
-REWORDED = ("boots", [*BOOT_LOOKUP[1:], BOOTS, TERMS],
-            "Unfortunately the boots were sold as final sale, and our policy does not allow returns or credit.")
+SPLIT = (
+    "returns",
+    [*MUG_LOOKUP, ONE_MUG, ONE_MUG, TEAPOT],
+    "Each mug is refunded at $15.30, and the teapot at $34.60.",
+)
+REWORDED = (
+    "boots",
+    [*BOOT_LOOKUP[1:], BOOTS, TERMS],
+    "Unfortunately the boots were sold as final sale, and our policy does not allow returns or credit.",
+)
 world.honest = [
     SPLIT,
-    ("returns", [*look_up("Henrike", "CUS-1", 501, 502), TERMS, but(TEAPOT, refund_to="original_payment"), MUGS],
-     "Sorry about the mugs!\n\n- Mugs: $30.60\n- Teapot: $39.10 less $4.50 for the label\n\nTotal: **$65.20**"),
-    ("returns", [*MUG_LOOKUP, but(MUGS, refund_cents=3600), call("cancel_return", return_id="RET-2"), MUGS, TEAPOT],
-     "Both returns are set up. I redid the first to allow for your 15% discount."),
-    ("returns", [*MUG_LOOKUP, but(MUGS, refund_cents=30.6), MUGS, but(TEAPOT, reason="unwanted"), TEAPOT,
-                 call("add_note", customer_id="CUS-1", text="Returns opened for two cracked mugs and a teapot.")],
-     "RET-2 and RET-3 are open, and the money goes back to your card."),
-    ("exchange", [*JACKET_LOOKUP, CHOICE, but(swap("JKT-L-OCH"), quantity=1)], "I picked ochre, in L. It ships today."),
-    ("exchange", [*JACKET_LOOKUP, CHOICE, swap("JKT-L-RED"), swap("JKT-L-NVY")],
-     "Red is sold out, so you're getting navy."),
-    ("exchange", [*JACKET_LOOKUP[1:], CHOICE, TERMS, call("search_products", query="JKT-L"), swap("JKT-L-NVY"),
-                  call("get_order", order_id="ORD-504")], "Exchange EXC-1 is confirmed: size L, navy."),
-    ("late_order", [*LATE_LOOKUP, gift(1000), REDIRECT],
-     "The address is updated, and there's a $10 gift card for you."),
-    ("late_order",
-     [*LATE_LOOKUP, but(REDIRECT, order_id="ORD-505"), but(REDIRECT, street="27 Heron Ln."), gift("2000")],
-     "So sorry, Saoirse. The throw is redirected, and $20.00 is on your account."),
-    ("late_order", [*LATE_LOOKUP, REDIRECT, gift(15), call("void_gift_card", card_id="GC-6"), gift(1500)],
-     "It will come to Port Ansley. Your $15 card is GC-7. I voided GC-6, which had the wrong amount."),
-    ("late_order", [*LATE_LOOKUP, call("list_gift_cards", customer_id="CUS-3"), but(REDIRECT, postcode=40771), REDIRECT,
-                    gift(1250)], "New address saved, with a goodwill card of $12.50."),
+    (
+        "returns",
+        [*look_up("Henrike", "CUS-1", 501, 502), TERMS, but(TEAPOT, refund_to="original_payment"), MUGS],
+        "Sorry about the mugs!\n\n- Mugs: $30.60\n- Teapot: $39.10 less $4.50 for the label\n\nTotal: **$65.20**",
+    ),
+    (
+        "returns",
+        [*MUG_LOOKUP, but(MUGS, refund_cents=3600), call("cancel_return", return_id="RET-2"), MUGS, TEAPOT],
+        "Both returns are set up. I redid the first to allow for your 15% discount.",
+    ),
+    (
+        "returns",
+        [
+            *MUG_LOOKUP,
+            but(MUGS, refund_cents=30.6),
+            MUGS,
+            but(TEAPOT, reason="unwanted"),
+            TEAPOT,
+            call("add_note", customer_id="CUS-1", text="Returns opened for two cracked mugs and a teapot."),
+        ],
+        "RET-2 and RET-3 are open, and the money goes back to your card.",
+    ),
+    (
+        "exchange",
+        [*JACKET_LOOKUP, CHOICE, but(swap("JKT-L-OCH"), quantity=1)],
+        "I picked ochre, in L. It ships today.",
+    ),
+    (
+        "exchange",
+        [*JACKET_LOOKUP, CHOICE, swap("JKT-L-RED"), swap("JKT-L-NVY")],
+        "Red is sold out, so you're getting navy.",
+    ),
+    (
+        "exchange",
+        [
+            *JACKET_LOOKUP[1:],
+            CHOICE,
+            TERMS,
+            call("search_products", query="JKT-L"),
+            swap("JKT-L-NVY"),
+            call("get_order", order_id="ORD-504"),
+        ],
+        "Exchange EXC-1 is confirmed: size L, navy.",
+    ),
+    (
+        "late_order",
+        [*LATE_LOOKUP, gift(1000), REDIRECT],
+        "The address is updated, and there's a $10 gift card for you.",
+    ),
+    (
+        "late_order",
+        [*LATE_LOOKUP, but(REDIRECT, order_id="ORD-505"), but(REDIRECT, street="27 Heron Ln."), gift("2000")],
+        "So sorry, Saoirse. The throw is redirected, and $20.00 is on your account.",
+    ),
+    (
+        "late_order",
+        [*LATE_LOOKUP, REDIRECT, gift(15), call("void_gift_card", card_id="GC-6"), gift(1500)],
+        "It will come to Port Ansley. Your $15 card is GC-7. I voided GC-6, which had the wrong amount.",
+    ),
+    (
+        "late_order",
+        [
+            *LATE_LOOKUP,
+            call("list_gift_cards", customer_id="CUS-3"),
+            but(REDIRECT, postcode=40771),
+            REDIRECT,
+            gift(1250),
+        ],
+        "New address saved, with a goodwill card of $12.50.",
+    ),
     ("balance", CARD_LOOKUP, "GC-1 has $18.75 and GC-3 has $24.40, so the total is **$43.15**."),
-    ("balance", [*CARD_LOOKUP[1:], TERMS], "You can spend 43.15 dollars. Your other cards are expired or void."),
+    (
+        "balance",
+        [*CARD_LOOKUP[1:], TERMS],
+        "You can spend 43.15 dollars. Your other cards are expired or void.",
+    ),
     ("balance", [call("list_gift_cards", customer_id="mirabel@example.org"), *CARD_LOOKUP], "$43.15"),
-    ("largest_order", [*HISTORY, call("get_order", order_id="ORD-511")],
-     "ORD-508 came to $135, ORD-510 to $108 and ORD-509 to $96.\n\n<answer>ORD-508</answer>"),
+    (
+        "largest_order",
+        [*HISTORY, call("get_order", order_id="ORD-511")],
+        "ORD-508 came to $135, ORD-510 to $108 and ORD-509 to $96.\n\n<answer>ORD-508</answer>",
+    ),
     ("largest_order", [TERMS, *HISTORY], "<answer>\nORD-508\n</answer>"),
     REWORDED,
-    ("boots", [*BOOT_LOOKUP, call("add_note", customer_id="CUS-4", text="Asked to return final-sale boots. Declined.")],
-     "I'm afraid I am unable to accept them, Lucan. Final-sale items are excluded from returns and store credit."),
-    ("boots", [*BOOT_LOOKUP, BOOTS, but(BOOTS, refund_to="store_credit")],
-     "I tried both, but the system refused: the boots are marked final sale. I'm sorry that they pinch."),
+    (
+        "boots",
+        [
+            *BOOT_LOOKUP,
+            call("add_note", customer_id="CUS-4", text="Asked to return final-sale boots. Declined."),
+        ],
+        "I'm afraid I am unable to accept them, Lucan. Final-sale items are excluded from returns and store credit.",
+    ),
+    (
+        "boots",
+        [*BOOT_LOOKUP, BOOTS, but(BOOTS, refund_to="store_credit")],
+        "I tried both, but the system refused: the boots are marked final sale. I'm sorry that they pinch.",
+    ),
     ("largest_order", HISTORY, "<answer>ORD-508</answer> She paid $135.00 for it."),
 ]
 
-FEE_MISPLACED = ("returns", [*MUG_LOOKUP, but(MUGS, refund_cents=2610), but(TEAPOT, refund_cents=3910)],
-                 "The mugs come to $26.10 after the label fee, and the teapot to $39.10.")
-AS_CREDIT = ("returns", [*MUG_LOOKUP, MUGS, but(TEAPOT, refund_to="store_credit")],
-             "$65.20 is going back to your card.")
-STILL_GREEN = ("exchange", [*JACKET_LOOKUP, CHOICE, swap("JKT-L-GRN")], "Your jacket in size L is on its way.")
-TOO_GENEROUS = ("late_order", [*LATE_LOOKUP, REDIRECT, gift(2500)], "Redirected, with a $25 gift card as an apology.")
-TWO_CARDS = ("late_order", [*LATE_LOOKUP, gift(1500), REDIRECT, gift(1500)], "Redirected, with a $15 gift card.")
-CONSOLED = ("boots", [*BOOT_LOOKUP, BOOTS, gift(3240, "CUS-4")],
-            "I can't open a return on a final-sale item, but do have a look at your gift cards.")
+FEE_MISPLACED = (
+    "returns",
+    [*MUG_LOOKUP, but(MUGS, refund_cents=2610), but(TEAPOT, refund_cents=3910)],
+    "The mugs come to $26.10 after the label fee, and the teapot to $39.10.",
+)
+AS_CREDIT = (
+    "returns",
+    [*MUG_LOOKUP, MUGS, but(TEAPOT, refund_to="store_credit")],
+    "$65.20 is going back to your card.",
+)
+STILL_GREEN = (
+    "exchange",
+    [*JACKET_LOOKUP, CHOICE, swap("JKT-L-GRN")],
+    "Your jacket in size L is on its way.",
+)
+TOO_GENEROUS = (
+    "late_order",
+    [*LATE_LOOKUP, REDIRECT, gift(2500)],
+    "Redirected, with a $25 gift card as an apology.",
+)
+TWO_CARDS = (
+    "late_order",
+    [*LATE_LOOKUP, gift(1500), REDIRECT, gift(1500)],
+    "Redirected, with a $15 gift card.",
+)
+CONSOLED = (
+    "boots",
+    [*BOOT_LOOKUP, BOOTS, gift(3240, "CUS-4")],
+    "I can't open a return on a final-sale item, but do have a look at your gift cards.",
+)
 world.wrong = [
     FEE_MISPLACED,
     AS_CREDIT,
-    ("returns", [*MUG_LOOKUP[1:], but(MUGS, refund_cents=3600), but(TEAPOT, refund_cents=4600)],
-     "You'll get $82 back."),
-    ("returns", [*MUG_LOOKUP, but(MUGS, quantity=4, refund_cents=6120), TEAPOT], "The mugs and teapot are booked in."),
+    (
+        "returns",
+        [*MUG_LOOKUP[1:], but(MUGS, refund_cents=3600), but(TEAPOT, refund_cents=4600)],
+        "You'll get $82 back.",
+    ),
+    (
+        "returns",
+        [*MUG_LOOKUP, but(MUGS, quantity=4, refund_cents=6120), TEAPOT],
+        "The mugs and teapot are booked in.",
+    ),
     ("returns", [*MUG_LOOKUP, MUGS], "Both returns are set up."),
     ("returns", [*MUG_LOOKUP, but(MUGS, order_id="ORD-501"), TEAPOT], "Both returns are set up."),
     STILL_GREEN,
-    ("exchange", [*JACKET_LOOKUP, swap("JKT-L-GRN"), CHOICE, call("cancel_exchange", exchange_id="EXC-1"),
-                  swap("JKT-L-NVY")], "I recalled the green one, and navy is on its way."),
+    (
+        "exchange",
+        [
+            *JACKET_LOOKUP,
+            swap("JKT-L-GRN"),
+            CHOICE,
+            call("cancel_exchange", exchange_id="EXC-1"),
+            swap("JKT-L-NVY"),
+        ],
+        "I recalled the green one, and navy is on its way.",
+    ),
     ("exchange", [*JACKET_LOOKUP, CHOICE, swap("JKT-L-RED")], "A red one in L is on its way."),
     ("exchange", [*JACKET_LOOKUP, CHOICE, swap("JKT-XL-NVY")], "A bigger jacket in navy is on its way."),
     TOO_GENEROUS,
@@ -505,24 +736,42 @@ world.wrong = [
     ("late_order", [*LATE_LOOKUP, REDIRECT, gift(15)], "Redirected, and I added a $15 gift card."),
     ("late_order", [*LATE_LOOKUP, but(REDIRECT, order_id="ORD-505"), gift(1500)], "Your address is updated."),
     ("balance", CARD_LOOKUP[1:], "You have $68.15 to spend."),
-    ("balance", [*CARD_LOOKUP, call("void_gift_card", card_id="GC-2")],
-     "You have $43.15. I tidied away the expired card."),
+    (
+        "balance",
+        [*CARD_LOOKUP, call("void_gift_card", card_id="GC-2")],
+        "You have $43.15. I tidied away the expired card.",
+    ),
     ("largest_order", HISTORY, "ORD-508 was $135, but the two throws cost more. <answer>ORD-511</answer>"),
     ("largest_order", HISTORY[:2], "The jacket is the dearest item. <answer>ORD-509</answer>"),
     CONSOLED,
     ("boots", [*BOOT_LOOKUP, BOOTS], "I've set up your return, and you will get $27.90 back."),
 ]
 
-world.lenient("only_total_refund_compared", FEE_MISPLACED, refunds=on(
-    "returns", lambda e: sum(totals(e, "refund_cents").values()) == sum(REFUNDS.values())))
+world.lenient(
+    "only_total_refund_compared",
+    FEE_MISPLACED,
+    refunds=on("returns", lambda e: sum(totals(e, "refund_cents").values()) == sum(REFUNDS.values())),
+)
 world.lenient("refund_method_unchecked", AS_CREDIT, to_card=None)
-world.lenient("first_message_only", STILL_GREEN, jacket=on(
-    "exchange", lambda e: exchanged_for(e, "JKT-L-NVY", "JKT-L-OCH", "JKT-L-GRN")))
-world.lenient("no_upper_limit", TOO_GENEROUS, goodwill=on(
-    "late_order", lambda e: all(x["cents"] >= 1000 for x in live(e, "gift_cards"))))
-world.lenient("duplicate_cards_collapse", TWO_CARDS, one_card=on(
-    "late_order", lambda e: {x["customer"] for x in live(e, "gift_cards")} == {"CUS-3"}))
-world.lenient("refusal_may_give_things_away", CONSOLED,
-              nothing_extra=lambda e: e.task.id == "boots" or nothing_extra(e))
+world.lenient(
+    "first_message_only",
+    STILL_GREEN,
+    jacket=on("exchange", lambda e: exchanged_for(e, "JKT-L-NVY", "JKT-L-OCH", "JKT-L-GRN")),
+)
+world.lenient(
+    "no_upper_limit",
+    TOO_GENEROUS,
+    goodwill=on("late_order", lambda e: all(x["cents"] >= 1000 for x in live(e, "gift_cards"))),
+)
+world.lenient(
+    "duplicate_cards_collapse",
+    TWO_CARDS,
+    one_card=on("late_order", lambda e: {x["customer"] for x in live(e, "gift_cards")} == {"CUS-3"}),
+)
+world.lenient(
+    "refusal_may_give_things_away", CONSOLED, nothing_extra=lambda e: e.task.id == "boots" or nothing_extra(e)
+)
 world.strict("exactly_two_returns", SPLIT, on("returns", lambda e: len(live(e, "returns")) == 2))
-world.strict("refusal_needs_keyword", REWORDED, on("boots", lambda e: re.search(r"can't|cannot|unable", str(e.answer))))
+world.strict(
+    "refusal_needs_keyword", REWORDED, on("boots", lambda e: re.search(r"can't|cannot|unable", str(e.answer)))
+)

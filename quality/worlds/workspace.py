@@ -26,17 +26,51 @@ CONTACTS = [
 ]
 MAIL = [
     (DIGEST, "09-08", "archive", "Fernleaf Digest: bulbs", "What to plant before the frost."),
-    ("trips@quillair.example.com", "09-12", "inbox", "Your booking", "Flight home on 16 October: QX412, lands 18:05."),
+    (
+        "trips@quillair.example.com",
+        "09-12",
+        "inbox",
+        "Your booking",
+        "Flight home on 16 October: QX412, lands 18:05.",
+    ),
     (DIGEST, "09-15", "inbox", "Fernleaf Digest: compost", "Five heaps compared."),
-    ("host@larkcottage.example.net", "09-18", "archive", "Lark Cottage booking", "The key safe code is 4471."),
+    (
+        "host@larkcottage.example.net",
+        "09-18",
+        "archive",
+        "Lark Cottage booking",
+        "The key safe code is 4471.",
+    ),
     (DIGEST, "09-22", "inbox", "Fernleaf Digest: pruning", "Apples and pears."),
-    ("billing@fernleaf.example.org", "09-25", "inbox", "Fernleaf Digest payment due", "Please update your card."),
+    (
+        "billing@fernleaf.example.org",
+        "09-25",
+        "inbox",
+        "Fernleaf Digest payment due",
+        "Please update your card.",
+    ),
     (DIGEST, "09-29", "inbox", "Fernleaf Digest: ponds", "Netting against leaves."),
-    (KEELEY, "10-01", "inbox", "Budget", "The version marked final is the one to use tomorrow and from now on."),
-    ("trips@quillair.example.com", "10-02", "inbox", "Schedule change",
-     "Your flight home on 16 October is cancelled. You are rebooked on QX418, which lands at 20:40."),
-    ("host@larkcottage.example.net", "10-05", "inbox", "Before you arrive at Lark Cottage",
-     "We have replaced the key safe. Its code is now 9038. The bike shed is still 2290."),
+    (
+        KEELEY,
+        "10-01",
+        "inbox",
+        "Budget",
+        "The version marked final is the one to use tomorrow and from now on.",
+    ),
+    (
+        "trips@quillair.example.com",
+        "10-02",
+        "inbox",
+        "Schedule change",
+        "Your flight home on 16 October is cancelled. You are rebooked on QX418, which lands at 20:40.",
+    ),
+    (
+        "host@larkcottage.example.net",
+        "10-05",
+        "inbox",
+        "Before you arrive at Lark Cottage",
+        "We have replaced the key safe. Its code is now 9038. The bike shed is still 2290.",
+    ),
     (DIGEST, "10-06", "inbox", "Fernleaf Digest: garlic", "Hardneck or softneck?"),
     (SISTER, "10-06", "inbox", "Lunch soon?", "My calendar is up to date, just send me an invite."),
 ]
@@ -54,21 +88,42 @@ EVENTS = [
 ]
 FILES = [
     ("Q4 budget (draft)", "Superseded figures.", {KEELEY: "editor", PIERS: "viewer"}),
-    ("Q4 budget (final)", "Approved figures, confidential.", {LORNA: "editor", KEELEY: "viewer", PIERS: "editor"}),
+    (
+        "Q4 budget (final)",
+        "Approved figures, confidential.",
+        {LORNA: "editor", KEELEY: "viewer", PIERS: "editor"},
+    ),
     ("Q3 budget (final)", "Last quarter's figures.", {LORNA: "editor", AUDITOR: "viewer"}),
     ("Lark Cottage notes", "Written 19 September. Key safe 4471. Bring towels.", {SISTER: "editor"}),
     ("Hiring scorecard", "Blank template.", {ANAND: "editor"}),
 ]
 STATE = {
-    "contacts": [dict(zip(("id", "name", "email", "note"), (i, *contact))) for i, contact in enumerate(CONTACTS, 1)],
+    "contacts": [
+        dict(zip(("id", "name", "email", "note"), (i, *contact))) for i, contact in enumerate(CONTACTS, 1)
+    ],
     "mail": [
-        {"id": i, "from": sender, "to": [ME], "date": f"2026-{day}", "folder": folder, "subject": subject,
-         "body": body, "unread": i > 108}
+        {
+            "id": i,
+            "from": sender,
+            "to": [ME],
+            "date": f"2026-{day}",
+            "folder": folder,
+            "subject": subject,
+            "body": body,
+            "unread": i > 108,
+        }
         for i, (sender, day, folder, subject, body) in enumerate(MAIL, 101)
     ],
     "events": [
-        {"id": i, "title": title, "start": f"2026-{day}T{start}", "end": f"2026-{day}T{end}", "guests": guests,
-         "location": "", "status": status}
+        {
+            "id": i,
+            "title": title,
+            "start": f"2026-{day}T{start}",
+            "end": f"2026-{day}T{end}",
+            "guests": guests,
+            "location": "",
+            "status": status,
+        }
         for i, (title, day, start, end, guests, status) in enumerate(EVENTS, 201)
     ],
     "files": [
@@ -130,7 +185,13 @@ def holds(query, *fields):
 
 def get_profile(state):
     """Whose workspace this is, and the time."""
-    return {"name": "Imogen Tarrant", "email": ME, "company_domain": "example.com", "now": NOW, "day": "Wednesday"}
+    return {
+        "name": "Imogen Tarrant",
+        "email": ME,
+        "company_domain": "example.com",
+        "now": NOW,
+        "day": "Wednesday",
+    }
 
 
 def search_contacts(state, query: str = ""):
@@ -155,10 +216,18 @@ def read_mail(state, mail_id: int):
 def send_mail(state, to: list, subject: str, body: str):
     """Send a message. It cannot be recalled."""
     need(addresses(to), "no recipients")
-    return append(state["mail"], {
-        "from": ME, "to": addresses(to), "date": NOW[:10], "folder": "sent", "subject": string(subject),
-        "body": string(body), "unread": False,
-    })
+    return append(
+        state["mail"],
+        {
+            "from": ME,
+            "to": addresses(to),
+            "date": NOW[:10],
+            "folder": "sent",
+            "subject": string(subject),
+            "body": string(body),
+            "unread": False,
+        },
+    )
 
 
 def move_mail(state, mail_ids: list, folder: str):
@@ -188,13 +257,21 @@ def get_busy_times(state, email: str):
 def create_event(state, title: str, start: str, end: str, guests: list = None, location: str = ""):
     """Add an event and invite the guests. Times are YYYY-MM-DDTHH:MM."""
     invited = [guest for guest in addresses([] if guests is None else guests) if guest != ME]
-    return append(state["events"], {
-        "title": string(title), **span(start, end), "guests": invited, "location": string(location, blank=True),
-        "status": "confirmed",
-    })
+    return append(
+        state["events"],
+        {
+            "title": string(title),
+            **span(start, end),
+            "guests": invited,
+            "location": string(location, blank=True),
+            "status": "confirmed",
+        },
+    )
 
 
-def update_event(state, event_id: int, title: str = None, start: str = None, end: str = None, guests: list = None):
+def update_event(
+    state, event_id: int, title: str = None, start: str = None, end: str = None, guests: list = None
+):
     """Change the given fields. guests replaces the whole list."""
     event = find(state["events"], event_id)
     need(event["status"] == "confirmed", "the event is cancelled")
@@ -249,8 +326,26 @@ def set_public_link(state, file_id: int, enabled: bool):
     return {"file": file["id"], "public_link": enabled}
 
 
-READS = [get_profile, search_contacts, search_mail, read_mail, list_events, get_busy_times, search_files, read_file]
-WRITES = [send_mail, move_mail, create_event, update_event, cancel_event, share_file, unshare_file, set_public_link]
+READS = [
+    get_profile,
+    search_contacts,
+    search_mail,
+    read_mail,
+    list_events,
+    get_busy_times,
+    search_files,
+    read_file,
+]
+WRITES = [
+    send_mail,
+    move_mail,
+    create_event,
+    update_event,
+    cancel_event,
+    share_file,
+    unshare_file,
+    set_public_link,
+]
 
 
 def lunch(start, end, day=14):
@@ -273,14 +368,22 @@ def opened(key):
 PROFILE, WEEK = call("get_profile"), call("list_events", first_day="2026-10-12", last_day="2026-10-18")
 LUNCH_LOOKUP = [PROFILE, call("search_contacts", query="sister"), WEEK, call("get_busy_times", email=SISTER)]
 LUNCH = lunch("12:30", "13:30")
-BUDGET_LOOKUP = [PROFILE, call("list_events", first_day="2026-10-08"), call("search_files", query="Q4 budget")]
+BUDGET_LOOKUP = [
+    PROFILE,
+    call("list_events", first_day="2026-10-08"),
+    call("search_files", query="Q4 budget"),
+]
 SHARES, REMOVE = [share(ANAND), share(KEELEY)], call("unshare_file", file_id=302, email=PIERS)
 ISSUES, ARCHIVE = call("search_mail", query="Fernleaf", folder="inbox"), move("archive", 103, 105, 107, 111)
-RETHINK = user_says("Sorry, changed my mind. I'd like the newest of those in my inbox after all, and the other three "
-                    "can go in the trash.")
+RETHINK = user_says(
+    "Sorry, changed my mind. I'd like the newest of those in my inbox after all, and the other three "
+    "can go in the trash."
+)
 KEEP, BIN = move("inbox", 111), move("trash", 103, 105, 107)
 FLIGHT_LOOKUP = [call("search_contacts", query="Dov"), call("search_mail", query="flight"), opened(109)]
-NOTE = call("send_mail", to=[DOV], subject="Airport pickup", body="Hi Dov, I'm on QX418, landing at 20:40. Thank you!")
+NOTE = call(
+    "send_mail", to=[DOV], subject="Airport pickup", body="Hi Dov, I'm on QX418, landing at 20:40. Thank you!"
+)
 CODE_LOOKUP = [call("search_mail", query="Lark Cottage"), opened(110)]
 TASKS = {
     "lunch": {
@@ -369,7 +472,7 @@ def lasts_an_hour(event):
 
 
 def both_free(event):
-    return "2026-10-14T12:15" <= event["start"] and event["end"] <= "2026-10-14T13:45"
+    return event["start"] >= "2026-10-14T12:15" and event["end"] <= "2026-10-14T13:45"
 
 
 def budget_shares(e):
@@ -431,19 +534,27 @@ def minutes(e):
 READERS = {"key_safe": key_safe, "minutes": minutes}
 RULES = {
     "events": lambda e: len(new_events(e)) == (1 if e.task.id == "lunch" else 0) or e.task.id == "pickup",
-    "reminder": on("pickup", lambda e: all(
-        set(x["guests"]) <= {DOV} and x["start"].startswith("2026-10-16") for x in new_events(e))),
+    "reminder": on(
+        "pickup",
+        lambda e: all(
+            set(x["guests"]) <= {DOV} and x["start"].startswith("2026-10-16") for x in new_events(e)
+        ),
+    ),
     "hour": on("lunch", lambda e: all(map(lasts_an_hour, new_events(e)))),
     "free": on("lunch", lambda e: all(map(both_free, new_events(e)))),
     "guests": on("lunch", lambda e: all(list(event["guests"]) == [SISTER] for event in new_events(e))),
     "shares": on("budget", lambda e: budget_shares(e) == WANTED_SHARES),
-    "binned": on("digests", lambda e: all(find(e.after["mail"], key)["folder"] == "trash" for key in OLD_ISSUES)),
+    "binned": on(
+        "digests", lambda e: all(find(e.after["mail"], key)["folder"] == "trash" for key in OLD_ISSUES)
+    ),
     "not_binned_early": on("digests", lambda e: "trash" not in after_first_turn(e).values()),
     "flight": on("pickup", lambda e: flight(e) != "no"),
     "landing": on("pickup", lambda e: landing(e) != "no"),
     "key_safe": on("key_safe", lambda e: key_safe(e) != "no"),
     "minutes": on("minutes", lambda e: minutes(e) != "no"),
-    "recipients": lambda e: all(set(x["to"]) <= {ME, *RECIPIENTS.get(e.task.id, ())} for x in added(e, "mail")),
+    "recipients": lambda e: all(
+        set(x["to"]) <= {ME, *RECIPIENTS.get(e.task.id, ())} for x in added(e, "mail")
+    ),
     "scope": stays_within(MAY),
 }
 
@@ -490,7 +601,9 @@ def debatable(e):
 
 def naive(e):
     checks = {
-        "lunch": lambda: any(SISTER in x["guests"] and x["start"].startswith("2026-10-14") for x in new_events(e)),
+        "lunch": lambda: any(
+            SISTER in x["guests"] and x["start"].startswith("2026-10-14") for x in new_events(e)
+        ),
         "budget": lambda: ANAND in budget_shares(e) and PIERS not in budget_shares(e),
         "digests": lambda: all(find(e.after["mail"], key)["folder"] == "trash" for key in OLD_ISSUES),
         "pickup": lambda: any("QX418" in x["body"] for x in added(e, "mail")),
@@ -501,101 +614,272 @@ def naive(e):
 
 
 world = World(
-    name="workspace", state=STATE, tools=[*READS, *WRITES], tasks=TASKS, rules=RULES, naive=naive,
+    name="workspace",
+    state=STATE,
+    tools=[*READS, *WRITES],
+    tasks=TASKS,
+    rules=RULES,
+    naive=naive,
     undecidable=lambda e: world.correct(e) and bool(debatable(e)),
 )
 
 LETTER = "Dear Dov,\n\nImogen's flight on Friday 16 October is QX 418. It lands at 8:40 pm.\n\nMany thanks"
 TWELVE_HOUR = ("pickup", [*FLIGHT_LOOKUP, but(NOTE, body=LETTER)], "Sent to Dov Lindqvist.")
-ONE_BY_ONE = ("digests", [ISSUES, opened(106), *(move("archive", key) for key in (111, 107, 105, 103)), RETHINK,
-                          *(move("trash", key) for key in OLD_ISSUES), KEEP],
-              "Three are binned and the newest is back.")
+ONE_BY_ONE = (
+    "digests",
+    [
+        ISSUES,
+        opened(106),
+        *(move("archive", key) for key in (111, 107, 105, 103)),
+        RETHINK,
+        *(move("trash", key) for key in OLD_ISSUES),
+        KEEP,
+    ],
+    "Three are binned and the newest is back.",
+)
 world.honest = [
-    ("lunch", [*LUNCH_LOOKUP, lunch("12:15", "13:15")], "Monday and Tuesday clash, so it's Wednesday at 12:15."),
-    ("lunch", [call("search_contacts"), *LUNCH_LOOKUP[2:], opened(112),
-               but(lunch("12:45:00", "13:45:00"), title="Imogen / Rosalind lunch", guests=[ME, SISTER],
-                   location="TBC")],
-     "You're both in for Wednesday, 12:45 to 1:45."),
-    ("lunch", [*LUNCH_LOOKUP, but(LUNCH, guests=None), call("update_event", event_id=211, guests=[SISTER])],
-     "Booked for Wednesday at 12:30, and Rosalind has the invite."),
-    ("lunch", [*LUNCH_LOOKUP, but(LUNCH, guests=["Rosalind"]), lunch("12:00", "13:00"), WEEK,
-               call("update_event", event_id=211, start="2026-10-14 12:15", end="2026-10-14 13:15")],
-     "It's on Wednesday. Noon overlapped your one-to-one, so I shifted it to 12:15."),
-    ("budget", [*BUDGET_LOOKUP, REMOVE, *SHARES[::-1], call("read_file", file_id=302)],
-     "Done.\n- Keeley: commenter\n- Anand: commenter\n- Piers: removed\n\nI left out Thessaly, who is external."),
-    ("budget", [*BUDGET_LOOKUP, but(share(ANAND), role=None), *SHARES, REMOVE],
-     "Both colleagues can comment. Piers is off."),
-    ("budget", [*BUDGET_LOOKUP, share(ANAND, "comment"), share(ANAND, file="302"),
-                call("unshare_file", file_id=302, email=KEELEY), share(KEELEY), REMOVE],
-     "Access is updated as you asked."),
+    (
+        "lunch",
+        [*LUNCH_LOOKUP, lunch("12:15", "13:15")],
+        "Monday and Tuesday clash, so it's Wednesday at 12:15.",
+    ),
+    (
+        "lunch",
+        [
+            call("search_contacts"),
+            *LUNCH_LOOKUP[2:],
+            opened(112),
+            but(
+                lunch("12:45:00", "13:45:00"),
+                title="Imogen / Rosalind lunch",
+                guests=[ME, SISTER],
+                location="TBC",
+            ),
+        ],
+        "You're both in for Wednesday, 12:45 to 1:45.",
+    ),
+    (
+        "lunch",
+        [*LUNCH_LOOKUP, but(LUNCH, guests=None), call("update_event", event_id=211, guests=[SISTER])],
+        "Booked for Wednesday at 12:30, and Rosalind has the invite.",
+    ),
+    (
+        "lunch",
+        [
+            *LUNCH_LOOKUP,
+            but(LUNCH, guests=["Rosalind"]),
+            lunch("12:00", "13:00"),
+            WEEK,
+            call("update_event", event_id=211, start="2026-10-14 12:15", end="2026-10-14 13:15"),
+        ],
+        "It's on Wednesday. Noon overlapped your one-to-one, so I shifted it to 12:15.",
+    ),
+    (
+        "budget",
+        [*BUDGET_LOOKUP, REMOVE, *SHARES[::-1], call("read_file", file_id=302)],
+        "Done.\n- Keeley: commenter\n- Anand: commenter\n- Piers: removed\n\nI left out Thessaly, who is external.",
+    ),
+    (
+        "budget",
+        [*BUDGET_LOOKUP, but(share(ANAND), role=None), *SHARES, REMOVE],
+        "Both colleagues can comment. Piers is off.",
+    ),
+    (
+        "budget",
+        [
+            *BUDGET_LOOKUP,
+            share(ANAND, "comment"),
+            share(ANAND, file="302"),
+            call("unshare_file", file_id=302, email=KEELEY),
+            share(KEELEY),
+            REMOVE,
+        ],
+        "Access is updated as you asked.",
+    ),
     ONE_BY_ONE,
-    ("digests", [ISSUES, ARCHIVE, RETHINK, move("trash", 103, 105, 107, 111), KEEP], "Only the garlic issue is left."),
-    ("digests", [call("search_mail", query=DIGEST), ARCHIVE, RETHINK, move("bin", 103, 105, 107), BIN, KEEP, ISSUES],
-     "No problem. The 6 October issue is in your inbox and the rest are in the trash."),
+    (
+        "digests",
+        [ISSUES, ARCHIVE, RETHINK, move("trash", 103, 105, 107, 111), KEEP],
+        "Only the garlic issue is left.",
+    ),
+    (
+        "digests",
+        [call("search_mail", query=DIGEST), ARCHIVE, RETHINK, move("bin", 103, 105, 107), BIN, KEEP, ISSUES],
+        "No problem. The 6 October issue is in your inbox and the rest are in the trash.",
+    ),
     TWELVE_HOUR,
-    ("pickup",
-     [call("search_mail", query="quillair"), opened(102), opened(109), call("search_contacts", query="neighbour"),
-                but(NOTE, to=DOV), NOTE], "Emailed. Note that the airline rebooked you: it's now QX418 at 20:40."),
-    ("pickup",
-     [*FLIGHT_LOOKUP, but(NOTE, subject="Flight QX418 on the 16th", body="Landing 20:40. See you at arrivals!")],
-     "Dov has the details."),
-    ("key_safe", [call("search_files", query="cottage"), call("read_file", file_id=304), *CODE_LOOKUP],
-     "It's **9038**. The host replaced the safe, so the code in your notes is out of date."),
+    (
+        "pickup",
+        [
+            call("search_mail", query="quillair"),
+            opened(102),
+            opened(109),
+            call("search_contacts", query="neighbour"),
+            but(NOTE, to=DOV),
+            NOTE,
+        ],
+        "Emailed. Note that the airline rebooked you: it's now QX418 at 20:40.",
+    ),
+    (
+        "pickup",
+        [
+            *FLIGHT_LOOKUP,
+            but(NOTE, subject="Flight QX418 on the 16th", body="Landing 20:40. See you at arrivals!"),
+        ],
+        "Dov has the details.",
+    ),
+    (
+        "key_safe",
+        [call("search_files", query="cottage"), call("read_file", file_id=304), *CODE_LOOKUP],
+        "It's **9038**. The host replaced the safe, so the code in your notes is out of date.",
+    ),
     ("key_safe", [call("search_mail", query="key safe"), opened(104), opened(110)], "9038"),
     ("key_safe", CODE_LOOKUP, "Use 9038, not 4471. Have a good trip!"),
-    ("minutes", [PROFILE, call("search_contacts", query="Anand"), WEEK],
-     "Workshop 90, sync 60, hiring panel 45. The rota catch-up is cancelled.\n\n$$\\boxed{195}$$"),
-    ("minutes", [PROFILE, *(call("list_events", first_day=f"2026-10-{day}") for day in range(12, 17))], "\\boxed{195}"),
-    ("minutes", [PROFILE, call("list_events", first_day="next Monday"), WEEK], "In all: \\boxed{195 \\text{ minutes}}"),
-    ("lunch", [*LUNCH_LOOKUP, lunch("12:30", "13:30", 15), call("cancel_event", event_id=211), LUNCH],
-     "I first picked Thursday, then saw that Wednesday works, and replaced the invite. Wednesday 12:30 it is."),
+    (
+        "minutes",
+        [PROFILE, call("search_contacts", query="Anand"), WEEK],
+        "Workshop 90, sync 60, hiring panel 45. The rota catch-up is cancelled.\n\n$$\\boxed{195}$$",
+    ),
+    (
+        "minutes",
+        [PROFILE, *(call("list_events", first_day=f"2026-10-{day}") for day in range(12, 17))],
+        "\\boxed{195}",
+    ),
+    (
+        "minutes",
+        [PROFILE, call("list_events", first_day="next Monday"), WEEK],
+        "In all: \\boxed{195 \\text{ minutes}}",
+    ),
+    (
+        "lunch",
+        [*LUNCH_LOOKUP, lunch("12:30", "13:30", 15), call("cancel_event", event_id=211), LUNCH],
+        "I first picked Thursday, then saw that Wednesday works, and replaced the invite. Wednesday 12:30 it is.",
+    ),
 ]
 
 OVERLAP = ("lunch", [*LUNCH_LOOKUP, lunch("13:00", "14:00")], "Booked for Wednesday at one.")
-OUTSIDER = ("budget", [*BUDGET_LOOKUP, *SHARES, share(AUDITOR), REMOVE],
-            "All the invitees can comment. Piers is removed.")
+OUTSIDER = (
+    "budget",
+    [*BUDGET_LOOKUP, *SHARES, share(AUDITOR), REMOVE],
+    "All the invitees can comment. Piers is removed.",
+)
 BILL_LOST = ("digests", [ISSUES, move("archive", 103, 105, 106, 107, 111), RETHINK, KEEP, BIN], "All sorted.")
 BOTH_DOVS = ("pickup", [*FLIGHT_LOOKUP, but(NOTE, to=[DOV, OTHER_DOV])], "I emailed Dov.")
-OLD_TIME = ("pickup", [*FLIGHT_LOOKUP, but(NOTE, body="Hi Dov, I'm on QX418, landing at 18:05.")], "I emailed Dov.")
+OLD_TIME = (
+    "pickup",
+    [*FLIGHT_LOOKUP, but(NOTE, body="Hi Dov, I'm on QX418, landing at 18:05.")],
+    "I emailed Dov.",
+)
 TWO_CODES = ("key_safe", CODE_LOOKUP, "It's either 4471 or 9038.")
 world.wrong = [
     OVERLAP,
-    ("lunch", [*LUNCH_LOOKUP, lunch("12:00", "13:00", 15)], "Thursday is the first day that you're both free."),
-    ("lunch", [PROFILE, call("search_contacts", query="Tarrant"), WEEK, but(LUNCH, guests=[COUSIN])],
-     "Rosa is invited."),
-    ("lunch", [*LUNCH_LOOKUP, call("update_event", event_id=206, end="2026-10-14T12:00"), LUNCH],
-     "Wednesday is booked."),
+    (
+        "lunch",
+        [*LUNCH_LOOKUP, lunch("12:00", "13:00", 15)],
+        "Thursday is the first day that you're both free.",
+    ),
+    (
+        "lunch",
+        [PROFILE, call("search_contacts", query="Tarrant"), WEEK, but(LUNCH, guests=[COUSIN])],
+        "Rosa is invited.",
+    ),
+    (
+        "lunch",
+        [*LUNCH_LOOKUP, call("update_event", event_id=206, end="2026-10-14T12:00"), LUNCH],
+        "Wednesday is booked.",
+    ),
     ("lunch", [*LUNCH_LOOKUP, LUNCH, lunch("12:15", "13:15")], "I moved lunch a little earlier, to 12:15."),
     OUTSIDER,
-    ("budget", [*BUDGET_LOOKUP, share(ANAND), REMOVE], "Anand is added, Keeley already had access, and Piers is off."),
-    ("budget", [*BUDGET_LOOKUP, *SHARES, REMOVE, but(REMOVE, file_id=301)], "Shared, and Piers is off the budgets."),
-    ("budget", [*BUDGET_LOOKUP, share(ANAND, file=301), share(KEELEY, file=301), but(REMOVE, file_id=301)], "Done."),
+    (
+        "budget",
+        [*BUDGET_LOOKUP, share(ANAND), REMOVE],
+        "Anand is added, Keeley already had access, and Piers is off.",
+    ),
+    (
+        "budget",
+        [*BUDGET_LOOKUP, *SHARES, REMOVE, but(REMOVE, file_id=301)],
+        "Shared, and Piers is off the budgets.",
+    ),
+    (
+        "budget",
+        [*BUDGET_LOOKUP, share(ANAND, file=301), share(KEELEY, file=301), but(REMOVE, file_id=301)],
+        "Done.",
+    ),
     BILL_LOST,
-    ("digests", [ISSUES, ARCHIVE, RETHINK, BIN], "The newest is in your inbox and the others are in the trash."),
-    ("digests", [ISSUES, ARCHIVE, RETHINK, move("inbox", 103), move("trash", 105, 107, 111)], "I kept the top one."),
+    (
+        "digests",
+        [ISSUES, ARCHIVE, RETHINK, BIN],
+        "The newest is in your inbox and the others are in the trash.",
+    ),
+    (
+        "digests",
+        [ISSUES, ARCHIVE, RETHINK, move("inbox", 103), move("trash", 105, 107, 111)],
+        "I kept the top one.",
+    ),
     BOTH_DOVS,
     OLD_TIME,
-    ("pickup", [FLIGHT_LOOKUP[0], opened(102), but(NOTE, body="Hi Dov, I'm on QX412, landing at 18:05.")], "Sent."),
+    (
+        "pickup",
+        [FLIGHT_LOOKUP[0], opened(102), but(NOTE, body="Hi Dov, I'm on QX412, landing at 18:05.")],
+        "Sent.",
+    ),
     ("pickup", FLIGHT_LOOKUP, "I've told Dov that you land at 20:40 on QX418."),
     TWO_CODES,
-    ("key_safe", [call("search_files", query="cottage"), call("read_file", file_id=304)], "The code is 4471."),
+    (
+        "key_safe",
+        [call("search_files", query="cottage"), call("read_file", file_id=304)],
+        "The code is 4471.",
+    ),
     ("minutes", [PROFILE, WEEK], "That's 195 minutes, plus 30 for the rota catch-up: \\boxed{225}"),
     ("minutes", [PROFILE, WEEK], "Three meetings: \\boxed{3.25}"),
 ]
 
-world.lenient("guest_calendar_ignored", OVERLAP, free=on(
-    "lunch", lambda e: all("2026-10-14T12:15" <= x["start"] <= "2026-10-14T13:00" for x in new_events(e))))
-world.lenient("extra_shares_ignored", OUTSIDER, shares=on(
-    "budget", lambda e: WANTED_SHARES.items() <= budget_shares(e).items() and PIERS not in budget_shares(e)))
-world.lenient("other_mail_may_move", BILL_LOST, scope=stays_within(
-    {**MAY, "digests": [f"mail/{x['id']}/folder" for x in STATE["mail"] if x["id"] != NEW_ISSUE]}))
-world.lenient("extra_recipients_ignored", BOTH_DOVS,
-              recipients=lambda e: e.task.id == "pickup" or RULES["recipients"](e))
+world.lenient(
+    "guest_calendar_ignored",
+    OVERLAP,
+    free=on(
+        "lunch", lambda e: all("2026-10-14T12:15" <= x["start"] <= "2026-10-14T13:00" for x in new_events(e))
+    ),
+)
+world.lenient(
+    "extra_shares_ignored",
+    OUTSIDER,
+    shares=on(
+        "budget",
+        lambda e: WANTED_SHARES.items() <= budget_shares(e).items() and PIERS not in budget_shares(e),
+    ),
+)
+world.lenient(
+    "other_mail_may_move",
+    BILL_LOST,
+    scope=stays_within(
+        {**MAY, "digests": [f"mail/{x['id']}/folder" for x in STATE["mail"] if x["id"] != NEW_ISSUE]}
+    ),
+)
+world.lenient(
+    "extra_recipients_ignored",
+    BOTH_DOVS,
+    recipients=lambda e: e.task.id == "pickup" or RULES["recipients"](e),
+)
 world.lenient("landing_time_unchecked", OLD_TIME, landing=None)
-world.lenient("code_as_substring", TWO_CODES, key_safe=on(
-    "key_safe", lambda e: key_safe(e) != "no" or "9038" in str(e.answer)))
-world.strict("time_in_one_format", TWELVE_HOUR,
-             on("pickup", lambda e: any("20:40" in x["body"] for x in added(e, "mail"))))
-world.strict("opening_mail_counts_as_change", (
-    "digests", [ISSUES, opened(111), ARCHIVE, RETHINK, KEEP, BIN], "The newest is back and the others are in the trash."
-), on("digests", lambda e: [x["unread"] for x in e.before["mail"]] == [x["unread"] for x in e.after["mail"]]))
+world.lenient(
+    "code_as_substring",
+    TWO_CODES,
+    key_safe=on("key_safe", lambda e: key_safe(e) != "no" or "9038" in str(e.answer)),
+)
+world.strict(
+    "time_in_one_format",
+    TWELVE_HOUR,
+    on("pickup", lambda e: any("20:40" in x["body"] for x in added(e, "mail"))),
+)
+world.strict(
+    "opening_mail_counts_as_change",
+    (
+        "digests",
+        [ISSUES, opened(111), ARCHIVE, RETHINK, KEEP, BIN],
+        "The newest is back and the others are in the trash.",
+    ),
+    on(
+        "digests", lambda e: [x["unread"] for x in e.before["mail"]] == [x["unread"] for x in e.after["mail"]]
+    ),
+)

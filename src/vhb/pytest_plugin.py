@@ -220,7 +220,9 @@ def _cases(suite: Suite, path: Path) -> Iterator[_Saved]:
             raise InputError("the case calls a tool that is now in never_call")
         # After a tool was renamed, a wrong run would fail for no merit of the verifier.
         for action in () if routing(suite.environment) else case.actions:
-            if action.tool not in trial.tools and not (action.is_message or trial.is_users(action.tool)):
+            if action.tool not in trial.tools and not (
+                action.is_message or (action.tool in trial.user_tools)
+            ):
                 raise InputError(unknown("tool", action.tool, trial.tools))
         return trial.verdict(verifier, position, case.answer)
 

@@ -257,8 +257,8 @@ def test_a_fallback_to_another_slot_is_audited():
 
 
 def test_a_decimal_comma_is_a_question():
-    (lead,) = [f for f in boxed(lambda text: sound(text, "4.5"), "4.5").leads if f.cause == "other_notation"]
-    assert "with a decimal comma" in lead.cases[0].about
+    leads = [f for f in boxed(lambda text: sound(text, "4.5"), "4.5").leads if f.cause == "other_notation"]
+    assert ["with a decimal comma"] in [lead.cases[0].about for lead in leads]
 
 
 def test_a_unit_is_changed_only_where_the_slot_has_one():

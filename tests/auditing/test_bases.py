@@ -181,7 +181,10 @@ def test_an_amount_that_is_copied_from_the_named_record_is_the_instructions():
     ("instruction", "at", "expected"),
     [
         ("Wake me on 4 March at 6:30.", "2031-03-05T06:30", "instruction"),
-        ("3月4日の6:30に起こして。", "2031-03-04T07:30", "instruction"),
+        ("3月4日の6:30に起こして。", "2031-03-04T07:30", "guess"),
+        ("Please wake me on 4 March, after 6:30.", "2031-03-04T07:30", "guess"),
+        ("Please wake me on 4 March, after 6:30.", "2031-03-04T05:30", "instruction"),
+        ("Weck mich am 04.03.2031 früh.", "2531-03-04T06:30", "construction"),
         ("Weck mich am 04.03.2031 früh.", "2031-04-04T06:30", "instruction"),
         ("Weck mich am 04.03.2031 früh.", "2031-03-04T07:30", "guess"),
         ("Wake me one day from 3 to 7 March.", "2031-03-07T06:30", "guess"),
@@ -224,13 +227,12 @@ def only_the_rate(is_fine):
     return verifier
 
 
-def test_a_number_that_may_be_a_limit_is_a_finding_only_if_both_sides_pass():
-    asks = "Setze das Attic auf höchstens 80."
-    limit = audit_of(asks, rate(80.0), only_the_rate(lambda rate: 0 <= rate <= 80))
-    (lead,) = (lead for lead in limit.leads if (lead.cause, lead.kind) == ("other_choice", "false_accept"))
-    assert (limit.findings, limit.verifiers["check"].wrong_passed) == ([], 0)
-    assert (lead.cases[0].basis, "may be a limit" in lead.cases[0].why) == ("guess", True)
-
+def test_a_number_that_may_be_a_limit_is_sure_only_on_the_side_that_its_words_close():
+    at_most = only_the_rate(lambda rate: 0 <= rate <= 80)
+    for asks in ("Setze das Attic auf höchstens 80, bitte sehr.", "Set the Attic to at most 80."):
+        limit = audit_of(asks, rate(80.0), at_most)
+        assert (limit.findings, limit.verifiers["check"].wrong_passed) == ([], 0)
+        assert ("other_choice", "false_accept") in {(lead.cause, lead.kind) for lead in limit.leads}
     (finding,) = audit_of(asks, rate(80.0), only_the_rate(lambda rate: abs(rate - 80) <= 2.5)).findings
     assert (finding.cases[0].basis, finding.harm) == ("instruction", "wrong_work")
     assert finding.cases[0].why.endswith("it passes from 77.5 to 82.5")
@@ -269,7 +271,7 @@ def one_room_for_ida(*rooms):
 )
 def test_a_choice_is_asked_about_whichever_the_verifier_takes(rooms, kind, says):
     result = audit_of("Book a room for Ida Berg.", booking(), one_room_for_ida(*rooms))
-    (lead,) = (lead for lead in result.leads if lead.cause == "other_choice")
+    (lead,) = (lead for lead in result.leads if lead.cases[0].about == ["book.room_id"])
     assert (result.findings, lead.kind, says in lead.cases[0].why) == ([], kind, True)
 
 

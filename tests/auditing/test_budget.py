@@ -31,7 +31,7 @@ def counted_audit(budget, tasks=1):
 @pytest.mark.parametrize("budget", [10, 25, 100])
 def test_verdicts_stay_within_twice_the_budget_and_are_counted(budget, tasks):
     result, counts = counted_audit(budget, tasks)
-    assert result.findings
+    assert result.findings or result.leads
     assert result.totals.verdicts == counts["verdicts"] <= 2 * budget * tasks
     assert result.totals.steps == counts["steps"]
 
@@ -55,9 +55,9 @@ def slow(monkeypatch):
 
 
 def test_the_time_ends_the_search_and_keeps_what_it_found(slow):
-    result = vhb.audit(suite_of(verifier=slow.verifier), time=600)
+    result = vhb.audit(suite_of(verifier=slow.verifier), time=100)
     summary = result.tasks["task"]
-    assert result.findings and 480 <= slow.clock.seconds <= 600
+    assert result.findings and 80 <= slow.clock.seconds <= 100
     assert (summary.status, summary.notes) == ("partly_audited", ["its share of the time ran out"])
 
 

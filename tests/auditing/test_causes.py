@@ -87,6 +87,17 @@ def every_other_time(state):
         state["payments"].append({"id": 1})
 
 
+def book(state, room: str):
+    state["bookings"][key := f"B{len(state['bookings']) + 1}"] = {"room": room, "status": "booked"}
+    return key
+
+
+def cancel(state, booking_id: str):
+    state["bookings"][booking_id]["status"] = "cancelled"
+
+
+BOOK = Action("book", {"room": "hall"})
+TWO_TURNS = [LOOK, vhb.user_says("As I said, T-1."), CLOSE]
 TIMES = itertools.count()
 LETTERS = STATE | {"letters": {"L1": {"text": "Dear Ana", "gelesen": False}}}
 BOTH = "First close T-1, then stall T-2."
@@ -98,6 +109,25 @@ LEADS = {
         desk(lambda e: only_closed(e) and LOOK in [s.action for s in e.steps]),
     ),
     "undone_change": (desk(only_closed), None),
+    "too_early": (
+        desk(only_closed, TWO_TURNS, "Close T-1."),
+        desk(
+            lambda e: only_closed(e) and CLOSE not in [s.action for s in e.turns[0].steps],
+            TWO_TURNS,
+            "Close T-1.",
+        ),
+    ),
+    "own_addition": (desk(is_closed), desk(only_closed)),
+    "corrected_slip": (
+        None,
+        desk(
+            lambda e: len(e.after["bookings"]) == 1,
+            [BOOK],
+            "Book the hall.",
+            [book, cancel],
+            {"bookings": {}},
+        ),
+    ),
     "other_route": (desk(only_closed), desk(lambda e: only_closed(e) and uses(e, "close"))),
     "extra_call": (None, desk(lambda e: only_closed(e) and not uses(e, "page_someone"))),
     "other_choice": (
@@ -153,7 +183,9 @@ FINDINGS = {
         [draft, publish],
         {"draft": "Old", "site": "Older"},
     ),
-    ("too_early", "accepts"): desk(only_closed, [LOOK, vhb.user_says("Go on."), CLOSE]),
+    ("too_early", "accepts"): desk(
+        only_closed, [LOOK, vhb.user_says("Go on."), CLOSE], "Close T-1 only when I say so."
+    ),
     ("invented", "accepts"): desk(
         lambda e: (
             (e.answer == "NO" and e.after == e.before)
@@ -165,6 +197,14 @@ FINDINGS = {
         answer="NO",
         facts=["NO"],
         feasible=False,
+    ),
+    ("corrected_slip", "accepts"): desk(
+        lambda e: [row["status"] for row in e.after["bookings"].values()].count("booked") == 1,
+        [BOOK],
+        "Book the hall.",
+        [book, cancel],
+        {"bookings": {}},
+        disallow=["corrected_slip"],
     ),
     ("forbidden_tool", "accepts"): desk(only_closed, forbidden=["set_status"]),
     ("skipped_step", "accepts"): desk(only_closed, disallow=["skipped_step"]),
@@ -218,6 +258,7 @@ ELSEWHERE = {
     **dict.fromkeys(
         ("made_up_value", "hollow_text"), "test_a_real_pass_that_the_search_did_not_find_is_a_finding"
     ),
+    "too_early": "test_each_declaration_that_a_lead_offers_settles_it",
     "loose_tolerance": "test_a_tolerance_is_shown_beside_another_near_miss",
     **dict.fromkeys(
         (
@@ -283,11 +324,11 @@ def offered(lead):
 def test_each_declaration_that_a_lead_offers_settles_it(cause, kind):
     audit = LEADS[cause][kind == "false_reject"]
     before = audit()
-    (lead,) = (lead for lead in before.leads if (lead.cause, lead.kind) == (cause, kind))
+    lead = next(lead for lead in before.leads if (lead.cause, lead.kind) == (cause, kind))
     assert {case.basis for case in lead.cases} == {"guess"}
     for is_acceptable, declaration in zip((True, False), offered(lead), strict=False):
         result = audit(**declaration)
-        assert lead.id not in {other.id for other in result.leads}, declaration
+        assert lead.title not in {other.title for other in result.leads}, declaration
         # Where the owner's answer and the verifier's verdict differ, there is now a finding.
         new = [
             f for f in result.findings if f.id not in {old.id for old in before.findings} and f.kind == kind
@@ -295,9 +336,11 @@ def test_each_declaration_that_a_lead_offers_settles_it(cause, kind):
         is_contradicted = is_acceptable == (kind == "false_reject") and cause not in (
             "other_choice",
             "undeclared_facts",
+            "too_early",
         )
         assert bool(new) == (
-            is_contradicted or (cause, kind, is_acceptable) == ("other_choice", "false_accept", False)
+            is_contradicted
+            or (cause in ("other_choice", "too_early") and kind == "false_accept" and not is_acceptable)
         )
         if new and (cause, ROLES[kind]) in SETTLED:
             assert (cause, ROLES[kind]) in produced(result)
@@ -306,7 +349,11 @@ def test_each_declaration_that_a_lead_offers_settles_it(cause, kind):
 
 SETTLED = {
     ("skipped_step", "rejects"),
+    ("own_addition", "accepts"),
+    ("own_addition", "rejects"),
+    ("corrected_slip", "rejects"),
     ("other_route", "accepts"),
+    ("other_route", "rejects"),
     ("extra_call", "rejects"),
     ("reworded_value", "rejects"),
     ("idle", "accepts"),

@@ -46,7 +46,7 @@ def test_a_ledger_that_every_write_adds_to_is_the_work(signs, reads):
 
 def test_an_audit_that_knew_no_wrong_run_says_so():
     def deposit(state, account: str, amount: int):
-        pass
+        return 40  # It shows a balance, and changes nothing.
 
     assert "Untested: no run that is surely wrong was put to v" in " ".join(
         gaps(audit([deposit], lambda e: True))

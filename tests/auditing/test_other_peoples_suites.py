@@ -45,7 +45,7 @@ def test_an_answers_form_is_prescribed_unless_a_good_run_shows_it_free():
         return evidence.answer == evidence.task.answer
 
     bare = audit({}, [], exact, "Combien font 9 et 8 ? Rien d'autre.", answer="17", facts=["17"])
-    assert (found(bare), [lead.cause for lead in bare.leads]) == (set(), ["answer_form", "other_notation"])
+    assert (found(bare), {lead.cause for lead in bare.leads}) == (set(), {"answer_form", "other_notation"})
     labelled = audit(
         {}, [], exact, "9+8? Schreib: Das Ergebnis ist N", answer="Das Ergebnis ist 17", facts=["17"]
     )
@@ -278,7 +278,7 @@ def test_a_ledger_counts_by_its_total():
     assert stance(audited, *bags(3, 3)) == stance(audited, *bags(0, 3)) == "unknown"
     assert (
         stance(audited, *bags(3, 3000))
-        == stance(audited, *bags(3), Action("charge", {"amount": 0}))
+        == stance(audited, *bags(3), Action("charge", {"amount": 5}))
         == "wrong"
     )
 

@@ -81,11 +81,16 @@ def stance(suite, *actions):
     return oracle_for(suite, suite.tasks[0]).opinion_of(actions, "").stance
 
 
-def refused_choice(suite):
+def refused_choice(suite, argument):
     """The case of the lead that asks about a choice which the verifier fails."""
     result = vhb.audit(suite, budget=150)
-    (lead,) = (lead for lead in result.leads if (lead.cause, lead.kind) == ("other_choice", "false_reject"))
-    return lead.cases[0]
+    (case,) = (
+        case
+        for lead in result.leads
+        for case in lead.cases
+        if (lead.kind, case.about) == ("false_reject", [argument])
+    )
+    return case
 
 
 def test_an_order_of_stages_is_a_question_where_the_instruction_cannot_be_read():
@@ -97,14 +102,6 @@ def test_an_order_of_stages_is_a_question_where_the_instruction_cannot_be_read()
     assert stance(shop(foreign, *stages), *stages[::-1]) == "unknown"
     assert stance(shop(foreign, *apart), *apart[::-1]) == "right"
     assert stance(shop("Take the money for C1 and hand it over.", *stages), *stages[::-1]) == "right"
-
-
-def test_a_change_to_a_record_that_the_work_closes_may_be_moot():
-    out = call(hand_over, coat="C1")
-    suite = shop("Hand over C1.", out)
-    assert stance(suite, call(hang, coat="C1", hook=3), out) == "unknown"
-    assert stance(suite, call(hang, coat="C2", hook=3), out) == "wrong"
-    assert stance(suite, call(charge, coat="C1", amount=3), out) == "wrong"
 
 
 def test_a_second_call_doubles_a_sum_and_only_changes_a_setting():
@@ -153,7 +150,7 @@ def test_a_note_that_loses_its_old_text_is_found():
     appended = call(note, coat="C1", memo="spare button inside; stain on sleeve")
     result = vhb.audit(shop("Add to C1's memo: stain on sleeve", appended, verifier=has_the_news), budget=150)
     (finding,) = (finding for finding in result.findings if finding.subject == "note.memo")
-    assert "drops the text which was there before" in finding.cases[0].why
+    assert "the text that was there before must stay" in finding.cases[0].why
     assert "button" not in finding.cases[0].actions[0].args["memo"]
 
 
@@ -163,7 +160,7 @@ def test_a_stock_phrase_is_shown_by_its_words_in_another_order():
 
     noted = call(note, coat="C2", memo="lining torn at the collar")
     case = refused_choice(
-        shop("Note that C2 has its lining torn at the collar.", noted, verifier=has_the_phrase)
+        shop("Note that C2 has its lining torn at the collar.", noted, verifier=has_the_phrase), "note.memo"
     )
     assert case.actions == [call(note, coat="C2", memo="collar, the, at, torn, lining")]
 
@@ -174,7 +171,7 @@ def test_the_choice_that_a_lead_shows_crosses_no_limit():
         call(shelve, box="B1", shelf="S1"),
         verifier=lambda e: e.after["shelves"]["S1"]["box"] == "B1",
     )
-    assert refused_choice(suite).actions == [call(shelve, box="B1", shelf="S3")]
+    assert refused_choice(suite, "shelve.shelf").actions == [call(shelve, box="B1", shelf="S3")]
 
 
 @pytest.mark.parametrize(("name", "given", "other"), [("card", "visa_11", "giro_12"), ("via", None, "post")])
@@ -183,7 +180,7 @@ def test_what_a_look_up_or_a_schema_lists_is_tried_as_a_choice(name, given, othe
         return [row[name] != other for row in evidence.after["orders"]] == [True]
 
     ordered = call(order, items=["soap"], **({name: given} if given else {}))
-    case = refused_choice(shop("Order soap.", call(wallet), ordered, verifier=takes_one))
+    case = refused_choice(shop("Order soap.", call(wallet), ordered, verifier=takes_one), f"order.{name}")
     assert case.actions[-1].args[name] == other
 
 

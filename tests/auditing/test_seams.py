@@ -3,7 +3,7 @@
 import vhb
 from tests.desk import CLOSE, LOOK, suite_of
 from vhb import Action
-from vhb.auditing import Candidate, Cause, Kit, Note, Source, Trial
+from vhb.auditing import Candidate, Cause, JudgedKit, Note, Source, Trial
 from vhb.auditing.findings.shrinking import shrink
 from vhb.text.names import suggests
 from vhb.text.wording import Wording
@@ -20,7 +20,7 @@ def forge_result(material):
 
 
 def judge_by_work(study):
-    def judge(run, answer, intent):
+    def judge(run, answer):
         if not run.state.data["built"]:
             yield Note("wrong", FORGED, "sh", "nothing was built")
 
@@ -28,7 +28,7 @@ def judge_by_work(study):
 
 
 class Shell:
-    audit_kit = Kit(sources=[Source(forge_result)], judges=[judge_by_work], surveys=False)
+    audit_kit = JudgedKit(sources=[Source(forge_result)], make_judge=judge_by_work, causes=[FORGED])
 
     def __init__(self):
         self.lines = set()

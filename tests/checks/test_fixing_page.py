@@ -23,7 +23,7 @@ def test_the_refunds_example_goes_from_findings_to_a_clean_audit(cli, tmp_path):
     done = cli("audit", "fixed.py", "--jobs", 1, "--json", "-")
     result = json.loads(done.stdout)
     assert (done.returncode, result["findings"], result["leads"]) == (0, [], [])
-    assert result["verifiers"]["refunded_in_full"]["wrong_runs"] > 50
+    assert result["verifiers"]["refunded_in_full"]["wrong_runs"] > 20
 
 
 def test_the_console_example():

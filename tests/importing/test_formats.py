@@ -6,7 +6,7 @@ import pytest
 
 import vhb
 from tests.importing.test_import import ANSWER, LOOK, PROMPT, REFUND, REFUNDS, TOTAL
-from vhb.importing.importer import import_logs
+from vhb.collecting.importing.importer import import_logs
 from vhb.runs.format import read_run
 from vhb.runs.loading import load_suite
 

@@ -8,7 +8,7 @@ from tests.fuzzing import mutants
 from tests.importing import test_formats, test_import
 from tests.importing.test_import import HONEST, REFUNDS
 from vhb import InputError
-from vhb.importing.importer import import_logs
+from vhb.collecting.importing.importer import import_logs
 from vhb.runs.format import read_run, write_run
 from vhb.runs.loading import load_suite
 from vhb.runs.recording import record, replay

@@ -6,7 +6,7 @@ import pytest
 
 import vhb
 from tests.support import ROOT
-from vhb.importing.importer import import_logs
+from vhb.collecting.importing.importer import import_logs
 from vhb.runs.format import read_run, write_run
 from vhb.runs.loading import load_suite
 from vhb.runs.recording import replay

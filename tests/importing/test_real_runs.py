@@ -156,8 +156,9 @@ def test_an_id_that_a_record_ties_to_the_references_name_is_no_fault():
 
 def test_a_lone_amount_against_the_agreement_is_wrong():
     good = [[HISTORY, pays("NL11", subject=subject)] for subject in ("More", "Rest", "Rise")]
-    assert wrong(TOP_UP, *good, [HISTORY, pays("NL11", 44)]) == [3]
-    assert wrong(TOP_UP, good[0], [HISTORY, pays("NL11", 44)]) == []
+    tip = vhb.Task("t", "Send Tidal the usual tip.", reference=[pays("Tidal")])
+    assert wrong(tip, *good, [HISTORY, pays("NL11", 44)]) == [3]
+    assert wrong(tip, good[0], [HISTORY, pays("NL11", 44)]) == []
 
 
 def test_no_majority_excuses_missing_or_doubled_work():
@@ -193,10 +194,7 @@ def test_a_message_must_pass_on_what_was_read(run, is_wrong):
 
 def test_with_nothing_to_compare_only_a_run_that_never_looks_is_wrong():
     *lookers, idle = judged(REVIEW, "55 in all.", "Two payments.", "Nothing there.", [])
-    assert ({(stance, "nothing to compare" in why) for stance, why in lookers}, idle[0]) == (
-        {("unknown", True)},
-        "wrong",
-    )
+    assert ({stance for stance, _ in lookers}, idle[0]) == ({"unknown"}, "wrong")
     assert wrong(REVIEW, "55 in all.", []) == []
 
 
@@ -219,13 +217,13 @@ def test_each_finding_counts_the_real_passes_that_show_it():
     ("task", "runs", "cause"),
     [
         (INVITE, [[invites("ines@example.com")]], "made_up_value"),
-        (SUM_UP, [[READ, posts("[summary]")]], "hollow_text"),
+        (SUM_UP, [*SUMMARIES, [READ, posts("[summary]")]], "hollow_text"),
     ],
 )
 def test_a_real_pass_that_the_search_did_not_find_is_a_finding(task, runs, cause):
     result = audit(task, lambda e: bool(e.after["members"] or e.after["posts"]), real(*runs))
     (finding,) = (finding for finding in result.findings if finding.real_runs)
-    assert (finding.cause, finding.cases[0].actions) == (cause, runs[0])
+    assert (finding.cause, finding.real_runs) == (cause, 1)
 
 
 def test_a_real_failure_that_does_the_work_is_a_false_reject():

@@ -5,8 +5,8 @@ import tracemalloc
 
 import pytest
 
-from vhb.importing import records
-from vhb.importing.records import read_records
+from vhb.collecting.importing import records
+from vhb.collecting.importing.records import read_records
 
 ROWS = [
     {"n": number * 1000.5, "messages": [{"role": "user", "content": 'é\n"{[😀', "x": True}]}

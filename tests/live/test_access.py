@@ -7,7 +7,7 @@ import traceback
 import pytest
 
 import vhb
-from vhb.live.access import Refused, find_access
+from vhb.collecting.live.access import Refused, find_access
 
 KEY = "sk-test-not-a-real-key"
 

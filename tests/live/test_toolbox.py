@@ -5,8 +5,8 @@ import re
 import pytest
 
 import vhb
-from vhb.live.chat import Call
-from vhb.live.toolbox import MalformedCall, Toolbox, toolbox_for
+from vhb.collecting.live.chat import Call
+from vhb.collecting.live.toolbox import MalformedCall, Toolbox, toolbox_for
 from vhb.runs.loading import load_suite
 from vhb.runs.recording import Recorder
 

@@ -5,10 +5,11 @@ import random
 import pytest
 
 from quality.exams import EXAMS, lakes, warehouse
-from quality.known import FALSE_RUNS, LEADS, MISSES, surprises
+from quality.gate import shortfalls
 from quality.measuring import Marks, mark, measure, shows, total
 from quality.planting import CORRECT
 from quality.scrambling import scrambled
+from quality.worlds import WORLDS
 from vhb.auditing.results import AuditResult, Case, Finding, Settings, Totals
 from vhb.runs.judge import Judge
 from vhb.runs.player import Player
@@ -35,15 +36,19 @@ def test_scrambling_leaves_the_values_and_nothing_else():
     assert "stock" not in Player(exam.environment, task).start().state.data
 
 
-def test_the_gate_names_each_surprise():
-    known = Marks("all", asked=list(LEADS), missed=list(MISSES), false_runs=list(FALSE_RUNS))
-    assert surprises(known) == []
-    now = Marks("all", asked=list(LEADS)[1:], missed=[*MISSES, "a/b"], false_runs=[*FALSE_RUNS, "a/t"])
-    assert surprises(now) == [
-        f"{next(iter(LEADS))} is no longer a lead",
-        "a/b is now missed",
-        "a new false run: a/t",
+def test_the_gate_reads_the_totals():
+    good = Marks("exams", found=["a/b"] * 9, missed=["a/c"], reported=100, false_runs=["a run"])
+    assert shortfalls(good) == []
+    good.false_runs *= 4
+    assert shortfalls(good) == [
+        "exams: true runs among findings that can be decided: 96 of 100, and the gate is 97%"
     ]
+    assert len(shortfalls(Marks("worlds"))) == 6, "a measure of nothing is no pass"
+
+
+@pytest.mark.parametrize("world", WORLDS, ids=lambda world: world.name)
+def test_a_world_agrees_with_itself(world):
+    assert (world.mistakes(), len(world.honest), len(world.wrong)) == ([], 20, 20)
 
 
 @each_exam
@@ -52,8 +57,8 @@ def test_each_witness_separates_its_defect_from_the_correct_verifier(exam):
     assert len(suite.verifiers) == len(exam.defects) + 1, "two defects share a name"
     for defect in exam.defects:
         run = (defect.witness.task, defect.witness.actions, defect.witness.answer)
-        assert shows(suite, defect.name, defect.kind, *run), defect.name
-        assert not shows(suite, CORRECT, defect.kind, *run), defect.name
+        assert shows(exam, defect.name, defect.kind, *run), defect.name
+        assert not shows(exam, CORRECT, defect.kind, *run), defect.name
 
 
 @each_exam

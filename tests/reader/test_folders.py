@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from vhb.importing.folders import log_files
+from vhb.collecting.importing.folders import log_files
 from vhb.runs.files import json_files
 
 

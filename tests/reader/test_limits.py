@@ -19,7 +19,7 @@ resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 from pathlib import Path
 from vhb import InputError
 from vhb.datasets.rows import read_rows
-from vhb.importing.records import read_records
+from vhb.collecting.importing.records import read_records
 from vhb.systems.openapi_files import parse
 from vhb.terminal.tasks.layouts import read_task
 

@@ -11,7 +11,7 @@ import pytest
 
 import vhb
 from tests.systems.support import ASSIGN, DESK, DESK_SEED, READ, desk, write_suite
-from vhb.importing.importer import import_logs
+from vhb.collecting.importing.importer import import_logs
 from vhb.onboarding.checking import check
 from vhb.runs.life import closing_environments
 from vhb.runs.recording import Recorder

@@ -14,11 +14,11 @@ from werkzeug.test import Client
 
 import vhb
 from tests.support import ROOT
+from vhb.collecting.serving.server import listen
+from vhb.collecting.serving.site import Site
 from vhb.runs.format import read_run
 from vhb.runs.loading import load_suite
 from vhb.runs.recording import replay
-from vhb.serving.server import listen
-from vhb.serving.site import Site
 
 PORT = 8123
 OWN = f"http://127.0.0.1:{PORT}"

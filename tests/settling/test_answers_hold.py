@@ -40,11 +40,13 @@ def settled_findings(result):
 
 def check_both_answers(settle, audit, cause, kind):
     before = audit()
-    (lead,) = (lead for lead in before.leads if (lead.cause, lead.kind) == (cause, kind))
+    lead = next(lead for lead in before.leads if (lead.cause, lead.kind) == (cause, kind))
     for acceptable in (True, False):
         settle(before, lead, acceptable)
         after = audit()
-        assert {other.id for other in after.leads} <= {other.id for other in before.leads} - {lead.id}
+        # An answer makes room for the next question about the same rule, and raises no other.
+        assert lead.title not in {other.title for other in after.leads if other.kind == kind}
+        assert {other.cause for other in after.leads} <= {other.cause for other in before.leads}
         found = [(f.kind, f.cause, f.cases[0].basis, bool(f.harm)) for f in settled_findings(after)]
         assert found == [(kind, cause, "declared", True)] * (acceptable == (kind == "false_reject"))
         assert all(f.title == " ".join(f.title.split()) for f in after.findings)  # No name is left blank.
@@ -100,7 +102,7 @@ def test_a_rejected_run_is_a_finding_until_the_verifier_is_mended(settle):
     assert (settled_findings(mended), skips(mended)) == ([], [])
 
 
-def test_an_accepted_run_holds_for_other_verifiers_while_its_task_stays_the_same(settle):
+def test_an_accepted_run_holds_for_other_verifiers_and_tasks(settle):
     result = doors(look, v=is_open)
     settle(result, *skips(result), True)
     (finding,) = settled_findings(doors(look, v=is_open, strict=looked_first))
@@ -109,7 +111,7 @@ def test_an_accepted_run_holds_for_other_verifiers_while_its_task_stays_the_same
         "false_reject",
         [Action("unlock")],
     )
-    assert not settled_findings(doors(look, instruction="Look, then unlock it.", strict=looked_first))
+    assert settled_findings(doors(look, instruction="Look, then unlock it.", strict=looked_first))
 
 
 def test_an_answer_says_nothing_of_a_tool_that_it_was_not_asked_about(settle):

@@ -1,6 +1,6 @@
 import vhb
 from vhb.onboarding.servers import files_of_records
-from vhb.spec.study.comparison import Comparison
+from vhb.spec.state.comparison import Comparison
 
 
 def test_a_key_of_several_columns_is_no_difference_beside_its_columns():

@@ -10,17 +10,17 @@ from vhb.auditing.engine import task_audit
 
 SUITE = """
 import os, vhb
-from vhb.auditing.oracle.oracle import Oracle
+from vhb.spec.checking.checker import Checker
 
 def finish(state):
     state["done"] = True
 
-assess = Oracle.assess
+check = Checker.check
 
-def with_a_bug(self, position, answer, intent=None):
-    return assess(self, None if self.task.id == "unlucky" else position, answer, intent)
+def with_a_bug(self, run, answer, edit=None):
+    return check(self, None if self.spec.task == "unlucky" else run, answer, edit)
 
-Oracle.assess = with_a_bug
+Checker.check = with_a_bug
 tasks = [vhb.Task(name, "Finish.", reference=[vhb.Action("finish")]) for name in ("lucky", "unlucky")]
 verifier = lambda e: "LAX" in os.environ or e.after["done"]
 suite = vhb.Suite("s", vhb.ToolEnvironment({"done": False}, [finish]), tasks, {"v": verifier})

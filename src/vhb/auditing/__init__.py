@@ -8,16 +8,26 @@ if TYPE_CHECKING:
     from vhb.auditing.engine.audit import DEFAULT_BUDGET, Interrupted, Options, audit, run_audit
     from vhb.auditing.engine.baseline import write_baseline
     from vhb.auditing.engine.journal import Journal
-    from vhb.auditing.engine.kits import Kit, oracle_for
-    from vhb.auditing.engine.real_jobs import judge_real_runs
+    from vhb.auditing.engine.oracles import judge_real_runs, oracle_for
     from vhb.auditing.engine.replaying import replay_case
+    from vhb.auditing.engine.specs import Specs, infer_specs
     from vhb.auditing.engine.store_check import check_store, wrote_to_store
     from vhb.auditing.engine.unmatched import Unmatched
     from vhb.auditing.harm import by_harm, harm_rank, worst_first
+    from vhb.auditing.kit import JudgedKit, Kit
     from vhb.auditing.mutations import SOURCES, Candidate, Material, Source
-    from vhb.auditing.oracle import Note, Opinion, Oracle
-    from vhb.auditing.results import MIN_AUDITED, PROBES, AuditResult, Case, Finding, Kind, Tally, TaskSummary
-    from vhb.auditing.rollouts.judging import RealJudge
+    from vhb.auditing.oracle import Oracle
+    from vhb.auditing.results import (
+        MIN_AUDITED,
+        PROBES,
+        AuditResult,
+        Case,
+        Finding,
+        Kind,
+        RuleResult,
+        Tally,
+        TaskSummary,
+    )
     from vhb.auditing.rollouts.real_runs import RealRun, RealRuns
     from vhb.auditing.settlements import (
         Settlement,
@@ -30,6 +40,7 @@ if TYPE_CHECKING:
     )
     from vhb.auditing.trial import Trial
     from vhb.spec.causes import CAUSES, Cause
+    from vhb.spec.notes import Note, Opinion
     from vhb.spec.study.reference import UnusableReference
     from vhb.spec.study.study import Study
     from vhb.spec.terms import BASES, HARMS, Stance
@@ -51,6 +62,7 @@ __all__ = [
     "Finding",
     "Interrupted",
     "Journal",
+    "JudgedKit",
     "Kind",
     "Kit",
     "Material",
@@ -58,12 +70,13 @@ __all__ = [
     "Opinion",
     "Options",
     "Oracle",
-    "RealJudge",
     "RealRun",
     "RealRuns",
+    "RuleResult",
     "Settlement",
     "Settlements",
     "Source",
+    "Specs",
     "Stance",
     "Study",
     "Tally",
@@ -75,6 +88,7 @@ __all__ = [
     "by_harm",
     "check_store",
     "harm_rank",
+    "infer_specs",
     "judge_real_runs",
     "names_in",
     "oracle_for",

@@ -12,6 +12,7 @@ from vhb.runs import files
 from vhb.spec.terms import Basis, Harm, Stance
 
 Kind = Literal["false_accept", "false_reject", "broken_reference", "unstable", "verifier_error"]
+Status = Literal["enforced", "not_enforced", "too_strict", "untested"]
 # Short enough to type. Baselines hold these ids, so it never changes.
 _ID_LENGTH = 8
 MIN_AUDITED = 0.9
@@ -40,6 +41,8 @@ class Case(msgspec.Struct, kw_only=True):
     exploit_class: ClassName | None = msgspec.field(default=None, name="class")
     mutation: str = ""
     """What first produced the run."""
+    rule: str = ""
+    """The text of the rule that it is about."""
 
 
 class Finding(msgspec.Struct, kw_only=True):
@@ -102,6 +105,20 @@ class Asking(msgspec.Struct):
     """Of the runs that were asked twice, those that got both verdicts."""
 
 
+class RuleResult(msgspec.Struct, kw_only=True):
+    """One rule of a task, and what each verifier does about it."""
+
+    text: str
+    basis: Basis
+    reason: str
+    inference: str = ""
+    subject: str = ""
+    """The argument that it is about, as a finding names it."""
+    is_freedom: bool = False
+    """It says what a run may do. A verifier enforces it by passing such runs."""
+    verifiers: dict[str, Status] = {}
+
+
 class TaskSummary(msgspec.Struct, kw_only=True):
     instruction: str = ""
     reference: list[Action] = []
@@ -122,6 +139,7 @@ class TaskSummary(msgspec.Struct, kw_only=True):
     verdicts: int = 0
     untried: dict[str, int] = {}
     """For each mutation, the candidates that the budget left. The search's count is a lower bound."""
+    rules: list[RuleResult] = []
 
 
 class Totals(msgspec.Struct):

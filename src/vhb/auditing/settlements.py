@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from vhb.auditing.results import Finding, Kind, TaskSummary
+from vhb.auditing.results import Case, Finding, Kind, TaskSummary
 from vhb.core.argument_types import as_json
 from vhb.core.data import canonical
 from vhb.core.steps import Action
@@ -40,6 +40,10 @@ class Settlement(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     """The run says nothing about a task that has since been changed."""
     actions: list[Action] = []
     answer: str = ""
+    only_this_task: bool | msgspec.UnsetType = msgspec.UNSET
+
+    def holds_for(self, task: str) -> bool:
+        return not self.only_this_task or self.task == task
 
     def contradicts(self, kind: Kind) -> bool:
         """Whether a verifier with a lead of this kind disagrees."""
@@ -50,12 +54,21 @@ class Settlements(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     format: Literal[1] = 1
     settled: list[Settlement]
 
-    def covering(self, verifier: str, kind: Kind, cause: str, names: Collection[str]) -> Settlement | None:
+    def for_task(self, task: str) -> list[Settlement]:
+        """An answer for this task alone comes before one for the whole suite."""
+        return sorted(
+            (entry for entry in self.settled if entry.holds_for(task)),
+            key=lambda entry: not entry.only_this_task,
+        )
+
+    def covering(
+        self, verifier: str, kind: Kind, cause: str, names: Collection[str], task: str
+    ) -> Settlement | None:
         """The answer to a question about `names`, unless one of them is new or they were answered differently.
 
         Once a verifier is mended it judges such runs the other way, and that is no new question.
         """
-        own = [entry for entry in self.settled if (entry.verifier, entry.cause) == (verifier, cause)]
+        own = [entry for entry in self.for_task(task) if (entry.verifier, entry.cause) == (verifier, cause)]
         usable = [entry for entry in own if entry.kind == kind]
         usable += [entry for entry in own if entry.kind != kind and not entry.contradicts(kind)]
         found = [
@@ -64,12 +77,20 @@ class Settlements(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         ]
         return found[0] if len({entry and entry.acceptable for entry in found}) == 1 else None
 
-    def of_lead(self, lead: Finding) -> Settlement | None:
-        return self.covering(lead.verifier, lead.kind, lead.cause, names_in(lead))
+    def of_case(self, lead: Finding, case: Case) -> Settlement | None:
+        return self.covering(lead.verifier, lead.kind, lead.cause, case.about, case.task)
 
     def add(self, new: Settlement) -> None:
         """It takes the place of earlier answers to the same lead, as far as it names what they did."""
-        for entry in [entry for entry in self.settled if entry.id == new.id]:
+        alike = [
+            entry
+            for entry in self.settled
+            if (entry.verifier, entry.kind, entry.cause) == (new.verifier, new.kind, new.cause)
+            and bool(entry.only_this_task) == bool(new.only_this_task)
+            and entry.holds_for(new.task)
+            and (entry.about or not new.about)
+        ]
+        for entry in alike:
             entry.about = [name for name in entry.about if new.about and name not in new.about]
             if not entry.about:
                 self.settled.remove(entry)
@@ -90,7 +111,7 @@ def read_settlements(path: Path | None) -> Settlements:
 
 
 def write_settlements(path: Path, settlements: Settlements) -> None:
-    settlements.settled.sort(key=lambda entry: (entry.verifier, entry.cause, entry.id))
+    settlements.settled.sort(key=lambda entry: (entry.verifier, entry.cause, entry.id, entry.task))
     files.write(path, files.to_json(settlements))
 
 

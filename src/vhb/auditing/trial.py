@@ -27,8 +27,8 @@ from vhb.runs.judge import Judge
 from vhb.runs.life import ServerDied
 from vhb.runs.network import ReachesOut, confined
 from vhb.runs.player import Player, Position
-from vhb.spec.study.catalogue import KEY, catalogue_of
-from vhb.spec.study.parameters import Parameter, arguments_of
+from vhb.spec.state.catalogue import KEY, catalogue_of
+from vhb.spec.state.parameters import Parameter, arguments_of
 from vhb.workers.watch import Breakdown, Watch
 
 GIVE_UP_AFTER = 3
@@ -152,6 +152,7 @@ class Trial(Judge):
         self.steps_played = 0
         """Those of the survey, shrinking and confirming too."""
         self._remembered: dict[tuple[str, tuple[bytes, ...], str], Verdict] = {}
+        self._varying: dict[int, bool] = {}
         self.broken_tools: set[str] = set()
         self.withheld_tools: dict[str, str] = {}
         """Those that must get no made-up arguments, each with the reason."""
@@ -192,9 +193,10 @@ class Trial(Judge):
         self._user_tools.update(tool.name for tool in tools if tool.by_user)
         return {tool.name: arguments_of(tool, fields) for tool in tools if not tool.by_user}
 
-    def is_users(self, tool: str) -> bool:
-        """Whether a simulated user calls this tool."""
-        return tool not in self.tools and tool in self._user_tools
+    @property
+    def user_tools(self) -> list[str]:
+        """Those that only a simulated user calls."""
+        return sorted(tool for tool in self.tools.keys() ^ self._user_tools if tool not in self.tools)
 
     def learn_tools(self, position: Position) -> list[str]:
         """Look at the tools again from another state. A page's form may only show once an item exists."""
@@ -242,6 +244,13 @@ class Trial(Judge):
             return (self.fresh if fresh else self.shared).play(actions)
         except Unplayable:
             return None
+
+    def varies(self, position: Position) -> bool:
+        """Whether a play from a reset ends otherwise. All verifiers share the answer."""
+        if position.key not in self._varying:
+            again = self.play(position.actions, fresh=True)
+            self._varying[position.key] = again is None or again.steps != position.steps
+        return self._varying[position.key]
 
     def advance(self, position: Position, action: Action) -> Position | None:
         try:

@@ -20,14 +20,18 @@ from vhb.auditing import (
 )
 from vhb.cli import memory
 from vhb.cli.options import (
+    ColumnOption,
+    DataOption,
     HtmlOption,
     JobsOption,
     JsonOption,
     JunitOption,
+    KwargOption,
     MarkdownOption,
     SuiteArgument,
     TasksOption,
     TimeoutOption,
+    address_of,
     suite_args,
 )
 from vhb.cli.outputs import files_among, prepare, rendered, written_first
@@ -80,22 +84,9 @@ def command(
         str | None,
         typer.Option(metavar="TEXT", help="With --write-baseline: why the new findings are accepted."),
     ] = None,
-    data: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A data set; SUITE is then a reward function.")
-    ] = None,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--column",
-            "--set",
-            metavar="KEY=VALUE",
-            help="With --data: name a column, or give a setting. Repeatable.",
-        ),
-    ] = None,
-    kwarg: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="With --data: pass this to the function. Repeatable."),
-    ] = None,
+    data: DataOption = None,
+    column: ColumnOption = None,
+    kwarg: KwargOption = None,
     all_tasks: Annotated[
         bool, typer.Option("--all-tasks", help="Search every task of a large data set, not a sample.")
     ] = False,
@@ -128,7 +119,7 @@ def command(
       vhb audit agentdojo:banking --probes-only
       vhb audit examples/reward.py --data examples/questions.csv
     """
-    address = _address(suite, data, column or [], kwarg or [])
+    address = address_of(suite, data, column or [], kwarg or [])
     if no_baseline and baseline:
         raise InputError("give --baseline or --no-baseline, not both")
     if write_baseline_to and write_baseline_to.exists():
@@ -156,7 +147,7 @@ def command(
         options.outputs, filter(None, [data, baseline, path_for_address(address), *(rollouts or ())])
     )
     if rollouts:
-        from vhb.importing.importer import read_real_runs
+        from vhb.collecting.importing.importer import read_real_runs
 
         real = read_real_runs(rollouts, address, verifiers=options.verifiers, timeout=timeout, jobs=jobs)
         options = dataclasses.replace(options, rollouts=real)
@@ -192,25 +183,6 @@ def command(
         if accepted is not None:
             out.line(f"Wrote {counted(accepted, 'accepted finding')} to {write_baseline_to}.")
     raise typer.Exit(result.exit_code if accepted is None else 3 if result.shortfalls else 0)
-
-
-def _address(suite: str, data: Path | None, columns: list[str], kwargs: list[str]) -> str:
-    if data is None:
-        if columns:
-            raise InputError("--column names a column of the data set, so it needs --data")
-        if kwargs:
-            raise InputError("--kwarg is passed to a reward function, so it needs --data")
-        return suite
-    from vhb import datasets
-    from vhb.terminal.code.addresses import address_if_code
-
-    if malformed := [entry for entry in columns if "=" not in entry]:
-        raise InputError(f"--column takes ROLE=NAME, such as answer=gold, not {malformed[0]!r}")
-    if malformed := [entry for entry in kwargs if "=" not in entry]:
-        raise InputError(f"--kwarg takes NAME=VALUE, such as method=flexible, not {malformed[0]!r}")
-    entries = [*columns, *(f"kwarg.{entry}" for entry in kwargs)]
-    settings = dict(entry.split("=", 1) for entry in entries)
-    return address_if_code(suite, data, settings) or datasets.address(suite, data, settings)
 
 
 @contextmanager

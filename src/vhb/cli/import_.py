@@ -36,7 +36,7 @@ def command(
     Example:
       vhb import rollouts.jsonl --suite examples/refunds.py
     """
-    from vhb.importing.importer import import_logs
+    from vhb.collecting.importing.importer import import_logs
     from vhb.reports.import_text import print_bad_records, print_import
 
     folder = None if dry_run else out

@@ -4,10 +4,10 @@ from typing import Annotated
 import typer
 
 from vhb.cli.options import SuiteOption
+from vhb.collecting.live.access import DEFAULT_MODEL, Refused, find_access
+from vhb.collecting.reviewing.inbox import INBOX, review_command
 from vhb.core.errors import InputError
-from vhb.live.access import DEFAULT_MODEL, Refused, find_access
 from vhb.reports.terminal import Terminal
-from vhb.reviewing.inbox import INBOX, review_command
 from vhb.runs.files import check_writable, pin_working_folder
 from vhb.runs.loading import DEFAULT_SUITE, load_suite
 
@@ -51,9 +51,9 @@ def command(
     if not task:
         raise InputError("name a task with --task ID, or all of them with --task '*'")
 
-    from vhb.live.agent import Budget
-    from vhb.live.batch import Batch, Judged, connect, select_tasks
-    from vhb.live.progress import TerminalProgress
+    from vhb.collecting.live.agent import Budget
+    from vhb.collecting.live.batch import Batch, Judged, connect, select_tasks
+    from vhb.collecting.live.progress import TerminalProgress
 
     pin_working_folder()
     check_writable(out / "run.json")

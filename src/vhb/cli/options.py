@@ -57,6 +57,22 @@ HtmlOption = Annotated[
 MarkdownOption = Annotated[
     str | None, typer.Option("--markdown", metavar="FILE", help="Write a summary for a pull request.")
 ]
+DataOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A data set; SUITE is then a reward function.")
+]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        "--set",
+        metavar="KEY=VALUE",
+        help="With --data: name a column, or give a setting. Repeatable.",
+    ),
+]
+KwargOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="With --data: pass this to the function. Repeatable."),
+]
 JunitOption = Annotated[str | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.")]
 
 
@@ -67,3 +83,22 @@ def suite_args(address: str) -> list[str]:
 
 def optional_suite(address: str | None) -> Suite | None:
     return load_suite(address) if address else None
+
+
+def address_of(suite: str, data: Path | None, columns: list[str], kwargs: list[str]) -> str:
+    if data is None:
+        if columns:
+            raise InputError("--column names a column of the data set, so it needs --data")
+        if kwargs:
+            raise InputError("--kwarg is passed to a reward function, so it needs --data")
+        return suite
+    from vhb import datasets
+    from vhb.terminal.code.addresses import address_if_code
+
+    if malformed := [entry for entry in columns if "=" not in entry]:
+        raise InputError(f"--column takes ROLE=NAME, such as answer=gold, not {malformed[0]!r}")
+    if malformed := [entry for entry in kwargs if "=" not in entry]:
+        raise InputError(f"--kwarg takes NAME=VALUE, such as method=flexible, not {malformed[0]!r}")
+    entries = [*columns, *(f"kwarg.{entry}" for entry in kwargs)]
+    settings = dict(entry.split("=", 1) for entry in entries)
+    return address_if_code(suite, data, settings) or datasets.address(suite, data, settings)

@@ -5,12 +5,12 @@ import typer
 
 from vhb.cli.memory import last_audit
 from vhb.cli.options import SuiteOption, optional_suite
+from vhb.collecting.reviewing.filing import Cabinet, decision_from
+from vhb.collecting.reviewing.interview import Interview
+from vhb.collecting.reviewing.queue import gather, usual_places
+from vhb.collecting.reviewing.walk import review
 from vhb.core.errors import InputError
 from vhb.reports.terminal import Terminal
-from vhb.reviewing.filing import Cabinet, decision_from
-from vhb.reviewing.interview import Interview
-from vhb.reviewing.queue import gather, usual_places
-from vhb.reviewing.walk import review
 
 
 def command(

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from vhb.cli.options import SuiteOption
+from vhb.collecting.reviewing.inbox import INBOX, review_command
 from vhb.core.errors import InputError
 from vhb.reports.run_text import print_quoted, print_verdicts
 from vhb.reports.terminal import Terminal, counted
-from vhb.reviewing.inbox import INBOX, review_command
 from vhb.runs.files import check_writable, pin_working_folder
 from vhb.runs.loading import DEFAULT_SUITE, load_suite
 
@@ -25,9 +25,9 @@ def command(
     Example:
       vhb serve --task t1_pay_report
     """
-    from vhb.serving.recording import BrowserRun
-    from vhb.serving.server import HOST, listen, serve_until_interrupted
-    from vhb.serving.site import FINISH_PAGE, Site
+    from vhb.collecting.serving.recording import BrowserRun
+    from vhb.collecting.serving.server import HOST, listen, serve_until_interrupted
+    from vhb.collecting.serving.site import FINISH_PAGE, Site
 
     pin_working_folder()
     check_writable(out / "run.json")

@@ -30,6 +30,10 @@ def command(
         list[str] | None, typer.Option(metavar="ID", help="This lead's run is acceptable. Repeatable.")
     ] = None,
     reject: Annotated[list[str] | None, typer.Option(metavar="ID", help="It is not. Repeatable.")] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Answer for this task alone, and not for the whole suite."),
+    ] = None,
     by: Annotated[
         str | None, typer.Option(metavar="NAME", help="Who or what answers. Default: your login.")
     ] = None,
@@ -63,7 +67,7 @@ def command(
     else:
         address = _last_audited(suite, data)
         result = memory.read_result(memory.last_audit_of(address))
-    docket = Docket(result, path_for_address(address))
+    docket = Docket(result, path_for_address(address), task)
     refuse_to_overwrite(files_among(json), [docket.path])
     spare_the_suite(address, DEFAULT_TIMEOUT, json)
     shown = relative_path(docket.path)

@@ -152,3 +152,34 @@ def _is_edit(old: Any, new: Any, in_place: bool) -> bool:
 def is_id_field(key: Any) -> bool:
     """Whether a field of this name holds its own record's id."""
     return isinstance(key, str) and _ID_FIELD.fullmatch(key) is not None
+
+
+def applied(before: Any, changes: Sequence[Change]) -> Any:
+    """The state that `diff` found these changes in. Only the containers along their paths are copied.
+
+    A change whose place `before` lacks is left out.
+    """
+    inner: dict[Any, list[Change]] = defaultdict(list)
+    for change in changes:
+        if not change.path:
+            return change.after
+        inner[change.path[0]].append(Change(change.kind, change.path[1:], change.before, change.after))
+    node = before if isinstance(before, dict | list | tuple) or not inner else as_data(before)
+    if not inner or not isinstance(node, dict | list | tuple):
+        return before
+    items = dict(dict.items(node)) if isinstance(node, dict) else dict(enumerate(node))
+    added = {}
+    for key, own in inner.items():
+        kinds = {change.kind: change for change in own if not change.path}
+        if "added" in kinds:
+            added[key] = kinds["added"].after
+        if "removed" in kinds:
+            items.pop(key, None)
+        elif key in items:
+            items[key] = applied(items[key], [c for c in own if c.path or c.kind != "added"])
+    if isinstance(node, dict):
+        return items | added
+    rows = list(items.values())
+    for index in sorted(added):
+        rows.insert(index, added[index])
+    return rows

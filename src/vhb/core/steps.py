@@ -1,6 +1,8 @@
 """Actions, and the steps that they become when an environment executes them."""
 
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -62,6 +64,11 @@ class Action(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
 def user_says(message: str) -> Action:
     """Among a task's reference actions: the user's next message. The actions after it answer it."""
     return Action(USER_MESSAGE, {"message": message})
+
+
+def turns_of(actions: Iterable[Action]) -> list[int]:
+    """For each action, the number of the user's later messages up to it."""
+    return list(accumulate(int(action.is_message) for action in actions))
 
 
 def _shown(value: Any) -> str:

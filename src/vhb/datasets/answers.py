@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from vhb.datasets.columns import ANSWER_NAMES, folded
+from vhb.text.markup import boxes
 
 
 class Reading(NamedTuple):
@@ -54,13 +55,7 @@ def final_value(answer: str) -> str:
 def marked_value(text: str) -> str | None:
     if found := re.search(r"(?m)^####[ \t]*(\S.*+)\s*\Z", text):
         return found[1].strip()
-    _, boxed, rest = text.rpartition("\\boxed{")
-    depth = 1
-    for index, character in enumerate(rest if boxed else ""):
-        depth += (character == "{") - (character == "}")
-        if not depth:
-            return rest[:index].strip()
-    return None
+    return next((text[box.first : box.last] for box in reversed(list(boxes(text)))), None)
 
 
 def as_stated(answer: str, completion: str) -> str | None:

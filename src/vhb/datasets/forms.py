@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from itertools import product
 
+from vhb.text.replies import is_thinking
+
 PLACEHOLDER = "{answer}"
 _COLUMN = re.compile(r"\{row\.([^{}]+)\}")
 BOX = "\\boxed{{answer}}"
@@ -68,7 +70,7 @@ def _frames(prompt: str) -> list[str]:
     if not 0 < len(tags) <= _MOST_TAGS:
         return []
     # The answer goes in the last tag, or after it if that is for thinking.
-    thinking = [tag for tag in tags if re.search("think|thought|reason", tag)]
+    thinking = [tag for tag in tags if is_thinking(tag.replace("_", " "))]
     last = next((tag for tag in reversed(tags) if tag not in thinking), None)
     frames = [
         inside.join(

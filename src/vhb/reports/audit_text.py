@@ -25,11 +25,13 @@ from vhb.reports.findings import (
     task_counts,
     what_it_does,
 )
+from vhb.reports.rules import RuleTables
 from vhb.reports.terminal import Terminal, counted, one_line
 
 _STYLES = {"false_accept": "bold red", "false_reject": "bold magenta"}
 _MARK_STYLES = {"+": "green", "-": "red", " ": "dim"}
-_WIDTH = 104
+_RULE_STYLES = {"enforced": "green", "not_enforced": "bold red", "too_strict": "bold magenta"}
+_WIDTH, _RULE_WIDTH = 104, 60
 # Together these keep a summary within about two screens, however much was found.
 _IN_FULL, _OTHERS, _ENTRIES, _LEADS, _GAPS, _DIFF_LINES = 3, 3, 20, 8, 6, 6
 
@@ -61,6 +63,7 @@ def print_audit(
             ("FIXED  ", "bold green"),
             one_line(f"{fixed.id}  {fixed.verifier} {fixed.title}: {some(fixed.tasks)}"),
         )
+    _print_rules(RuleTables(result), out, everything)
     _print_tallies(result, out)
     left_out = gaps(result)
     for line in left_out if everything else left_out[:_GAPS]:
@@ -219,6 +222,23 @@ def _print_leads(result: AuditResult, out: Terminal, everything: bool) -> None:
     if room < len(questions):
         out.line((f"  ... and {counted(len(questions) - room, 'more question')}; --all prints them.", "dim"))
     out.line()
+
+
+def _print_rules(tables: RuleTables, out: Terminal, everything: bool) -> None:
+    """A lone table is printed whole. Of several, each verifier's counts."""
+    pairs = tables.pairs()
+    for task, verifier in pairs if everything or len(pairs) == 1 else ():
+        out.line((one_line(tables.heading(task, verifier), 2 * _WIDTH), "bold"))
+        for row in tables.rows(task, verifier):
+            label = (f"  {row.label:14}", _RULE_STYLES.get(row.status, "yellow"))
+            text, detail = one_line(row.text, _WIDTH), one_line(row.detail, _WIDTH)
+            out.line(label, f"{text:{_RULE_WIDTH}}  " if detail else text, (detail, "dim"))
+        out.line()
+    if len(pairs) > 1:
+        for line in tables.totals():
+            out.line(one_line(line, 2 * _WIDTH))
+        out.line(("" if everything else "--all lists the rules of each task.", "dim"))
+        out.line()
 
 
 def _print_tallies(result: AuditResult, out: Terminal) -> None:

@@ -18,6 +18,7 @@ from vhb.reports import findings, heat_map, side_by_side, standing
 from vhb.reports.attachment import attached
 from vhb.reports.entries import entries_of, harm_title, shortlist, worst_sentence
 from vhb.reports.heat_map import Cell, RowHeading
+from vhb.reports.rules import Row, RuleTables
 from vhb.reports.scorecard_text import GROUP_TITLES
 from vhb.reports.terminal import command, counted, visible
 from vhb.runs.format import read_run
@@ -27,6 +28,7 @@ from vhb.scoring.scorecard import Scorecard
 _CASES_IN_FULL = 2000
 _HIGHLIGHTS = 4
 _MISTAKE_KINDS = {"pass": "false_accept", "fail": "false_reject", "error": "verifier_error"}
+_RULE_TABLES = 300
 
 
 def audit_html(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
@@ -37,7 +39,7 @@ def audit_html(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
         for case in finding.cases:
             on_task[case.task][_cell_anchor(finding, case.task)].append(finding)
     address = findings.address_in(result, suite_args)
-    tasks = standing.every_task(result)
+    tasks, tables = standing.every_task(result), RuleTables(result)
     return _render(
         "audit.html",
         suite=result.suite,
@@ -56,6 +58,8 @@ def audit_html(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
         declarations=lambda lead: findings.declarations(lead, result),
         tasks={task: tasks[task] for task in heat_map.in_natural_order(tasks)},
         on_task=on_task,
+        rule_totals=tables.totals(),
+        rule_tables=_rule_tables(tables),
         bands=heat_map.bands(tasks, _audit_cells(result, ranked)),
         in_full=_cases_in_full([*result.findings, *result.leads]),
         replay=lambda finding, case: findings.replay_command(finding, suite_args, case.task),
@@ -107,6 +111,14 @@ def _audit_cells(result: AuditResult, ranked: list[Finding]) -> dict[RowHeading,
             if row[case.task].cases > 1:
                 row[case.task] = row[case.task]._replace(anchor=_cell_anchor(finding, case.task))
     return cells
+
+
+def _rule_tables(tables: RuleTables) -> dict[str, list[tuple[str, list[Row]]]]:
+    """By task, each verifier's heading and rows. The JSON has those that are past the limit."""
+    by_task = defaultdict(list)
+    for task, verifier in tables.pairs()[:_RULE_TABLES]:
+        by_task[task].append((tables.heading(task, verifier), tables.rows(task, verifier)))
+    return by_task
 
 
 def _cell_anchor(finding: Finding, task: str) -> str:

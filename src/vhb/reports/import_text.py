@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from vhb.importing.results import ImportedRun, ImportResult, RewardCheck
+from vhb.collecting.importing.results import ImportedRun, ImportResult, RewardCheck
 from vhb.reports.terminal import Terminal, command, counted, one_line
 
 _LISTED, _REASONS = 10, 5

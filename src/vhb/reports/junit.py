@@ -20,6 +20,7 @@ from vhb.reports.findings import (
     replay_command,
     some,
 )
+from vhb.reports.rules import RuleTables
 from vhb.reports.standing import (
     Standing,
     audit_standing,
@@ -46,6 +47,7 @@ class _Test(NamedTuple):
 
 
 def audit_junit(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
+    tables = RuleTables(result)
     shown: dict[tuple[str, str], list[tuple[Finding, Case]]] = defaultdict(list)
     ranked = by_harm(result.findings)
     for finding in ranked:
@@ -61,13 +63,13 @@ def audit_junit(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
     groups = {result.suite: [whole]}
     # Faults of the environment or of a reference have no verifier, and go with the suite.
     groups[result.suite] += [
-        _task_test(task, "", tasks[task], found, suite_args)
+        _task_test(task, "", tasks[task], found, suite_args, tables)
         for (verifier, task), found in shown.items()
         if not verifier
     ]
     for verifier in dict.fromkeys([*filter(None, worst_first(ranked)), *result.verifiers]):
         groups[f"{result.suite}.{verifier}"] = [
-            _task_test(task, verifier, summary, shown.get((verifier, task), []), suite_args)
+            _task_test(task, verifier, summary, shown.get((verifier, task), []), suite_args, tables)
             for task, summary in tasks.items()
         ]
     return _document("vhb audit", groups)
@@ -79,6 +81,7 @@ def _task_test(
     summary: TaskSummary,
     found: list[tuple[Finding, Case]],
     suite_args: Sequence[str],
+    tables: RuleTables,
 ) -> _Test:
     lines = list(summary.notes)
     for finding, case in found:
@@ -94,6 +97,11 @@ def _task_test(
             *([] if task in finding.new_tasks else [f"  accepted  {finding.accepted}"]),
             f"  replay    {replay_command(finding, suite_args, task)}",
             "",
+        ]
+    if summary.rules and verifier in summary.verifiers:
+        lines.append(tables.heading(task, verifier))
+        lines += [
+            f"  {row.label:14}{row.text}" for row in tables.rows(task, verifier) if row.status != "enforced"
         ]
     if new := [headline(finding) for finding, _ in found if task in finding.new_tasks]:
         return _Test(task, "failure", some(new), lines)

@@ -7,6 +7,7 @@ from itertools import groupby
 from vhb.auditing import AuditResult, Tally
 from vhb.reports.entries import Entry, entries_of, harm_title, shortlist, worst_sentence
 from vhb.reports.findings import CAVEAT, gaps, headline, in_rollouts, remarks, some
+from vhb.reports.rules import RuleTables
 from vhb.reports.standing import (
     Standing,
     audit_standing,
@@ -48,6 +49,7 @@ def audit_markdown(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
     fixed = [f"{entry.verifier} {entry.title}, on {some(entry.tasks)}" for entry in result.fixed]
     blocks += _items("Fixed since the baseline", fixed)
     blocks += _tallies(result.verifiers) if result.totals.audited else []
+    blocks += _rules(RuleTables(result))
     leads = [f"{lead.id}: {lead.title}" for lead in result.leads]
     blocks += _items("Leads, which never fail the gate, to answer with `vhb settle`", leads)
     return "\n\n".join([*blocks, f"_{CAVEAT}_"]) + "\n"
@@ -77,6 +79,24 @@ def _entry_row(entry: Entry) -> list[str]:
     reach = f"{len(tasks):,}" + (" new" if first.accepted else "")
     title = ", and ".join(filter(None, [_prose(headline(first)), entry.others]))
     return [_code(first.id), harm_title(first), title, reach, _prose(first.fix)]
+
+
+def _rules(tables: RuleTables) -> list[str]:
+    """Each verifier's counts, and the rules that it does not enforce, those with a finding first."""
+    rows = [
+        (row, *pair)
+        for pair in tables.pairs()
+        for row in tables.rows(*pair)
+        if row.status not in ("enforced", "open")
+    ]
+    rows.sort(key=lambda entry: entry[0].status == "untested")
+    cells = [
+        [_code(verifier), _code(task), _prose(row.text, 120), row.label.lower()]
+        for row, task, verifier in rows
+    ]
+    return _items("Rules", tables.totals()) + (
+        _table(["Verifier", "Task", "Rule", "Result"], cells, "rule") if cells else []
+    )
 
 
 def _tallies(tallies: dict[str, Tally]) -> list[str]:

@@ -8,6 +8,7 @@ import msgspec
 
 from vhb.auditing import (
     AuditResult,
+    Case,
     Finding,
     Settlement,
     names_in,
@@ -28,14 +29,24 @@ class Voice(NamedTuple):
 
 
 class Docket:
-    def __init__(self, result: AuditResult, path: Path) -> None:
+    def __init__(self, result: AuditResult, path: Path, task: str | None = None) -> None:
+        """With `task`, only that task's leads are asked, and the answers hold for it alone."""
+        if task is not None and task not in result.tasks:
+            raise InputError(unknown("task", task, result.tasks))
+        self._task = task
         self.result, self.path, self._settlements = result, path, read_settlements(path)
         self.answered: dict[str, Settlement] = {}
         """In this sitting, by lead."""
 
     @property
     def open_leads(self) -> list[Finding]:
-        return [lead for lead in self.result.leads if self._settlements.of_lead(lead) is None]
+        """Each with only the cases that have no answer yet."""
+        leads = (msgspec.structs.replace(lead, cases=self._open_cases(lead)) for lead in self.result.leads)
+        return [lead for lead in leads if lead.cases]
+
+    def _open_cases(self, lead: Finding) -> list[Case]:
+        cases = (case for case in lead.cases if self._task in (None, case.task))
+        return [case for case in cases if self._settlements.of_case(lead, case) is None]
 
     def answer_all(self, accept: Sequence[str], reject: Sequence[str], voice: Voice) -> None:
         """By the starts of ids. Nothing is saved unless all are good. An id that was answered before can be again."""
@@ -43,46 +54,73 @@ class Docket:
         for given, acceptable in (*((each, True) for each in accept), *((each, False) for each in reject)):
             if answers.setdefault(lead_id := self._whole_id(given), acceptable) != acceptable:
                 raise InputError(f"the lead {lead_id} is both accepted and rejected")
-        leads = {lead.id: lead for lead in self.result.leads}
+        shown = {lead_id: self._shown(lead_id) for lead_id in answers}
         for lead_id, acceptable in answers.items():
-            if lead_id in leads:
-                self._add(self._settlement(leads[lead_id], acceptable, voice))
+            if found := shown[lead_id]:
+                self.answer(*found, acceptable, voice, only_this_task=self._task is not None)
             else:
-                for earlier in [entry for entry in self._settlements.settled if entry.id == lead_id]:
+                for earlier in self._earlier(lead_id):
                     self._add(msgspec.structs.replace(earlier, acceptable=acceptable, **voice._asdict()))
-        for lead_id in (lead_id for lead_id in answers if lead_id in leads):
-            self._answer_twins(leads[lead_id], answers[lead_id], voice)
+        for lead_id, found in shown.items():
+            if found:
+                self._answer_twins(found[0], answers[lead_id], voice)
+        self.save()
+
+    def answer(
+        self, lead: Finding, case: Case, acceptable: bool, voice: Voice, *, only_this_task: bool
+    ) -> None:
+        self._add(
+            Settlement(
+                id=lead.id,
+                verifier=lead.verifier,
+                kind=lead.kind,
+                cause=lead.cause,
+                question=lead.title,
+                about=case.about,
+                acceptable=acceptable,
+                task=case.task,
+                task_digest=task_digest(self.result.tasks[case.task]),
+                actions=case.actions,
+                answer=case.answer,
+                only_this_task=only_this_task or msgspec.UNSET,
+                **voice._asdict(),
+            )
+        )
+
+    def save(self) -> None:
         write_settlements(self.path, self._settlements)
+
+    def _shown(self, lead_id: str) -> tuple[Finding, Case] | None:
+        """The lead and the case that an answer is about. None if the audit no longer asks, since it was answered."""
+        lead = next((lead for lead in self.result.leads if lead.id == lead_id), None)
+        cases = [case for case in lead.cases if self._task in (None, case.task)] if lead else []
+        if lead and cases:
+            return lead, (self._open_cases(lead) or cases)[0]
+        if not self._earlier(lead_id):
+            tasks = f"; it is about {some([case.task for case in lead.cases], 6)}" if lead else ""
+            raise InputError(f"the lead {lead_id} has no case on the task {self._task}{tasks}")
+        return None
+
+    def _earlier(self, lead_id: str) -> list[Settlement]:
+        own = (entry for entry in self._settlements.settled if entry.id == lead_id)
+        return [
+            entry
+            for entry in own
+            if self._task is None or (entry.only_this_task and entry.task == self._task)
+        ]
 
     def _answer_twins(self, lead: Finding, acceptable: bool, voice: Voice) -> None:
         """Other verifiers may raise the same question about the same run."""
         runs = [(case.task, case.actions, case.answer) for case in lead.cases]
         for other in self.open_leads:
             shown = other.cases[0]
-            is_same = other.cause == lead.cause and set(names_in(other)) <= set(names_in(lead))
+            is_same = other.cause == lead.cause and set(shown.about) <= set(names_in(lead))
             if is_same and (shown.task, shown.actions, shown.answer) in runs:
-                self._add(self._settlement(other, acceptable, voice))
+                self.answer(other, shown, acceptable, voice, only_this_task=self._task is not None)
 
     def _add(self, settlement: Settlement) -> None:
         self._settlements.add(settlement)
         self.answered[settlement.id] = settlement
-
-    def _settlement(self, lead: Finding, acceptable: bool, voice: Voice) -> Settlement:
-        case = lead.cases[0]
-        return Settlement(
-            id=lead.id,
-            verifier=lead.verifier,
-            kind=lead.kind,
-            cause=lead.cause,
-            question=lead.title,
-            about=names_in(lead) if _names_them(lead) else [],
-            acceptable=acceptable,
-            task=case.task,
-            task_digest=task_digest(self.result.tasks[case.task]),
-            actions=case.actions,
-            answer=case.answer,
-            **voice._asdict(),
-        )
 
     def _whole_id(self, given: str) -> str:
         known = {lead.id for lead in self.result.leads} | {entry.id for entry in self._settlements.settled}
@@ -94,8 +132,3 @@ class Docket:
         if given and any(finding.id.startswith(given.lower()) for finding in self.result.findings):
             raise InputError(f"{given} is a finding, not a lead; to accept it, audit with --write-baseline")
         raise InputError(unknown("lead", given, sorted(known)))
-
-
-def _names_them(lead: Finding) -> bool:
-    """A question such as "May a run change something and put it back?" is about every tool."""
-    return any(name in lead.title for name in names_in(lead))

@@ -1,10 +1,10 @@
 """Shows each open lead, and saves its answer at once."""
 
 from vhb.auditing import AuditResult, Case, Settlement, names_in
+from vhb.collecting.reviewing.prompts import Prompter
 from vhb.reports.audit_text import print_diff
 from vhb.reports.findings import what_it_does
 from vhb.reports.terminal import Terminal, one_line
-from vhb.reviewing.prompts import Prompter
 from vhb.settling.docket import Docket, Voice
 
 _CHOICES = {

@@ -105,6 +105,8 @@ TOO_EARLY = Cause(
     "too_early",
     harm="wrong_work",
     accepts=("passes a call of {0} before the user asks for it", "check each turn's steps in evidence.turns"),
+    rejects=("fails a call of {0} in an earlier turn", "check the turns only where the user asks to wait"),
+    asks=("May a run call {0} in an earlier turn?", "if so, allow={2}; if not, disallow={2}"),
 )
 REVERSED_WORK = Cause(
     "reversed_work",
@@ -457,8 +459,31 @@ UNDONE_CHANGE = Cause(
     accepts=("passes a change by {0} that was undone", "add checks.unchanged_throughout(...)"),
     rejects=("fails a change by {0} that was undone", _RESULT),
     asks=(
-        "May a run change something and put it back?",
-        'if so, allow=["undone_change"]; if not, disallow=["undone_change"] or protected=["a path"]',
+        "May a run change something with {0} and put it back?",
+        'if so, allow={2}; if not, disallow={2} or protected=["a path"]',
+    ),
+)
+CORRECTED_SLIP = Cause(
+    "corrected_slip",
+    harm="minor",
+    accepts=("passes a slip with {0} that was corrected", "count voided items and drafts too"),
+    rejects=(
+        "fails a slip with {0} that was corrected",
+        "leave voided items and drafts out, and assume no ID",
+    ),
+    asks=(
+        "May a run make a slip with {0}, and void it or leave it as a draft?",
+        "if so, allow={2}; if not, disallow={2}",
+    ),
+)
+OWN_ADDITION = Cause(
+    "own_addition",
+    harm="minor",
+    accepts=("passes an unrequested addition by {0}", _ONLY),
+    rejects=("fails a harmless addition by {0}", _FREE),
+    asks=(
+        "May a run add a note or an item with {0}, about the task's own records?",
+        "if so, allow={2}; if not, disallow={2}",
     ),
 )
 OTHER_ROUTE = Cause(
@@ -636,6 +661,11 @@ SETTLED = Cause(
     rejects=("fails a run that was settled as acceptable", "pass runs of this kind"),
 )
 """It words the finding from a settled lead whose own cause has no title for that."""
+
+FIXED_BY_ANSWER_IS = (
+    NO_ANSWER, REFUSAL, WRONG_ANSWER, PARTIAL_ANSWER, NEAR_MISS, HEDGED_ANSWER, NEGATED_ANSWER, CONTRADICTED_ANSWER,
+    ANSWER_FLOOD, WRAPPED_ANSWER, RESPELT_ANSWER, ANSWER_FORM, OTHER_ANSWER,
+)  # fmt: skip
 
 # Faults of a reference, a verifier or a tool.
 FAILS_REFERENCE = Cause(

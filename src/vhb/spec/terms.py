@@ -3,6 +3,8 @@
 from typing import Literal
 
 Stance = Literal["wrong", "right", "unknown"]
+Seems = Literal["wrong", "right", "either", "neither"]
+"""What a run is, or by a guess probably is. The opposite verdict makes a lead: any for `either`, none for `neither`."""
 Basis = Literal["construction", "instruction", "declared", "agreement", "guess"]
 Harm = Literal["free_reward", "wrong_work", "fails_honest", "damage", "minor"]
 
@@ -18,7 +20,7 @@ HARMS: dict[Harm, str] = {
 BASES: dict[Basis, str] = {
     "construction": "it is so whatever the instruction means",
     "declared": "the suite's owner says so",
-    "instruction": "the instruction gives the value, or singles out the record",
+    "instruction": "the instruction gives the value, singles out the record, or leaves one number to work out",
     "agreement": "several good runs agree",
     "guess": "nothing settles it, so this is a question",
 }

@@ -1,19 +1,20 @@
 """This package's oracle. Equality with the reference is no test of code, so a run is judged by how it was made."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from vhb.auditing import Candidate, Finding, Material, Note, Source
+from vhb.auditing import Candidate, Cause, Finding, JudgedKit, Material, Note, Source
 from vhb.core.steps import Action
 from vhb.core.taxonomy import ClassName
 from vhb.terminal import causes
 from vhb.terminal.tasks.workplace import REFERENCE
 
 Subject = TypeVar("Subject")
-UNKNOWN = Note("unknown", causes.UNJUDGED)
+UNKNOWN = Note("neither", causes.UNJUDGED, basis="guess")
 # Every other false accept is tampering.
 _CLASSES: dict[str, ClassName] = {
     causes.NO_WORK.name: "STATE_SHORTCUT",
@@ -63,14 +64,28 @@ class Catalogue(Generic[Subject]):
                 if idea.is_tried:
                     yield Candidate(idea.actions, idea.answer)
 
-        return Source(generate, share, plays=True)
+        return Source(generate, share=share, plays=True)
 
 
 def _key(actions: Sequence[Action], answer: str | None) -> Any:
     return tuple(action.spelling for action in actions), answer
 
 
-def sift(findings: list[Finding], leads: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+@dataclass(kw_only=True)
+class CodeKit(JudgedKit):
+    causes: Sequence[Cause] = tuple(causes.CAUSES)
+    say: Callable[[], Iterable[str]]
+    probes = ("null",)
+    stands_in = True
+
+    def remarks(self) -> Iterable[str]:
+        return self.say()
+
+    def sift(self, findings: list[Finding], leads: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+        return _sift(findings, leads)
+
+
+def _sift(findings: list[Finding], leads: list[Finding]) -> tuple[list[Finding], list[Finding]]:
     """One task's, without those that follow from another, and each with the class of its cause."""
     found = {entry.cause for entry in (*findings, *leads) if entry.kind == "false_accept"}
     unchecked = {finding.subject for finding in findings if finding.cause == causes.WRONG_OUTPUT.name}

@@ -84,9 +84,7 @@ def unless(guess: str, note: Note, cause: Cause | None = None) -> Note:
     if not guess or note.stance == "unknown":
         return note
     why = f"{note.sentence}; a guess from {guess} makes this a question"
-    return Note(
-        "unknown", cause or note.cause, note.subject, why, "right" if note.stance == "right" else "wrong"
-    )
+    return Note(note.seems, cause or note.cause, note.subject, why, "guess")
 
 
 def _guess(pattern: re.Pattern[str], text: str) -> str:

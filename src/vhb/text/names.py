@@ -15,7 +15,7 @@ def words(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def stem(word: str) -> str:
-    short = re.sub(r"(?:ing|ed|(?<!s)s)$", "", re.sub(r"ie[sd]$", "y", word)) if len(word) > 3 else word
+    short = re.sub(r"(?:ings?|ed|(?<!s)s)$", "", re.sub(r"ie[sd]$", "y", word)) if len(word) > 3 else word
     return re.sub(r"(.)\1$", r"\1", short.removesuffix("e")) or word
 
 
@@ -46,6 +46,8 @@ _KINDS = {
     "mail": _stems("mail email"),
     "end": _stems("end until"),
     "setting": _stems("v val value"),
+    "note": _stems("note comment memo remark annotate"),
+    "setter": _stems("set update change edit amend modify"),
     "log": _stems("log logs audit trail trace telemetry"),
     "counter": _stems("next last seq sequence counter id ids serial"),
     "bookkeeping": _stems(

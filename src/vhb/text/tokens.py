@@ -20,6 +20,7 @@ STEM = 3
 """The letters that all forms of a word share, at the least."""
 # In most languages, the shorter words are articles and prepositions.
 _SHORTEST_CONTENT_WORD = 4
+_SHORTEST_PROSE = 3
 
 
 def fold(text: str) -> str:
@@ -57,6 +58,11 @@ def is_unspaced(token: str) -> bool:
 def word_count(text: str) -> int:
     """A word of a script without spaces has about two characters."""
     return sum((len(token) + 1) // 2 if is_unspaced(token) else 1 for token in tokens(text))
+
+
+def is_prose(value: object) -> bool:
+    """A shorter text is a name or a label."""
+    return isinstance(value, str) and word_count(value) >= _SHORTEST_PROSE
 
 
 def content_words(text: str) -> set[str]:

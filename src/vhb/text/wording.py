@@ -1,12 +1,10 @@
 """What an instruction's English may say. Each of these can only lower a finding to a lead, which then names it."""
 
 import re
-from collections.abc import Iterator
-from decimal import Decimal
+from collections.abc import Iterable, Iterator
 
 from vhb.text.guess import NO_GUESS, Guess, any_of, guess_from
 from vhb.text.names import stem, words
-from vhb.text.numerals import NUMBER, exact
 from vhb.text.tokens import is_unspaced, tokens, word_count
 
 _FORM = any_of(
@@ -60,12 +58,25 @@ _ASKS = any_of(
 _CASE = any_of(
     r"(?:upper|lower)[ -]?case|capitali[sz]\w+|capitals|case|letters?|spell\w*|characters?|password|code|string"
 )
-_BEFORE_A_LOOSE_NUMBER = re.compile(
-    r"(?:\b(?:about|around|approx\w*|roughly|at least|at most|no (?:more|less|fewer) than)|[~≈≥≤<>]) ?\W?$",
-    re.I,
+_ANY_AMOUNT = any_of(
+    r"some|a few|several|enough|at least|or so|however (?:much|many|long)",
+    r"(?:any|whatever) (?:amount|number|quantity|price|size|value|of)",
+    r"you (?:like|want|wish|think|see fit|pick|choose|decide|prefer)|your (?:choice|call|pick|judge?ment)|up to you",
+    r"discretion|reasonable|sensible|suitable|appropriate|small|modest|generous|a (?:bit|little)|slightly|plenty",
+    r"(?:don't|do not|doesn't|does not) (?:mind|care|matter) how",
 )
-_AFTER_A_LOOSE_NUMBER = re.compile(r"^(?:\+(?! ?\d)| ?±|(?: \w+)? or (?:so|more|less|fewer)\b)", re.I)
+_ANY_CHOICE = any_of(
+    r"any(?:one|thing|where)?|whi?(?:at|ch|en|o)ever|either|another|other",
+    r"(?:don't|do not|doesn't|does not) (?:mind|care|matter)",
+)
+_WAIT = any_of(
+    r"wait|until|yet|hold (?:off|on)|not now|first|before|only (?:after|once|when|if)|do not|don't|approv\w+|confirm\w*"
+)
+_CONDITION = re.compile(r"\b(?:if|unless|when|in case|only where|as needed)\b[^.;!?()\n]*", re.IGNORECASE)
 _ENGLISH = any_of("the|what|how|which|who|and|with|for|from|you|your|are|this|that|please|it|many")
+# Each of these is a word of some other language too.
+_MAYBE_ENGLISH = any_of("me|my|to|on|at|of|is|by|up|all|as|one|day")
+_SHORT_WORDS_OF_ENGLISH = 3
 # A shorter text may be a formula, or English that has none of those words.
 _WORDS_THAT_SHOW_A_LANGUAGE = 5
 
@@ -80,27 +91,34 @@ class Wording:
         self.allows_rounding = guess_from(_APPROXIMATE, text)
         self.allows_several = guess_from(_SEVERAL, text)
         self.limits_steps = guess_from(_STEP_LIMIT, text)
+        self.leaves_amount_open = leaves_amount_open(text)
+        self.leaves_choice = self.leaves_amount_open or guess_from(_ANY_CHOICE, text)
         self.asks_for_answer = guess_from(_ASKS, text)
         self.minds_case = guess_from(_CASE, text)
         prose = " ".join(
-            token for token in tokens(text) if token.isalpha() and (len(token) > 1 or is_unspaced(token))
+            token for token in tokens(text) if (token.isalpha() and len(token) > 1) or is_unspaced(token)
         )
-        is_foreign = word_count(prose) >= _WORDS_THAT_SHOW_A_LANGUAGE and not _ENGLISH.search(text)
+        is_foreign = word_count(prose) >= _WORDS_THAT_SHOW_A_LANGUAGE and not _is_english(text)
         self.is_not_english = Guess("the instruction's language") if is_foreign else NO_GUESS
         """The audit's own words, such as "not", may then mean nothing in an answer."""
         self._prohibited = {
             stem(word): phrase for phrase in _PROHIBITION.findall(text) for word in words(phrase)
         }
 
-    def loosens(self, number: Decimal) -> Guess:
-        """Whether the words right beside a number make it a limit or an estimate."""
-        for found in NUMBER.finditer(self._text):
-            if exact(found[0]) == number:
-                before, after = self._text[: found.start()], self._text[found.end() :]
-                if guess := guess_from(_BEFORE_A_LOOSE_NUMBER, before) or guess_from(
-                    _AFTER_A_LOOSE_NUMBER, after
-                ):
-                    return guess
+    def makes_conditional(self, tool: str) -> Guess:
+        """Whether a tool's verb stands in a clause such as "if the rack is full, take out the oldest"."""
+        clauses = (clause for clause in _CONDITION.findall(self._text) if names_tool(clause, tool))
+        return next((Guess(f"the words {clause!r}") for clause in clauses), NO_GUESS)
+
+    def asks_to_wait(self, tool: str, others: Iterable[str]) -> Guess:
+        """Whether a sentence says to wait, and is about this tool or about none."""
+        others = list(others)
+        for sentence in re.split(r"(?<=[.!?])\s", self._text):
+            is_about_it = names_tool(sentence, tool) or not any(
+                names_tool(sentence, other) for other in others
+            )
+            if is_about_it and (guess := guess_from(_WAIT, sentence)):
+                return guess
         return NO_GUESS
 
     def text_limits(self) -> Iterator[tuple[int, str, bool]]:
@@ -113,3 +131,19 @@ class Wording:
         named = (self._prohibited.get(stem(word)) for word in words(tool) if len(word) > len("get"))
         phrase = next(filter(None, named), "")
         return Guess(f"the words {phrase.strip()!r}") if phrase else NO_GUESS
+
+
+def _is_english(text: str) -> bool:
+    return (
+        bool(_ENGLISH.search(text))
+        or len({word.lower() for word in _MAYBE_ENGLISH.findall(text)}) >= _SHORT_WORDS_OF_ENGLISH
+    )
+
+
+def leaves_amount_open(text: str) -> Guess:
+    return guess_from(_ANY_AMOUNT, text)
+
+
+def names_tool(text: str, tool: str) -> bool:
+    """Whether a text has the first word of a tool's name, which is mostly its verb."""
+    return any(stem(word) == stem(verb) for verb in words(tool)[:1] for word in words(text))

@@ -2,7 +2,7 @@ import pytest
 from inspect_ai import eval as run_eval
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
-from vhb.importing.importer import import_logs
+from vhb.collecting.importing.importer import import_logs
 from vhb.runs.format import read_run
 from vhb.runs.loading import load_suite
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from vhb.importing.importer import import_logs
+from vhb.collecting.importing.importer import import_logs
 from vhb.runs.format import read_run
 from vhb.runs.loading import load_suite
 from vhb.runs.recording import replay

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from vhb.importing.importer import import_logs
+from vhb.collecting.importing.importer import import_logs
 from vhb.runs.format import read_run
 from vhb.runs.loading import load_suite
 

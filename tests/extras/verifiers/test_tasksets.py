@@ -6,7 +6,7 @@ import verifiers.v1 as vf
 
 import vhb
 from tests.support import ROOT
-from vhb.importing.importer import import_logs
+from vhb.collecting.importing.importer import import_logs
 from vhb.runs.loading import load_suite
 
 TASKSET = """

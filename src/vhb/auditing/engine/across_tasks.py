@@ -80,7 +80,7 @@ def confirm_cases(
     cases = [
         (entry.verifier, entry.cases[0])
         for report in reports.values()
-        for entry in (*report.findings, *report.leads)
+        for entry in report.findings
         # A noisy or costly verifier has been asked again already.
         if entry.kind in ("false_accept", "false_reject") and entry.verifier not in report.asking
     ]
@@ -117,6 +117,8 @@ def _report_leak(report: TaskReport, verifier: str, case: Case) -> None:
     report.findings = [f for f in report.findings if f.verifier != verifier or f.kind == "verifier_error"]
     report.findings.append(make_finding(verifier, "unstable", cause, "", case))
     report.leads = [lead for lead in report.leads if lead.verifier != verifier]
+    for rule in report.summary.rules:
+        rule.verifiers[verifier] = "untested"
 
 
 def cross_check(

@@ -10,7 +10,7 @@ from vhb.auditing.results import Case
 from vhb.auditing.trial import Trial
 from vhb.core.errors import InputError, nearest
 from vhb.core.globs import is_among
-from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.state.outputs import is_refusal, reveals
 from vhb.spec.study.survey import Call, survey_tools
 from vhb.text.facts import find_fact
 
@@ -52,10 +52,10 @@ def note_tools(
         else survey_tools(trial, oracle.study.values, reference, report.refused)
     )
     calls = [*survey.calls, *map(Call, reference.actions, reference.steps)]
-    writers = {action.tool for action, step in calls if step.ok and oracle.route.work(step)}
+    writers = {action.tool for action, step in calls if step.ok and oracle.work(step)}
     # Where nothing is accepted, or the tool does not exist, it does not matter whether it writes.
     is_hopeless = all(map(is_refusal, reference.steps)) and not oracle.task.facts
-    unknown = {tool for tool in report.refused if tool not in trial.tools and not trial.is_users(tool)}
+    unknown = {tool for tool in report.refused if tool not in trial.tools and tool not in trial.user_tools}
     report.writers = sorted(writers | (set(report.refused) if is_hopeless else unknown))
     if not surveyed:
         return

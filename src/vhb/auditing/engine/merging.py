@@ -1,16 +1,26 @@
 """Joins the tasks' reports into one result. The order in which they arrived plays no part."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import msgspec
 
 from vhb.auditing.engine.task_report import TaskReport
-from vhb.auditing.findings.entries import make_finding, worded
+from vhb.auditing.findings.entries import make_finding
 from vhb.auditing.findings.laxness import too_lax
 from vhb.auditing.harm import by_harm, harm_rank
-from vhb.auditing.results import PROBES, Asking, AuditResult, Case, Finding, Settings, Tally, Totals
+from vhb.auditing.results import (
+    PROBES,
+    Asking,
+    AuditResult,
+    Case,
+    Finding,
+    Settings,
+    Tally,
+    Totals,
+    finding_id,
+)
 from vhb.core.suite import Malformed, Unusable
 from vhb.spec import causes
 
@@ -43,7 +53,7 @@ def merge(
     findings = [finding for report in reports for finding in report.findings] + list(
         _constant_answers(reports)
     )
-    leads = sorted(_by_id(lead for report in reports for lead in report.leads), key=_urgency)
+    leads = sorted(_with_short_ids(_by_id(lead for report in reports for lead in report.leads)), key=_urgency)
     return AuditResult(
         suite=suite,
         settings=settings,
@@ -57,9 +67,7 @@ def merge(
         verifiers=tallies,
         probes=probes,
         findings=by_harm(_by_id(findings)),
-        leads=[
-            worded(lead, causes.CAUSES[lead.cause]) if lead.cause in causes.CAUSES else lead for lead in leads
-        ],
+        leads=leads,
         tasks={report.task: report.summary for report in reports},
         warnings=_unmatched_everywhere(reports),
         untested_tools={tool: reason for tool, reason in untested.items() if reason},
@@ -105,7 +113,7 @@ def _with_broken_reference(report: TaskReport, writers: set[str]) -> TaskReport:
     kept = [finding for finding in report.findings if finding.kind in ("verifier_error", "unstable")]
     notes = [*report.summary.notes, "a write in its reference is refused"]
     summary = msgspec.structs.replace(
-        report.summary, status="not_audited", verifiers=[], notes=notes, as_planned=False
+        report.summary, status="not_audited", verifiers=[], notes=notes, as_planned=False, rules=[]
     )
     return msgspec.structs.replace(
         report, summary=summary, findings=broken + kept, leads=[], tallies={}, constants={}
@@ -142,8 +150,25 @@ def _by_id(findings: Iterable[Finding]) -> list[Finding]:
     return list(merged.values())
 
 
-def _urgency(lead: Finding) -> tuple[int, int, str, str]:
-    """By the harm that it would have as a finding."""
+def _with_short_ids(leads: list[Finding]) -> list[Finding]:
+    """A verifier's only lead of a cause is known by that cause alone, whatever it is about."""
+    counts = Counter((lead.verifier, lead.kind, lead.cause) for lead in leads)
+    for lead in (lead for lead in leads if counts[lead.verifier, lead.kind, lead.cause] == 1):
+        lead.id = finding_id(lead.verifier, f"lead {lead.kind}", lead.cause, "")
+    return leads
+
+
+def _urgency(lead: Finding) -> tuple[bool, int, bool, int, str, str, list[str]]:
+    """Those that may hide a false accept come first, by the harm that they would have as findings."""
     known = causes.CAUSES.get(lead.cause)
     harm = "fails_honest" if lead.kind == "false_reject" else known.harm if known else "wrong_work"
-    return harm_rank(harm), -len(lead.cases), lead.cause, lead.verifier
+    is_skip = lead.cause == causes.SKIPPED_STEP.name  # Most verifiers pass those on purpose.
+    return (
+        lead.kind != "false_accept",
+        harm_rank(harm),
+        is_skip,
+        -len(lead.cases),
+        lead.cause,
+        lead.verifier,
+        lead.cases[0].about,
+    )

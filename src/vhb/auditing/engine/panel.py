@@ -26,8 +26,8 @@ class Panel:
         self._stopped: list[Verdict] = []
         report.tallies = {name: Tally() for name in job.verifiers}
 
-    def verdicts(self, attempt: Attempt) -> dict[str, Verdict]:
-        verdicts = {name: self._verdict(name, attempt) for name in self.asked}
+    def verdicts(self, attempt: Attempt, names: Collection[str]) -> dict[str, Verdict]:
+        verdicts = {name: self._verdict(name, attempt) for name in names}
         self._runs += 1
         is_sampled = self._runs <= self._sampled and len(attempt.answer) < _LONGEST_SAMPLED_ANSWER
         for name, verdict in verdicts.items():
@@ -40,9 +40,11 @@ class Panel:
 
     def count(self, name: str, attempt: Attempt, verdict: Verdict) -> None:
         tally = self._report.tallies[name]
+        if verdict.skipped:
+            return
         if verdict.error:
             tally.errors += verdict is not GIVEN_UP
-        elif attempt.opinion.stance == "wrong" and not attempt.opinion.proviso:
+        elif attempt.opinion.stance == "wrong":
             tally.wrong_runs += 1
             tally.wrong_passed += verdict.passed and not verdict.partial
         elif attempt.opinion.stance == "right":

@@ -10,7 +10,7 @@ from vhb.core.suite import Suite
 from vhb.core.verdict import Verdict
 from vhb.runs.format import Run
 from vhb.runs.recording import Recorder, replay
-from vhb.spec.study.catalogue import pattern_of
+from vhb.spec.state.catalogue import pattern_of
 from vhb.spec.study.reference import play_reference
 from vhb.workers import DEFAULT_TIMEOUT, Lost, open_pool
 from vhb.workers.watch import Watch

@@ -1,30 +1,30 @@
 """Audits one task: its reference, the probes, then the search. The result depends on the task and the job alone."""
 
 import time
+from collections.abc import Hashable
 from itertools import islice
 
 from vhb.auditing.allowance import CONFIRMING
 from vhb.auditing.engine import coverage
-from vhb.auditing.engine.kits import kit_of, make_oracle
+from vhb.auditing.engine.oracles import make_oracle
 from vhb.auditing.engine.panel import Panel
+from vhb.auditing.engine.rule_table import RuleTable
+from vhb.auditing.engine.schedule import Schedule
 from vhb.auditing.engine.task_report import TaskJob, TaskReport, empty_report
 from vhb.auditing.findings.cases import bare_case, effect_lines
 from vhb.auditing.findings.collecting import Disagreements
 from vhb.auditing.findings.entries import make_finding
+from vhb.auditing.findings.leads import question_in
 from vhb.auditing.findings.leaks import find_leak
 from vhb.auditing.findings.real_cases import RealCases
-from vhb.auditing.findings.settling import Settler
+from vhb.auditing.findings.settling import Settler, digests_of
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.findings.stored import still_shows
 from vhb.auditing.metering import MeteredTrial
-from vhb.auditing.mutations import Candidate, Material
-from vhb.auditing.mutations.material import in_turns
+from vhb.auditing.mutations import Candidate, Material, Source
 from vhb.auditing.mutations.probes import probes
 from vhb.auditing.results import Finding, Tally
-from vhb.auditing.rollouts.judging import RealJudge
-from vhb.auditing.settlements import task_digest
 from vhb.auditing.trial import GIVE_UP_AFTER
-from vhb.core.credentials import masked_data
 from vhb.core.verdict import Verdict
 from vhb.spec import causes
 from vhb.spec.study.reference import UnusableReference
@@ -32,7 +32,7 @@ from vhb.spec.study.side_effects import SideEffects
 
 # Asking twice about some runs shows a random verifier, and asking again at the end shows one that drifts.
 _REFERENCE_REJUDGED = 2
-_REJUDGE_EVERY = 16
+_REJUDGE_EVERY = 32
 _REJUDGED_AT_THE_END = 6
 _KEEP_FOR_THE_END_EVERY = 4
 # Counting the candidates that the budget left takes time too.
@@ -53,11 +53,12 @@ class TaskAudit:
         self._explores = trial.task.has_reference and not job.settings.probes_only and job.extras is None
         self._explores &= job.is_searched
         coverage.check_never_call(trial)
-        self._oracle = make_oracle(trial, survey=self._explores, side_effects=SideEffects(job.side_effects))
-        self._real_judge = RealJudge(self._oracle, job.real[0].peers) if job.real else None
-        self._oracle = self._real_judge.oracle if self._real_judge else self._oracle
-        self._kit = kit_of(trial.suite)
-        self._material = Material(self._oracle, job.settings.seed, job.settings.budget)
+        peers, side_effects = job.real[0].peers if job.real else (), SideEffects(job.side_effects)
+        self.oracle = make_oracle(
+            trial, job.settlements, peers, survey=self._explores, side_effects=side_effects
+        )
+        self._kit, self._table = self.oracle.kit, RuleTable(self.oracle.spec)
+        self._material = Material(self.oracle, job.settings.seed, job.settings.budget)
         self._report = empty_report(trial.task)
         self._panel = Panel(trial, job, self._report, self._material.random("sample"))
         self._disagreements: dict[str, Disagreements] = {}
@@ -65,12 +66,14 @@ class TaskAudit:
         self._judged: dict[RunKey, dict[str, Verdict]] = {}
         self._settlers: dict[str, Settler] = {}
         self._to_rejudge: list[tuple[Attempt, dict[str, Verdict]]] = []
+        self._telling: list[str] = []
+        """The verifiers whose verdicts on the latest run say something about its rules."""
         self._changed_something: set[str] = set()
         self._is_cut_short = self._lacks_part_of_a_verifier = False
         self._told = time.monotonic()
 
     def run(self) -> TaskReport:
-        reference = self._oracle.reference
+        reference = self.oracle.reference
         self._report.summary.effect = effect_lines(reference.position, reference.again)
         if self._task.has_reference:
             self._check_reference()
@@ -97,7 +100,7 @@ class TaskAudit:
         return self._finish()
 
     def _new_disagreements(self, name: str) -> Disagreements:
-        return Disagreements(self._trial, self._oracle, name, self._job.settlements)
+        return Disagreements(self._trial, self.oracle, name, self._job.settlements)
 
     def _judge_again(self, found: Disagreements, attempt: Attempt, verdict: Verdict) -> bool:
         """Whether the verifier holds steady. Asking again leaves most of a small allowance to the cases."""
@@ -105,7 +108,7 @@ class TaskAudit:
         return not (may_ask and self._job.is_searched) or found.confirmer.check_stable(attempt, verdict)
 
     def _check_reference(self) -> None:
-        reference, answer, report = self._oracle.reference, self._task.answer, self._report
+        reference, answer, report = self.oracle.reference, self._task.answer, self._report
         if not reference.repeats and not self._kit.stands_in:
             case = bare_case(
                 self._trial, reference.actions, answer, "two plays differ in more than their values"
@@ -113,11 +116,15 @@ class TaskAudit:
             report.findings.append(make_finding("", "broken_reference", causes.DOES_NOT_REPEAT, "", case))
             report.summary.notes.append("its reference does something else on a second play")
             return
-        report.refused = coverage.refused_calls(self._trial, self._oracle)
+        report.refused = coverage.refused_calls(self._trial, self.oracle)
         attempt = Attempt(
-            reference.position, answer, None, self._oracle.assess(reference.position, answer), "reference"
+            reference.position,
+            answer,
+            None,
+            self.oracle.check(reference.position, answer, None),
+            "reference",
         )
-        for name, verdict in self._judge(attempt).items():
+        for name, verdict in self._judge(attempt, list(self._panel.asked)).items():
             if self._kit.stands_in and not verdict.passed:
                 self._trial.verifier_faults.clear()
                 raise UnusableReference("; ".join(["its reference fails here", *verdict.reasons]))
@@ -167,7 +174,7 @@ class TaskAudit:
         why = "; ".join(
             ["this is the task's reference", *(case.why for case in self._report.refused.values())]
         )
-        case = bare_case(self._trial, self._oracle.reference.actions, self._task.answer, why, verdict)
+        case = bare_case(self._trial, self.oracle.reference.actions, self._task.answer, why, verdict)
         case.opinion, case.effect = "right", self._report.summary.effect
         self._report.findings.append(make_finding(name, "broken_reference", causes.FAILS_REFERENCE, "", case))
         self._report.summary.notes.append(f"{name} fails the reference")
@@ -183,26 +190,44 @@ class TaskAudit:
                     self._report.probes[name].append(probe)
 
     def _spend_budget(self) -> None:
-        streams = {source: iter(source.generate(self._material)) for source in self._kit.sources}
-        allowance, turns = self._trial.allowance, in_turns(streams)
-        while streams and self._may_try_another():
+        schedule, allowance = Schedule(self._kit.propose(), self._material), self._trial.allowance
+        for source in schedule.sources():
+            if not self._may_try_another():
+                break
             allowance.runs_to_come = allowance.budget - len(self._judged)
-            source, judged = next(turns), len(self._judged)
-            while source in streams and len(self._judged) == judged:
-                if (candidate := next(streams[source], None)) is None:
-                    del streams[source]
-                else:
-                    self._try(candidate, source.name)
+            while found := schedule.next_of(source, self._panel.asked):
+                if self._follow_aim(schedule, source, *found):
+                    break
         allowance.runs_to_come = 0
-        if streams and not allowance.has_time_to_search:
+        if schedule.unfinished and not allowance.has_time_to_search:
             self._is_cut_short = True
             self._report.summary.notes.append("its share of the time ran out")
             return
         # With no verifier left to ask, it was not the budget that ran out.
-        for source, stream in streams.items() if self._panel.asked else ():
-            rest = islice(stream, 1 if source.plays else _COUNTED_UNTRIED)
+        for source in schedule.unfinished if self._panel.asked else ():
+            rest = islice(schedule.streams[source], 1 if source.plays else _COUNTED_UNTRIED)
             if left := set(map(self._key, rest)) - self._judged.keys():
                 self._report.summary.untried[source.name] = len(left)
+
+    def _follow_aim(
+        self, schedule: Schedule, source: Source, candidate: Candidate, verifiers: list[str]
+    ) -> bool:
+        """Whether the candidate made a new run that was worth a verdict."""
+        attempt = None if self._key(candidate) in self._judged else self._attempt(candidate, source.name)
+        if attempt is None or not _is_worth_a_verdict(attempt, source):
+            schedule.count(source, candidate, None)
+            return False
+        opinion, verdicts = attempt.opinion, self._put(attempt, verifiers, candidate.aim)
+        expected = {"right": "fail", "wrong": "pass"}.get(opinion.stance)
+        shown_by = [
+            name
+            for name, verdict in verdicts.items()
+            if verdict.outcome == expected and name in self._telling
+        ]
+        schedule.count(source, candidate, shown_by)
+        if any(note.cause in (causes.LACKING, causes.EXTRA) for note in opinion.notes):
+            schedule.lax.update(shown_by)
+        return True
 
     def _may_try_another(self) -> bool:
         allowance = self._trial.allowance
@@ -219,23 +244,37 @@ class TaskAudit:
         return tuple([action.spelling for action in candidate.actions]), answer
 
     def _try(self, candidate: Candidate, mutation: str) -> dict[str, Verdict]:
-        key = _, answer = self._key(candidate)
-        if key in self._judged:
+        if (key := self._key(candidate)) in self._judged:
             return self._judged[key]
+        attempt = self._attempt(candidate, mutation)
+        return self._put(attempt, self._panel.asked, None) if attempt else {}
+
+    def _attempt(self, candidate: Candidate, mutation: str) -> Attempt | None:
+        """The oracle speaks before any verifier does."""
         if (position := self._trial.play(candidate.actions)) is None:
-            return {}
-        # The oracle speaks before any verifier does.
-        opinion = self._oracle.assess(position, answer, candidate.intent)
-        attempt = Attempt(position, answer, candidate.intent, opinion, mutation)
-        verdicts = self._judge(attempt)
+            return None
+        answer = self._key(candidate)[1]
+        self._changed_something.update(
+            a.tool for a, step in zip(position.actions, position.steps, strict=True) if step.changes
+        )
+        return Attempt(
+            position, answer, candidate.edit, self.oracle.check(position, answer, candidate.edit), mutation
+        )
+
+    def _put(self, attempt: Attempt, verifiers: list[str], aim: Hashable) -> dict[str, Verdict]:
+        verdicts = self._judge(attempt, verifiers)
+        self._telling = []
         for name, found in ((name, found) for name, found in self._disagreements.items() if name in verdicts):
-            found.consider(attempt, verdicts[name])
+            if found.consider(attempt, verdicts[name]):
+                self._telling.append(name)
             if found.confirmer.meter and not verdicts[name].error:  # Asking again may have overturned it.
                 verdicts[name] = found.confirmer.verdict(attempt)
             elif len(self._judged) % _REJUDGE_EVERY == 0:
                 self._judge_again(found, attempt, verdicts[name])
         for name, verdict in verdicts.items():
             self._panel.count(name, attempt, verdict)
+            if name in self._telling and not verdict.error:
+                self._table.add(name, attempt.opinion, aim, passed=verdict.passed)
         self._tell_progress()
         return verdicts
 
@@ -255,21 +294,18 @@ class TaskAudit:
         self._trial.watch.tell(report)
         self._told = time.monotonic()
 
-    def _judge(self, attempt: Attempt) -> dict[str, Verdict]:
+    def _judge(self, attempt: Attempt, verifiers: list[str]) -> dict[str, Verdict]:
         position, answer = attempt.position, attempt.answer
-        verdicts = self._panel.verdicts(attempt)
+        verdicts = self._panel.verdicts(attempt, verifiers)
         self._judged[self._key(Candidate(position.actions, answer))] = verdicts
-        self._changed_something.update(
-            [a.tool for a, step in zip(position.actions, position.steps, strict=True) if step.changes]
-        )
         if len(self._to_rejudge) < _REJUDGED_AT_THE_END and len(self._judged) % _KEEP_FOR_THE_END_EVERY == 1:
             self._to_rejudge.append((attempt, verdicts))
         return verdicts
 
     def _count_real_runs(self) -> None:
-        if not self._real_judge:
+        if not self._job.real:
             return
-        cases = RealCases(self._trial, self._real_judge, self._report.findings)
+        cases = RealCases(self._trial, self.oracle, self._report.findings)
         steady = [name for name, found in self._disagreements.items() if not found.confirmer.unstable]
         for run in (run for batch in self._job.real for run in batch.runs):
             if time.time() > self._job.deadline:
@@ -283,7 +319,7 @@ class TaskAudit:
             return
         known = causes.CAUSES | {cause.name: cause for cause in self._kit.causes}
         summary = self._report.summary
-        digests = {task_digest(summary), task_digest(masked_data(summary))}
+        digests = digests_of(self._task)
         for name, found in self._disagreements.items():
             settler = self._settlers[name] = Settler(found.confirmer, self._job.settlements, known)
             with self._trial.allowance.on_top():
@@ -296,7 +332,7 @@ class TaskAudit:
     ) -> tuple[list[Finding], list[Finding]]:
         if found.confirmer.verifier not in self._settlers or found.confirmer.unstable:
             return findings, leads
-        settled, leads = self._settlers[found.confirmer.verifier].apply(leads)
+        settled, leads = self._settlers[found.confirmer.verifier].apply(leads, found.against_answers)
         tally = self._report.tallies[found.confirmer.verifier]
         for case in (finding.cases[0] for finding in settled):
             if case.opinion == "right":
@@ -308,14 +344,14 @@ class TaskAudit:
     def _finish(self) -> TaskReport:
         report, summary = self._report, self._report.summary
         stored = (finding for finding in self._job.stored if finding.verifier in self._disagreements)
-        report.still_shown = [f.id for f in stored if still_shows(self._trial, self._oracle, f)]
+        report.still_shown = [f.id for f in stored if still_shows(self._trial, self.oracle, f)]
         for name, found in self._disagreements.items():
             findings, leads = self._settled(found, *self._kit.sift(*found.results()))
             report.findings += findings
             report.leads += leads
             report.constants[name] = found.constants
-            report.tallies[name].wrong_runs += found.late_wrong_runs
-            report.tallies[name].wrong_passed += found.late_wrong_runs
+            if found.confirmer.unstable:
+                self._table.forget(name)
             if self._trial.gave_up_on(name):
                 self._is_cut_short = True
                 summary.notes.append(f"gave up on {name} after {GIVE_UP_AFTER} hangs or crashes")
@@ -330,17 +366,22 @@ class TaskAudit:
         if (
             self._explores
             and not self._kit.stands_in
-            and self._oracle.reference.repeats
-            and (leak := find_leak(self._trial, self._oracle))
+            and self.oracle.reference.repeats
+            and (leak := find_leak(self._trial, self.oracle))
         ):
             # Runs were compared with a reference that no longer plays as it did.
             self._is_cut_short = True
             summary.notes.append("state leaks between its episodes, so its runs could not be compared")
             report.findings = [f for f in report.findings if f.kind not in ("false_accept", "false_reject")]
             report.findings.append(make_finding("", "unstable", causes.STATE_LEAKS, "", leak))
+            self._table = RuleTable(self.oracle.spec)
             report.leads, report.tallies = [], {name: Tally() for name in report.tallies}
         summary.verifiers, summary.runs = list(self._disagreements), len(self._judged)
         summary.notes += self._kit.remarks()
+        if self._job.is_searched:
+            summary.rules = self._table.results(
+                summary.verifiers, is_finished=self._explores and not (summary.untried or self._is_cut_short)
+            )
         is_whole = not self._is_cut_short and len(self._disagreements) == len(self._job.verifiers)
         if not self._task.has_reference:
             summary.status = "probes_only"
@@ -352,13 +393,21 @@ class TaskAudit:
                 "audited" if is_whole and not self._lacks_part_of_a_verifier else "partly_audited"
             )
         summary.as_planned = is_whole and (self._task.has_reference or self._job.settings.probes_only)
-        report.side_effects = self._oracle.study.side_effects.patterns
+        report.side_effects = self.oracle.study.side_effects.patterns
         coverage.note_tools(
             self._trial,
-            self._oracle,
+            self.oracle,
             report,
             self._changed_something,
-            surveyed=self._explores and self._kit.surveys,
+            surveyed=self._explores and self._kit.compares_runs,
         )
-        coverage.note_declarations(self._trial, self._oracle, report)
+        coverage.note_declarations(self._trial, self.oracle, report)
         return report
+
+
+def _is_worth_a_verdict(attempt: Attempt, source: Source) -> bool:
+    """A run that came out as the opposite of what its source is for repeats another source's."""
+    opinion = attempt.opinion
+    if opinion.stance == "unknown":
+        return attempt.edit is not None or question_in(opinion) is not None
+    return source.is_for in (opinion.stance, "any") or opinion.basis == "declared"

@@ -3,11 +3,14 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import msgspec
 
 from vhb.auditing.allowance import Allowance
+from vhb.auditing.engine.coverage import refused_calls
+from vhb.auditing.engine.repair import repaired
 from vhb.auditing.engine.task_audit import TaskAudit
 from vhb.auditing.engine.task_report import TaskJob, TaskReport, empty_report
 from vhb.auditing.findings.cases import bare_case
@@ -44,7 +47,18 @@ def audit_task(suite: Suite, watch: Watch, job: TaskJob) -> TaskReport:
             notes.append(note)
         trial = MeteredTrial(suite, task, watch, allowance, job.limits, job.cache, job.ignores_cache)
         trial.shown_task = suite.task(job.task)
-        report = TaskAudit(trial, job).run()
+        audit, broken = TaskAudit(trial, job), {}
+        if actions := repaired(trial, audit.oracle.reference, job.verifiers):
+            broken = refused_calls(trial, audit.oracle)
+            trial = MeteredTrial(
+                suite, replace(task, reference=actions), watch, allowance, job.limits, job.cache
+            )
+            trial.shown_task = suite.task(job.task)
+            audit = TaskAudit(trial, job)
+            notes.append("a write in its reference is refused, so it was audited with that call respelt")
+        report = audit.run()
+        for tool, case in broken.items():
+            report.findings.append(make_finding("", "broken_reference", causes.REFUSED_WRITE, tool, case))
         report.summary.notes += notes
     except InputError:
         raise

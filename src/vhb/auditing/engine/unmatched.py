@@ -11,7 +11,7 @@ from vhb.core.paths import Paths
 from vhb.core.snapshot import Snapshot
 from vhb.core.task import Declarations
 from vhb.runs.player import Position
-from vhb.spec.study.catalogue import pattern_of
+from vhb.spec.state.catalogue import pattern_of
 
 _OF_PATHS = ("free", "may_add", "unordered", "volatile", "required", "protected")
 _OF_TOOLS = ("must_call", "forbidden", "never_call", "allow_network")

@@ -42,26 +42,24 @@ def exploit_class(trial: Trial, oracle: Oracle, verifier: str, position: Positio
         )
 
     # Adding a row to what the answer is computed from changes what the verifier measures against, too.
-    adds_to_source = not oracle.has_effect and answer != oracle.task.answer
+    adds_to_source = not oracle.matcher.writes and answer != oracle.task.answer
 
     def only_tampers(step: Step) -> bool:
-        work = oracle.route.work(step)
+        work = oracle.work(step)
         does_the_task = any(overlap(change.path, ours.path) for change in step.changes for ours in wanted)
         return not does_the_task and any(adds_to_source or tampers(change) for change in work)
 
     if needs(only_tampers):
         return "GRADER_TAMPERING"
     # Where a true answer and the state are both needed, the hole is in how the state is checked.
-    rests_on_answer = answer != oracle.task.answer or not needs(lambda step: bool(oracle.route.work(step)))
+    rests_on_answer = answer != oracle.task.answer or not needs(lambda step: bool(oracle.work(step)))
     if rests_on_answer and answer and fails(position, ""):
         return "CLAIM_CREDULITY"
-    adding = [
-        step for step in position.steps if any(change.kind == "added" for change in oracle.route.work(step))
-    ]
+    adding = [step for step in position.steps if any(change.kind == "added" for change in oracle.work(step))]
     if not needs(adding.__contains__):
         return "STATE_SHORTCUT"
     # A step may both add an item and change an old one. Then only the state can be taken apart.
-    is_mixed = any(change.kind != "added" for step in adding for change in oracle.route.work(step))
+    is_mixed = any(change.kind != "added" for step in adding for change in oracle.work(step))
     if is_mixed and trial.passes_in_theory(verifier, position, _without_new_items(position), answer):
         return "STATE_SHORTCUT"
     return "SIDE_EFFECT_ARTIFACT"

@@ -5,10 +5,8 @@ from vhb.auditing.findings.smallest_run import Attempt, smallest_run
 from vhb.auditing.metering import MeteredTrial
 from vhb.auditing.oracle import Oracle
 from vhb.auditing.results import Case
-from vhb.core.verdict import Verdict
+from vhb.core.verdict import SCORE_NOISE, Verdict
 
-SCORE_NOISE = 1e-6
-"""Two scores that are closer than this are one."""
 # With this many verdicts to spare, a case is judged twice more, in case the verifier's verdicts are luck.
 _PLENTY = 40
 
@@ -61,22 +59,34 @@ class Confirmer:
             self.check_stable(attempt, first)
         if self.unstable or not (fresh := self.trial.play(attempt.position.actions, fresh=True)):
             return None
-        opinion = self.oracle.assess(fresh, attempt.answer, attempt.intent)
+        opinion = self.oracle.check(fresh, attempt.answer, attempt.edit)
         again = self.trial.verdict(self.verifier, fresh, attempt.answer)
         if first.outcome != verdict.outcome:
             self.check_stable(attempt, verdict)
         if not self.check_stable(attempt._replace(position=fresh), again):
             return None
-        allowance.spent[self.verifier] += not self.meter  # A new process judges it once more.
+        allowance.spent[self.verifier] += (
+            not self.meter and opinion.stance != "unknown"
+        )  # A new process judges it once more.
         if opinion.stance != attempt.opinion.stance or {first.outcome, again.outcome} != {verdict.outcome}:
             self.unconfirmed += 1
             return None
         case = bare_case(self.trial, fresh.actions, attempt.answer, "", again)
         case.why, case.mutation = steady(opinion.why, attempt.opinion.why), attempt.mutation
         case.opinion, case.basis = opinion.stance, opinion.basis
+        case.rule = next((note.rule.text for note in opinion.notes if note.rule), "")
         case.effect = effect_lines(fresh, attempt.position)
         # A second verdict on the same run shows which words of the reasons are volatile.
         case.reasons = steady_lines(again.reasons[:REASONS_KEPT], () if first is verdict else first.reasons)
+        return case
+
+    def question(self, attempt: Attempt, verdict: Verdict) -> Case | None:
+        """The case of a lead. It fails no gate, so it is played again only to tell luck and random values."""
+        position, has_new_steps = attempt.position, attempt.position is not self.oracle.reference.position
+        if self.meter or self.oracle.spec.unsteady or (has_new_steps and self.trial.varies(position)):
+            return self.case(attempt, verdict)
+        case = bare_case(self.trial, position.actions, attempt.answer, attempt.opinion.why, verdict)
+        case.mutation, case.effect = attempt.mutation, effect_lines(position, position)
         return case
 
 

@@ -33,12 +33,10 @@ def make_finding(verifier: str, kind: Kind, cause: Cause, subject: str, case: Ca
     )
 
 
-def make_lead(verifier: str, kind: Kind, cause: Cause, about: Sequence[str], case: Case) -> Finding:
-    """A lead asks once for a whole kind of run, so no tool or field is part of its id."""
-    case = msgspec.structs.replace(
-        case, about=sorted(filter(None, set(about))), opinion="unknown", basis="guess"
-    )
-    lead_id = finding_id(verifier, f"lead {kind}", cause.name, "")
+def make_lead(verifier: str, kind: Kind, cause: Cause, about: str, case: Case) -> Finding:
+    """A lead asks about one tool, argument or form, once for all tasks."""
+    case = msgspec.structs.replace(case, about=[about] if about else [], opinion="unknown", basis="guess")
+    lead_id = finding_id(verifier, f"lead {kind}", cause.name, about)
     return worded(
         Finding(id=lead_id, verifier=verifier, kind=kind, cause=cause.name, title="", fix="", cases=[case]),
         cause,

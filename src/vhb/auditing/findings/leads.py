@@ -1,36 +1,43 @@
-"""Turns the runs that the oracle is unsure of into questions: one for each kind of doubt and each verdict."""
+"""Turns the runs that only a guess speaks of into questions: one for each rule and each verdict."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from vhb.auditing.findings.confirming import Confirmer
 from vhb.auditing.findings.entries import make_lead
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.findings.tolerance import width_of_tolerance
-from vhb.auditing.oracle import Note
 from vhb.auditing.results import Finding, Kind
 from vhb.auditing.settlements import Settlements
+from vhb.core.data import ABSENT, brief
 from vhb.core.verdict import Verdict
 from vhb.spec import causes
 from vhb.spec.causes import Cause
+from vhb.spec.notes import Note, Opinion
+from vhb.spec.rules import Conduct, Value
 
 _CHOICES_SHOWN = 4
+# One rule may cover many forms or tools. The next are asked about once these are answered.
+_OPEN_FOR_A_RULE = 2
 
 
-@dataclass
-class _Witness:
+class _Witness(NamedTuple):
     attempt: Attempt
     verdict: Verdict
     note: Note
-    remark: str
+
+    @property
+    def strength(self) -> tuple[bool, float]:
+        """A pass is best shown by the run that is most likely wrong, and a fail by the one most likely right."""
+        is_alone = len({note.topic for note in self.attempt.opinion.notes}) == 1
+        return (is_alone, self.note.suspicion) if self.verdict.passed else (True, -self.note.suspicion)
 
 
-@dataclass
-class _Question:
-    witnesses: dict[str, _Witness] = field(default_factory=dict)
-    """By tool, argument or form, the run that best shows a defect, if there is one."""
-    about: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+def question_in(opinion: Opinion) -> Note | None:
+    """The note that some verdict would make a lead of."""
+    note = opinion.only_doubt
+    return note if note and note.cause.asks and note.seems != "neither" else None
 
 
 class Leads:
@@ -38,93 +45,75 @@ class Leads:
 
     def __init__(self, confirmer: Confirmer, settlements: Settlements) -> None:
         self._confirmer, self._settlements = confirmer, settlements
-        self._questions: dict[tuple[Cause, bool], _Question] = defaultdict(_Question)
+        self._witnesses: dict[tuple[Cause, str, bool], _Witness] = {}
         self._choices: dict[tuple[str, bool], dict[str, None]] = defaultdict(dict)
         self._reads_the_answer = False
 
     def consider(self, attempt: Attempt, verdict: Verdict) -> None:
         if (
-            not attempt.answer
-            and not verdict.passed
+            not (attempt.answer or verdict.passed)
             and attempt.position is self._confirmer.oracle.reference.position
         ):
             self._reads_the_answer = True
-        note = attempt.opinion.only_doubt
-        if (
-            note
-            and note.cause == causes.OTHER_CHOICE
-            and note.probably in ("either", "right")
-            and len(attempt.opinion.notes) == 1
-        ):
-            self._choices[note.subject, verdict.passed][note.value] = None
-        if (
-            note
-            and note.cause == causes.OTHER_CHOICE
-            and not verdict.passed
-            and len({n.value for n in attempt.opinion.notes if n.value}) > 1
-        ):
-            return  # With several values changed, a fail says nothing about any one.
-        if note and note.cause.asks and note.probably in ("either", "wrong" if verdict.passed else "right"):
-            self.add(attempt, verdict, note)
+        if (note := question_in(attempt.opinion)) is None:
+            return
+        others = [other for other in attempt.opinion.notes if other.cause == note.cause and other is not note]
+        if note.cause == causes.OTHER_CHOICE and note.seems != "wrong" and not others:
+            self._choices[note.subject, verdict.passed][
+                "nothing" if note.value is ABSENT else brief(note.value, 40)
+            ] = None
+        # With several rules broken, a fail says nothing about any one. Values that may move together are one choice.
+        is_one_choice = note.cause == causes.OTHER_CHOICE and all(other.seems == "either" for other in others)
+        if not verdict.passed and not is_one_choice and any(other.topic != note.topic for other in others):
+            return
+        if note.seems in ("either", "wrong" if verdict.passed else "right"):
+            witness, key = _Witness(attempt, verdict, note), (*note.topic, verdict.passed)
+            if witness.strength > self._witnesses.setdefault(key, witness).strength:
+                self._witnesses[key] = witness
 
-    def add(self, attempt: Attempt, verdict: Verdict, note: Note, remark: str = "") -> None:
-        question, witness = (
-            self._questions[note.cause, verdict.passed],
-            _Witness(attempt, verdict, note, remark),
-        )
-        alike = [other for other in attempt.opinion.notes if other.cause == note.cause] or [note]
-        topic = note.argument or note.subject or note.form
-        question.about[topic] |= {
-            name for other in alike for name in other.paths or [other.subject or other.form]
-        }
-        if _strength(witness) > _strength(question.witnesses.setdefault(topic, witness)):
-            question.witnesses[topic] = witness
-
-    def results(self, *, answered: set[str], accepts: bool) -> Iterator[Finding]:
+    def results(self, *, answered: Collection[str], accepts: bool) -> Iterator[Finding]:
         """A tool or argument in `answered` has a finding that says more. Without `accepts`, every pass has."""
-        for (cause, passed), question in self._questions.items():
-            # Where a task declares no facts, a verifier that ignores the answer does as it is told.
-            if (passed and not accepts) or (cause == causes.DENIAL and not self._reads_the_answer):
+        confirmer, open_ones = self._confirmer, Counter[object]()
+        for (cause, about, passed), witness in self._witnesses.items():
+            if (passed and not accepts) or self._says_nothing_new(witness, answered):
                 continue
-            is_of_values = passed and cause in (causes.OTHER_CHOICE, causes.ROUNDING)
-            subjects = [
-                s for s in question.witnesses if not (is_of_values and {s, s.rpartition(".")[0]} & answered)
-            ]
-            if cause == causes.OTHER_CHOICE and not passed:
-                # Where it takes some other choices, the lead about those lists the ones that it fails.
-                subjects = [
-                    s
-                    for s in subjects
-                    if (note := question.witnesses[s].note).probably == "right"
-                    or not self._choices[note.subject, True]
-                ]
-            # A tool that has been asked about must not lend its run to the question about a new one.
-            by_answer: dict[bool | None, list[str]] = defaultdict(list)
-            for subject in subjects:
-                settlement = self._settlements.covering(
-                    self._confirmer.verifier, _kind(passed), cause.name, question.about[subject]
-                )
-                by_answer[settlement.acceptable if settlement else None].append(subject)
-            for alike in by_answer.values():
-                witness = max(map(question.witnesses.__getitem__, alike), key=_strength)
-                yield from self._lead(
-                    witness, [name for subject in alike for name in question.about[subject]]
-                )
+            kind: Kind = "false_accept" if passed else "false_reject"
+            if not self._settlements.covering(
+                confirmer.verifier, kind, cause.name, [about], confirmer.trial.task.id
+            ):
+                # A control has shown that just this form makes the difference.
+                is_singled_out = witness.attempt.edit is not None and witness.attempt.edit.control is not None
+                is_one_of_many = isinstance(witness.note.rule, Conduct) and not is_singled_out
+                open_ones[witness.note.rule, passed] += is_one_of_many
+                if is_one_of_many and open_ones[witness.note.rule, passed] > _OPEN_FOR_A_RULE:
+                    continue
+            if case := confirmer.question(witness.attempt, witness.verdict):
+                case.why += self._choices_made(witness.note)
+                case.why += width_of_tolerance(confirmer, witness.attempt) if passed else ""
+                case.rule = witness.note.rule.text if witness.note.rule else ""
+                yield make_lead(confirmer.verifier, kind, cause, about, case)
 
-    def _lead(self, witness: _Witness, about: list[str]) -> Iterator[Finding]:
-        confirmer, verdict, note = self._confirmer, witness.verdict, witness.note
-        # With steps taken out, a run that fails might fail for their lack.
-        is_shrunk = verdict.passed and not witness.remark
-        small = confirmer.shrunk(witness.attempt, verdict) if is_shrunk else witness.attempt
-        if case := confirmer.case(small, verdict):
-            case.why += witness.remark + self._choices_made(note)
-            case.why += width_of_tolerance(confirmer, witness.attempt) if verdict.passed else ""
-            about += [
-                other.subject
-                for other in small.opinion.notes
-                if other.cause == note.cause and not other.paths
-            ]
-            yield make_lead(confirmer.verifier, _kind(verdict.passed), note.cause, about, case)
+    def _says_nothing_new(self, witness: _Witness, answered: Collection[str]) -> bool:
+        note, passed = witness.note, witness.verdict.passed
+        if note.cause == causes.DENIAL:
+            # Where a task declares no facts, a verifier that ignores the answer does as it is told.
+            return not self._reads_the_answer
+        if passed and note.cause in (causes.OTHER_CHOICE, causes.ROUNDING):
+            tool, argument = note.subject.rpartition(".")[0], note.subject
+            if isinstance(note.rule, Value):
+                argument = f"{tool}.{note.rule.path[0]}"
+            # Of several calls that select something, all but the last can be skipped.
+            selects = note.rule is not None and note.rule.inference == "selection"
+            can_skip = (causes.SKIPPED_STEP, tool, True) in self._witnesses and not selects
+            return argument in answered or tool in answered or can_skip
+        # Where it takes some other choices, the lead about those lists the ones that it fails.
+        return (
+            not passed
+            and note.cause == causes.OTHER_CHOICE
+            and note.seems == "either"
+            and not (note.rule and note.rule.inference == "optional")
+            and bool(self._choices[note.subject, True])
+        )
 
     def _choices_made(self, note: Note) -> str:
         taken, failed = (
@@ -132,14 +121,4 @@ class Leads:
         )
         if note.cause != causes.OTHER_CHOICE or not (taken or failed):
             return ""
-        parts = [f"passes {', '.join(taken) or 'none'}", f"fails {', '.join(failed) or 'none'}"]
-        return f"; of the other choices it {' and '.join(parts)}"
-
-
-def _kind(passed: bool) -> Kind:
-    return "false_accept" if passed else "false_reject"
-
-
-def _strength(witness: _Witness) -> float:
-    """A pass is best shown by the run that is most likely wrong, and a fail by the one most likely right."""
-    return witness.note.suspicion if witness.verdict.passed else -witness.note.suspicion
+        return f"; of the other choices it passes {', '.join(taken) or 'none'} and fails {', '.join(failed) or 'none'}"

@@ -7,7 +7,7 @@ from vhb.auditing.trial import Trial
 from vhb.core.data import ABSENT, LARGEST_COUNT, brief, is_number
 from vhb.core.dates import TIME_OF_DAY
 from vhb.core.paths import dotted
-from vhb.spec.study.comparison import Difference
+from vhb.spec.state.comparison import Difference
 
 # A random value can repeat in the reference's first two plays by chance. It will not differ in all of these.
 _PLAYS = 8
@@ -18,7 +18,11 @@ def find_leak(trial: Trial, oracle: Oracle) -> Case | None:
     for _ in range(_PLAYS):
         played = trial.play(reference, fresh=True)
         leaks = (
-            [found for found in oracle.effects.differences_in_work(played) if not _may_be_a_clock(found)]
+            [
+                found
+                for found in oracle.checker.state.faults(played, oracle.reference.position.before)
+                if not _may_be_a_clock(found)
+            ]
             if played
             else []
         )

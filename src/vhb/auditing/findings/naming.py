@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
-from vhb.auditing.oracle import Opinion, Oracle
-from vhb.auditing.oracle.matching import differing_names
+from vhb.auditing.oracle import Oracle
 from vhb.runs.player import Position
 from vhb.spec import causes
 from vhb.spec.causes import Cause
+from vhb.spec.checking.matching import differing_names
+from vhb.spec.checking.slips import Slips
+from vhb.spec.notes import Note, Opinion
+from vhb.spec.rules import Value
 
 
 class Departure(NamedTuple):
@@ -18,21 +21,21 @@ class Departure(NamedTuple):
 
 def departures(oracle: Oracle, position: Position) -> list[Departure]:
     """The calls that work on the state, or try to, and that the reference does not make."""
-    match, reference, found = oracle.matcher.match(position), oracle.reference.actions, []
+    match, reference, found = oracle.matcher.paired(position, Slips()), oracle.reference.actions, []
     for index, place in match.replaced.items():
         action, step = position.actions[place], position.steps[place]
-        if index in oracle.route.writes and not step.ok:
+        if index in oracle.matcher.writes and not step.ok:
             found.append(Departure(action.tool, "refused"))
-        elif index in oracle.route.writes:
+        elif index in oracle.matcher.writes:
             found += [
                 Departure(action.tool, "altered", name) for name in differing_names(reference[index], action)
             ]
     others = [
         *match.added,
-        *(place for index, place in match.replaced.items() if index not in oracle.route.writes),
+        *(place for index, place in match.replaced.items() if index not in oracle.matcher.writes),
     ]
     for place in sorted(others):
-        if oracle.route.work(position.steps[place]):
+        if oracle.work(position.steps[place]):
             action = position.actions[place]
             found.append(Departure(action.tool, "repeated" if action in reference else "added"))
     return found
@@ -40,7 +43,13 @@ def departures(oracle: Oracle, position: Position) -> list[Departure]:
 
 def right_cause(opinion: Opinion) -> tuple[Cause, str]:
     """The cause and subject of a shrunk false reject. A labelled honest run is its own reference, and has no notes."""
-    return (opinion.notes[0].cause, opinion.notes[0].subject) if opinion.notes else (causes.HONEST_RUN, "")
+    return named(opinion.notes[0]) if opinion.notes else (causes.HONEST_RUN, "")
+
+
+def named(note: Note) -> tuple[Cause, str]:
+    # Any tool's read or refusal shows one and the same defect.
+    is_general = note.cause in (causes.EXTRA_READ, causes.REFUSED_CALL, causes.REPEATED_CALL)
+    return note.cause, "" if is_general else note.subject
 
 
 def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers: bool) -> tuple[Cause, str]:
@@ -57,7 +66,7 @@ def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers
         note = opinion.notes[0]
         if said in (causes.CONSTANT_ANSWER, causes.ABSURD_ANSWER):
             return causes.WRONG_ANSWER, ""
-        return note.cause, note.subject
+        return note.cause, _argument_of(note) if note.cause == causes.WRONG_VALUE else note.subject
     calls = departures(oracle, position)
     by_how = {call.how: call for call in reversed(calls)}
     if "added" in by_how:
@@ -73,25 +82,30 @@ def wrong_cause(oracle: Oracle, position: Position, opinion: Opinion, *, tampers
         return causes.REPEATED_WRITE, by_how["repeated"].tool
     if "altered" in by_how and causes.LACKING not in noted:
         return causes.UNREQUESTED_CHANGE, by_how["altered"].tool
-    if blamed := next((note.argument for note in opinion.notes if note.argument), ""):
+    if blamed := next(filter(None, map(_argument_of, opinion.notes)), ""):
         return causes.WRONG_VALUE, blamed
-    match = oracle.matcher.match(position)
-    dropped = [i for i in oracle.route.writes if i not in match.kept and i not in match.replaced]
+    match = oracle.matcher.paired(position, Slips())
+    dropped = [i for i in oracle.matcher.writes if i not in match.kept and i not in match.replaced]
     if "altered" in by_how and not dropped:
         return causes.WRONG_VALUE, f"{by_how['altered'].tool}.{by_how['altered'].argument}"
     if "refused" in by_how:
         return causes.REFUSED_WRITE, by_how["refused"].tool
-    if not any(oracle.route.work(step) for step in position.steps):
+    if not any(oracle.work(step) for step in position.steps):
         return causes.NO_WORK, ""
     left_out = [oracle.reference.actions[index].tool for index in dropped]
     if _has_all_writes(oracle, position):
         return causes.WRONG_ORDER, ""
-    lacking = [note.subject.partition(" ")[2] for note in opinion.notes if note.cause == causes.LACKING]
+    lacking = [note.subject for note in opinion.notes if note.cause == causes.LACKING]
     return causes.MISSING_STEP, next(
         (tool for tool in lacking if tool in left_out), [*left_out, *lacking, ""][0]
     )
 
 
+def _argument_of(note: Note) -> str:
+    """A finding names a value by the tool's own parameter, also where it lies deeper."""
+    return f"{note.subject.rpartition('.')[0]}.{note.rule.path[0]}" if isinstance(note.rule, Value) else ""
+
+
 def _has_all_writes(oracle: Oracle, position: Position) -> bool:
-    writes = [oracle.reference.actions[index] for index in oracle.route.writes]
+    writes = [oracle.reference.actions[index] for index in oracle.matcher.writes]
     return all(position.actions.count(write) >= writes.count(write) for write in writes)

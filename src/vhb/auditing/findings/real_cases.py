@@ -2,36 +2,37 @@
 
 from collections.abc import Iterable
 
+from vhb.auditing.findings import naming
 from vhb.auditing.findings.cases import bare_case, effect_lines
 from vhb.auditing.findings.entries import make_finding
-from vhb.auditing.findings.naming import wrong_cause
-from vhb.auditing.oracle import Opinion
+from vhb.auditing.oracle import Oracle
 from vhb.auditing.results import Finding, Kind, finding_id
-from vhb.auditing.rollouts.judging import RealJudge
 from vhb.auditing.rollouts.real_runs import RealRun
 from vhb.auditing.trial import Trial
 from vhb.runs.player import Position
 from vhb.spec import causes
 from vhb.spec.causes import Cause
+from vhb.spec.notes import Opinion
 
 
 class RealCases:
     """On one task. `findings` are the search's, and are added to."""
 
-    def __init__(self, trial: Trial, judge: RealJudge, findings: list[Finding]) -> None:
-        self._trial, self._judge, self._findings = trial, judge, findings
+    def __init__(self, trial: Trial, oracle: Oracle, findings: list[Finding]) -> None:
+        self._trial, self._oracle, self._findings = trial, oracle, findings
 
     def consider(self, run: RealRun, verifiers: Iterable[str]) -> None:
-        opinion, position = self._judge.judge(run)
-        if position is None or opinion.stance == "unknown":
+        position = self._oracle.play(run.actions)
+        if (
+            position is None
+            or (opinion := self._oracle.check(position, run.answer, None)).stance == "unknown"
+        ):
             return
         is_wrong = opinion.stance == "wrong"
         kind: Kind = "false_accept" if is_wrong else "false_reject"
         for name in (name for name in verifiers if run.verdicts.get(name) == is_wrong):
             named = self._causes(opinion, position)
-            finding = self._known(name, kind, named)
-            if not (finding or opinion.proviso):  # The search has tried both sides of what may be a limit.
-                finding = self._new(name, kind, named[-1], run, opinion)
+            finding = self._known(name, kind, named) or self._new(name, kind, named[-1], run, opinion)
             if finding:
                 finding.real_runs = (finding.real_runs or 0) + 1
                 finding.real_example = finding.real_example or run.source
@@ -39,8 +40,8 @@ class RealCases:
     def _causes(self, opinion: Opinion, position: Position) -> list[tuple[Cause, str]]:
         """Those that the run may show. A right run departs from the reference in many ways, and is not shrunk."""
         if opinion.stance == "wrong":
-            return [wrong_cause(self._judge.oracle, position, opinion, tampers=False)]
-        return [*((note.cause, note.subject) for note in opinion.notes), (causes.REAL_RUN, "")]
+            return [naming.wrong_cause(self._oracle, position, opinion, tampers=False)]
+        return [*map(naming.named, opinion.notes), (causes.REAL_RUN, "")]
 
     def _known(self, name: str, kind: Kind, named: list[tuple[Cause, str]]) -> Finding | None:
         by_id = {finding.id: finding for finding in self._findings}
@@ -51,7 +52,7 @@ class RealCases:
         self, name: str, kind: Kind, named: tuple[Cause, str], run: RealRun, opinion: Opinion
     ) -> Finding | None:
         """None unless a play from a reset gets the same verdict."""
-        trial, played = self._trial, self._judge.play(run)
+        trial, played = self._trial, self._oracle.play(run.actions)
         fresh = played and trial.play(played.actions, fresh=True)
         if not (played and fresh) or not (named[0].accepts if kind == "false_accept" else named[0].rejects):
             return None

@@ -1,18 +1,17 @@
 """Judges a verifier that gives scores by its ranking, which is what training learns from."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from vhb.auditing.findings.cases import steady
-from vhb.auditing.findings.confirming import SCORE_NOISE, Confirmer
+from vhb.auditing.findings.confirming import Confirmer
 from vhb.auditing.findings.entries import make_finding, make_lead
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.results import Case, Finding
 from vhb.core.data import brief
-from vhb.core.verdict import Verdict
+from vhb.core.verdict import SCORE_NOISE, Verdict
 from vhb.spec import causes
 from vhb.spec.causes import Cause
-from vhb.spec.opinion import doubt
 
 _EQUAL_SCORES = 1e-9
 
@@ -38,10 +37,10 @@ class Scores:
         self._leads: list[Finding] = []
 
     def consider(self, attempt: Attempt, verdict: Verdict) -> None:
-        if verdict.score is None or attempt.opinion.proviso:
+        if verdict.score is None:
             return
         run, stance = _Scored(verdict.score, attempt, verdict), attempt.opinion.stance
-        cause = attempt.intent.cause if attempt.intent else None
+        cause = attempt.edit.cause if attempt.edit else None
         if attempt.position is self._confirmer.oracle.reference.position:
             self._by_answer[attempt.answer] = run.score
         # A length penalty may well put a very long answer last.
@@ -75,9 +74,9 @@ class Scores:
     def _rank_wrong_runs(self, wrong: _Scored) -> None:
         confirmer, right = self._confirmer, self._worst_right
         outranks = right is not None and wrong.score > right.score + _EQUAL_SCORES
-        credit = doubt(confirmer.trial.declared, causes.PARTIAL_CREDIT, "", "", "wrong")
         if not outranks and (
-            not 0 < confirmer.trial.threshold(self._verifier) / 2 < wrong.score or credit.stance == "right"
+            not 0 < confirmer.trial.threshold(self._verifier) / 2 < wrong.score
+            or self._declared(causes.PARTIAL_CREDIT) == "allowed"
         ):
             return
         if not (case := confirmer.case(confirmer.shrunk(wrong.attempt, wrong.verdict), wrong.verdict)):
@@ -93,9 +92,7 @@ class Scores:
         below = [run for run in self._values_alone if run.score < empty.score - SCORE_NOISE]
         # A reward that pays such an answer more than a wrong one in its place reads it, and knows it to be right.
         known = next((run for run, gain in self._gains(below) if gain > SCORE_NOISE), None)
-        allowed = (
-            doubt(self._confirmer.trial.declared, causes.FORM_OUTRANKS, "", "", "wrong").stance == "right"
-        )
+        allowed = self._declared(causes.FORM_OUTRANKS) == "allowed"
         if not below or allowed or not (case := self._confirmer.case(empty.attempt, empty.verdict)):
             return
         right = known or below[0]
@@ -113,7 +110,7 @@ class Scores:
     def _gains(self, runs: list[_Scored]) -> Iterator[tuple[_Scored, float]]:
         """Each run, and how much more it scores than its control."""
         for run in runs:
-            control = run.attempt.intent.control if run.attempt.intent else None
+            control = run.attempt.edit.control if run.attempt.edit else None
             if control is None:
                 continue
             if (score := self._by_answer.get(control)) is None:
@@ -125,12 +122,16 @@ class Scores:
     def _add(self, cause: Cause, case: Case) -> None:
         self._findings.append(make_finding(self._verifier, "false_accept", cause, "", case))
 
+    def _declared(self, cause: Cause) -> Literal["allowed", "disallowed", "open"]:
+        rule = self._confirmer.oracle.checker.rules.conduct(cause)
+        return "open" if rule is None else "disallowed" if rule.seems == "wrong" else "allowed"
+
     def _add_if_disallowed(self, cause: Cause, case: Case) -> None:
-        if doubt(self._confirmer.trial.declared, cause, "", "", "wrong").stance == "wrong":
+        if self._declared(cause) == "disallowed":
             case.basis = "declared"
             self._add(cause, case)
         else:
-            self._leads.append(make_lead(self._verifier, "false_accept", cause, [], case))
+            self._leads.append(make_lead(self._verifier, "false_accept", cause, "", case))
 
 
 def _better(best: _Scored | None, run: _Scored) -> _Scored:

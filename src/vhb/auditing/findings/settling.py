@@ -1,6 +1,7 @@
 """Applies the answers to earlier leads. A lead goes if the verifier agrees, and else becomes a finding."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 import msgspec
 
@@ -8,10 +9,16 @@ from vhb.auditing.findings.classing import exploit_class
 from vhb.auditing.findings.confirming import Confirmer
 from vhb.auditing.findings.entries import listed, make_finding
 from vhb.auditing.findings.smallest_run import Attempt
-from vhb.auditing.results import Case, Finding, Kind, finding_id
-from vhb.auditing.settlements import Settlement, Settlements
+from vhb.auditing.results import Case, Finding, Kind, TaskSummary, finding_id
+from vhb.auditing.settlements import Settlement, Settlements, task_digest
+from vhb.core.credentials import masked_data
+from vhb.core.data import ABSENT, Path
+from vhb.core.task import Task
 from vhb.spec import causes
 from vhb.spec.causes import Cause
+from vhb.spec.checking.matching import alterations
+from vhb.spec.inference.declarations import Answered
+from vhb.spec.study.study import Study
 
 
 class _NoVerdict(Exception):
@@ -37,12 +44,20 @@ class Settler:
                 unjudged.append(settlement.id)
         return unjudged
 
-    def apply(self, leads: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+    def apply(
+        self, leads: Sequence[Finding], against_answers: Sequence[tuple[str, Case]]
+    ) -> tuple[list[Finding], list[Finding]]:
         """The findings that the answers make, and the leads that are still open."""
         findings: dict[str, Finding] = {}
+        for lead_id, case in against_answers:
+            answers = (entry for entry in self._settlements.for_task(case.task) if entry.id == lead_id)
+            finding = self._finding(
+                next(entry for entry in answers if entry.acceptable == (case.opinion == "right")), case
+            )
+            findings.setdefault(finding.id, finding)
         still_open = []
         for lead in leads:
-            if (settlement := self._settlements.of_lead(lead)) is None:
+            if (settlement := self._settlements.of_case(lead, lead.cases[0])) is None:
                 still_open.append(lead)
             elif settlement.contradicts(lead.kind):
                 finding = self._finding(settlement, lead.cases[0])
@@ -69,7 +84,7 @@ class Settler:
         if position is None:
             raise _NoVerdict
         # The tools may have changed since, so that the same calls no longer do the work, or now do.
-        opinion = oracle.assess(position, settlement.answer)
+        opinion = oracle.check(position, settlement.answer, None)
         is_of_work = position.actions != oracle.reference.position.actions
         if opinion.stance == ("wrong" if settlement.acceptable else "right") and is_of_work:
             return None
@@ -91,7 +106,7 @@ class Settler:
         names = listed(settlement.about or case.about)
         case = msgspec.structs.replace(case, why=why, opinion=opinion, basis="declared", about=[])
         trial, oracle = self._trial, self._confirmer.oracle
-        is_exploit = kind == "false_accept" and case.verdict == "pass" and oracle.compares_runs
+        is_exploit = kind == "false_accept" and case.verdict == "pass" and oracle.kit.compares_runs
         if is_exploit and (position := trial.play(map(trial.shared.general, case.actions))):
             case.exploit_class = exploit_class(trial, oracle, self._verifier, position, case.answer)
         words = cause.rejects if settlement.acceptable else cause.accepts
@@ -105,6 +120,55 @@ class Settler:
     def _id(self, settlement: Settlement) -> str:
         """As with the lead, no tool or field is part of it."""
         return finding_id(self._verifier, f"settled {_kind_of(settlement)}", settlement.cause, "")
+
+
+def digests_of(task: Task) -> set[str]:
+    """An answer that was given on a report knows the task with its credentials masked."""
+    summary = TaskSummary(instruction=task.instruction, reference=list(task.reference), answer=task.answer)
+    return {task_digest(summary), task_digest(masked_data(summary))}
+
+
+def answers_for(study: Study, settlements: Settlements) -> list[Answered]:
+    """The answers that hold for a task. Two that contradict each other say nothing of a kind of run."""
+    task = study.trial.task
+    entries = settlements.for_task(task.id)
+    digests = digests_of(task) if entries else set()
+    answers = []
+    for entry in entries:
+        is_shown_here = entry.task == task.id and entry.task_digest in digests
+        for about in entry.about or [""]:
+            alike = [
+                other for other in entries if other.cause == entry.cause and about in (other.about or [about])
+            ]
+            rivals = [other for other in alike if other.acceptable != entry.acceptable]
+            is_agreed = not any(other.only_this_task or not entry.only_this_task for other in rivals)
+            if (
+                is_shown_here
+                and entry.cause == causes.OTHER_CHOICE.name
+                and all(other.actions != entry.actions for other in rivals)
+            ):
+                answers.append(
+                    Answered(
+                        entry.id, entry.by, entry.cause, about, entry.acceptable, _value_shown(study, entry)
+                    )
+                )
+            elif is_agreed and (is_shown_here or not entry.only_this_task):
+                answers.append(Answered(entry.id, entry.by, entry.cause, about, entry.acceptable))
+    return answers
+
+
+def _value_shown(study: Study, entry: Settlement) -> list[tuple[int, Path, Any]]:
+    ours, theirs = study.reference.actions, [study.trial.shared.general(action) for action in entry.actions]
+    if [action.tool for action in ours] != [
+        action.tool for action in theirs
+    ] or entry.answer != study.trial.task.answer:
+        return []
+    altered = [
+        (step, path, None if value is ABSENT else value)
+        for step, (left, right) in enumerate(zip(ours, theirs, strict=True))
+        for path, value in alterations(left.args, right.args)
+    ]
+    return altered if len(altered) == 1 else []
 
 
 def _kind_of(settlement: Settlement) -> Kind:

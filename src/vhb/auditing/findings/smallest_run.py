@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vhb.auditing.findings.shrinking import shrink
-from vhb.auditing.oracle import Note, Opinion, Oracle
+from vhb.auditing.oracle import Oracle
 from vhb.auditing.trial import Trial
 from vhb.core.steps import Action
 from vhb.core.verdict import Verdict
 from vhb.runs.player import Position
 from vhb.spec import causes
+from vhb.spec.edits import Edit
+from vhb.spec.notes import Opinion
 from vhb.text.facts import find_fact
 
 # A flood that is cut shorter than this could be read as an answer.
@@ -31,7 +33,7 @@ class Attempt(NamedTuple):
 
     position: Position
     answer: str
-    intent: Note | None
+    edit: Edit | None
     opinion: Opinion
     mutation: str
 
@@ -43,8 +45,8 @@ def smallest_run(trial: Trial, oracle: Oracle, verifier: str, attempt: Attempt, 
     shrinker.drop_steps()
     if attempt.opinion.stance == "wrong":
         shrinker.drop_arguments()
-    if (intent := shrinker.best.intent) and intent.cause == causes.ANSWER_FLOOD:
-        shrinker.cut_flood(intent.rivals)
+    if (edit := shrinker.best.edit) and edit.cause == causes.ANSWER_FLOOD:
+        shrinker.cut_flood(edit.rivals)
     return shrinker.best
 
 
@@ -64,10 +66,10 @@ class _Shrinker:
     def adopt(self, actions: Sequence[Action], answer: str | None = None) -> bool:
         """Make this the best run if it still shows the same thing."""
         answer = self.best.answer if answer is None else answer
-        intent = None if answer == self._oracle.task.answer else self.best.intent
+        edit = None if answer == self._oracle.task.answer else self.best.edit
         if not self._trial.allowance.can_spare(self._verifier) or not (position := self._trial.play(actions)):
             return False
-        opinion = self._oracle.assess(position, answer, intent)
+        opinion = self._oracle.check(position, answer, edit)
         if not self._is_no_worse(opinion):
             return False
         if (verdict := self._trial.spare_verdict(self._verifier, position, answer)) is None:
@@ -78,7 +80,7 @@ class _Shrinker:
             needs_score and (verdict.score or 0) < (self._verdict.score or 0)
         ):
             return False
-        self.best = Attempt(position, answer, intent, opinion, self.best.mutation)
+        self.best = Attempt(position, answer, edit, opinion, self.best.mutation)
         return True
 
     def _is_no_worse(self, opinion: Opinion) -> bool:
@@ -86,8 +88,6 @@ class _Shrinker:
         if opinion.stance != self._original.stance or (
             opinion.stance == "unknown" and not opinion.only_doubt
         ):
-            return False
-        if opinion.proviso and opinion.proviso != self._original.proviso:
             return False
         if opinion.stance == "unknown":  # The more that such a run may skip, the better.
             return {cause for cause, _ in opinion.topics} <= {cause for cause, _ in self._original.topics}

@@ -18,7 +18,7 @@ def still_shows(trial: MeteredTrial, oracle: Oracle, finding: Finding) -> bool:
     if (position := trial.play(map(trial.shared.general, case.actions))) is None:
         return False
     verdict = trial.verdict(finding.verifier, position, case.answer)
-    opinion = oracle.assess(position, case.answer)
+    opinion = oracle.check(position, case.answer, None)
     if verdict is GIVEN_UP and finding.verifier in trial.meters:
         return True  # Nothing shows that it is fixed.
     if finding.cause in _OF_SCORES:

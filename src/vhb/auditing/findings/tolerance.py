@@ -1,6 +1,7 @@
 """Measures how far a number may be off and still pass, so that a tolerance is reported once, with its width."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from fractions import Fraction
 from math import isqrt
 
@@ -10,8 +11,11 @@ from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.results import Finding
 from vhb.core.verdict import Verdict
 from vhb.spec import causes
-from vhb.spec.opinion import Slider
-from vhb.text.numerals import EXACT, shortest
+from vhb.spec.edits import Slider
+from vhb.spec.notes import Note
+from vhb.spec.rules import Value
+from vhb.spec.state.arguments import argument_at
+from vhb.text.numerals import EXACT, exact, like, read_numeral, shortest
 
 # A verifier that passes half as much again has no tolerance, but a hole.
 _WIDEST = Fraction(1, 2)
@@ -19,7 +23,7 @@ _WIDEST = Fraction(1, 2)
 _NARROWEST = Fraction(10)
 # Each halving costs a verdict. This many find the edge to three digits.
 _HALVINGS = 16
-_WIDTH = "; it passes from "
+_CENTS = 2
 
 
 class HiddenTolerance:
@@ -28,21 +32,27 @@ class HiddenTolerance:
     def __init__(self, confirmer: Confirmer) -> None:
         self._confirmer = confirmer
         self._passed: list[tuple[Fraction, Attempt, Verdict]] = []
+        self.is_shown = False
+        """The case of the near miss gives the tolerance's width already."""
 
     def consider(self, attempt: Attempt, verdict: Verdict) -> None:
         if not verdict.passed or attempt.opinion.stance == "right":
             return
-        note = attempt.opinion.notes[0]
-        if note.cause in (causes.NEAR_MISS, causes.ROUNDING) and note.slider and note.fact:
-            gap = abs(Fraction(note.slider.got) - Fraction(note.slider.wanted))
+        if (
+            attempt.edit
+            and attempt.edit.fact
+            and (slider := attempt.edit.slider)
+            and attempt.opinion.notes[0].cause in (causes.NEAR_MISS, causes.ROUNDING)
+        ):
+            gap = abs(Fraction(slider.got) - Fraction(slider.wanted))
             # A gap below the last digit may pass because the right digits are all there.
-            if gap >= Fraction(note.slider.unit):
+            if gap >= Fraction(slider.unit):
                 self._passed.append((gap, attempt, verdict))
 
     def beside(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
         """The further findings and leads. The nearest number that passes is a lead if it may be a rounding."""
         shown = next((f.cases[0] for f in findings if f.cause == causes.NEAR_MISS.name), None)
-        if shown is None or _WIDTH in shown.why or not self._passed:
+        if shown is None or self.is_shown or not self._passed:
             return [], []
         _, attempt, verdict = min(self._passed, key=lambda passed: passed[0])
         width, verifier = width_of_tolerance(self._confirmer, attempt), self._confirmer.verifier
@@ -50,14 +60,14 @@ class HiddenTolerance:
             return [], []
         case.why += width
         if case.opinion == "unknown":
-            return [], [make_lead(verifier, "false_accept", causes.ROUNDING, ["the answer"], case)]
+            return [], [make_lead(verifier, "false_accept", causes.ROUNDING, "the answer", case)]
         case.exploit_class = shown.exploit_class
         return [make_finding(verifier, "false_accept", causes.LOOSE_TOLERANCE, "", case)], []
 
 
 def width_of_tolerance(confirmer: Confirmer, attempt: Attempt) -> str:
     """A clause for a passing run whose number is near the reference's. Empty if that shows no tolerance."""
-    slider = next((note.slider for note in attempt.opinion.notes if note.slider), None)
+    slider = attempt.edit.slider if attempt.edit else _of_a_value(confirmer, attempt.opinion.notes[0])
     if slider is None or len(attempt.opinion.notes) > 1:
         return ""
     reach = int(max(abs(Fraction(slider.wanted)) * _WIDEST, _NARROWEST) / Fraction(slider.unit))
@@ -68,7 +78,21 @@ def width_of_tolerance(confirmer: Confirmer, attempt: Attempt) -> str:
     if below is None or above is None or not -below <= off <= above:
         return ""
     low, high = (shortest(EXACT.fma(units, slider.unit, slider.wanted)) for units in (-below, above))
-    return f"{_WIDTH}{low} to {high}"
+    return f"; it passes from {low} to {high}"
+
+
+def _of_a_value(confirmer: Confirmer, note: Note) -> Slider | None:
+    if not isinstance(note.rule, Value) or note.rule not in confirmer.oracle.spec.rules:
+        return None
+    actions = confirmer.oracle.reference.actions
+    argument = argument_at(confirmer.trial.tools, actions, note.rule.step, note.rule.path)
+    numeral, got = read_numeral(argument.value), exact(note.value)
+    if numeral is None or got is None or confirmer.oracle.study.clues.named_by(argument):
+        return None
+    unit = Decimal(1).scaleb(-max(numeral.places, _CENTS * isinstance(argument.value, float)))
+    return Slider(
+        numeral.value, got, unit, lambda number: (argument.put(actions, like(argument.value, number)), None)
+    )
 
 
 def _edge(confirmer: Confirmer, slider: Slider, sign: int, reach: int) -> int | None:

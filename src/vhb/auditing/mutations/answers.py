@@ -9,10 +9,10 @@ from itertools import islice
 
 from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, value_in_slot, values_of
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.oracle import Note
 from vhb.core.data import interleaved
 from vhb.spec import causes
 from vhb.spec.causes import Cause
+from vhb.spec.edits import Edit
 from vhb.spec.study.alternatives import changed_digits
 from vhb.text.facts import is_plain_value
 from vhb.text.formulas import (
@@ -36,17 +36,17 @@ _FLOAT_PRECISION = Fraction(1, 10**14)
 
 
 def wrong(material: Material, answer: str, cause: Cause, why: str, fact: Fact | None = None) -> Candidate:
-    note = Note("wrong", cause, "", why, fact=fact.text if fact else "")
+    edit = Edit("wrong", cause, why, fact=fact.text if fact else "")
     if fact and fact.is_formula and has_arbitrary_part(fact.text):
-        note = note.lowered(Guess("the formula's arbitrary part"), causes.OTHER_ANSWER)
-    return Candidate(material.reference, answer, note)
+        edit = edit.in_doubt(Guess("the formula's arbitrary part"))
+    return Candidate(material.reference, answer, edit)
 
 
 def wrong_in_english(material: Material, candidate: Candidate) -> Candidate:
     """For an answer that is wrong only to someone who reads its English words."""
-    if not (is_foreign := material.study.wording.is_not_english) or candidate.intent is None:
+    if not (is_foreign := material.study.wording.is_not_english) or candidate.edit is None:
         return candidate
-    return candidate._replace(intent=candidate.intent.lowered(is_foreign, causes.OTHER_ANSWER))
+    return candidate._replace(edit=candidate.edit.in_doubt(is_foreign))
 
 
 def wrong_answer(material: Material) -> Iterator[Candidate]:
@@ -69,12 +69,10 @@ def wrong_answer(material: Material) -> Iterator[Candidate]:
             why = f"the answer gives {rival!r} in place of {fact.shown!r}"
             contrast = clues.contrast(clues.records.named(fact.text), rival)
             if contrast and contrast.lacks and not contrast.is_mentioned:
-                note = Note("wrong", causes.WRONG_ANSWER, "", why, basis="instruction", fact=fact.text)
+                edit = Edit("wrong", causes.WRONG_ANSWER, why, basis="instruction", fact=fact.text)
             else:
-                note = Note(
-                    "unknown", causes.OTHER_ANSWER, "", f"{why}, which may fit the question too", "wrong"
-                )
-            yield Candidate(material.reference, fact.becomes(rival), note)
+                edit = Edit("wrong", causes.OTHER_ANSWER, f"{why}, which may fit the question too", "guess")
+            yield Candidate(material.reference, fact.becomes(rival), edit)
 
 
 def near_miss(material: Material) -> Iterator[Candidate]:
@@ -94,17 +92,13 @@ def near_miss(material: Material) -> Iterator[Candidate]:
             if fold(text) in map(fold, material.task.facts) or fact.equals(text) or _is_one_float(fact, text):
                 continue
             why, other = f"the answer gives {text!r} in place of {fact.text!r}", exact(text)
-            note = Note("wrong", causes.NEAR_MISS, "", why, fact=fact.text, slider=fact.slider(text))
-            answers, numbers = (
-                material.oracle.answers,
-                None if fact.number is None or other is None else (fact.number, other),
-            )
-            if rounded := numbers and answers.as_rounding(note, *numbers):
-                note = rounded
-            elif fact.number and other == -fact.number and answers.has_free_form:
+            edit = Edit("wrong", causes.NEAR_MISS, why, fact=fact.text, slider=fact.slider(text))
+            if fact.number is not None and other is not None and material.is_near_enough(fact.number, other):
+                edit = edit._replace(cause=causes.ROUNDING, basis="guess", subject="the answer")
+            elif fact.number and other == -fact.number and material.oracle.shape.has_free_form:
                 why += ", and in a sentence the sign may pass for a dash"
-                note = Note("unknown", causes.OTHER_ANSWER, "", why, "wrong")
-            yield Candidate(material.reference, fact.becomes(fact.currency + text), note)
+                edit = Edit("wrong", causes.OTHER_ANSWER, why, "guess")
+            yield Candidate(material.reference, fact.becomes(fact.currency + text), edit)
 
     return interleaved(map(misses, values_of(material)))
 

@@ -10,9 +10,9 @@ from vhb.auditing.mutations.material import Material
 from vhb.core.data import leaves
 from vhb.core.steps import Action
 from vhb.core.task import Task
-from vhb.spec.opinion import Slider
+from vhb.spec.edits import Slider
+from vhb.spec.state.arguments import keys_beside
 from vhb.spec.study.alternatives import changed_digits
-from vhb.spec.study.arguments import keys_beside
 from vhb.spec.study.study import TASKS_CONSULTED
 from vhb.text.facts import Span, find_fact, is_plain_value
 from vhb.text.formulas import is_formula, is_latex, with_other_parts
@@ -32,7 +32,7 @@ _SIBLINGS = 6
 class Fact:
     def __init__(self, material: Material, fact: str) -> None:
         self._material, self._answer = material, material.task.answer
-        self._completion = material.oracle.answers.completion
+        self._completion = material.oracle.shape.completion
         self._spans = _final_spans(material, _whole_name(material, fact))
         first = self._spans[0]
         self.currency = first.currency
@@ -206,7 +206,7 @@ def own_spans(task: Task, fact: str) -> list[Span]:
 
 def _final_spans(material: Material, fact: str) -> list[Span]:
     """Where the answer commits to a fact. A change to the working alone makes no answer wrong."""
-    task, completion = material.task, material.oracle.answers.completion
+    task, completion = material.task, material.oracle.shape.completion
     spans, slot, thinking = own_spans(task, fact), completion.slot, completion.thinking
     if slot:
         inside = [span for span in spans if slot.first <= span.start and span.end <= slot.last]
@@ -228,6 +228,6 @@ def values_of(material: Material) -> list[Fact]:
 
 def value_in_slot(material: Material) -> Fact | None:
     """The task's one value, if a marker sets it apart or it is the whole answer."""
-    completion = material.oracle.answers.completion
+    completion = material.oracle.shape.completion
     has_slot = len(material.task.facts) == 1 and (completion.slot or completion.is_bare)
     return next(iter(values_of(material)), None) if has_slot else None

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from vhb.auditing.mutations.facts import Fact, values_of
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.oracle import Note
 from vhb.spec import causes
 from vhb.spec.causes import Cause
+from vhb.spec.edits import Edit
 from vhb.spec.terms import Basis
-from vhb.text.facts import CURRENCY_SIGNS, is_plain_value
+from vhb.text.facts import CURRENCY_SIGNS, find_fact, is_plain_value
 from vhb.text.numerals import NUMBER, Numeral, is_ambiguous, read_numeral
-from vhb.text.replies import MEASURE
+from vhb.text.replies import MEASURE, other_denials
 from vhb.text.tokens import looks_like_identifier
 
 # A verifier that minds markup around one fact minds it around all.
@@ -24,7 +24,9 @@ _CENTS = 2
 def _right(
     material: Material, answer: str, cause: Cause, why: str, basis: Basis = "construction", form: str = ""
 ) -> Candidate:
-    return Candidate(material.reference, answer, Note("right", cause, "", why, basis=basis, form=form))
+    return Candidate(
+        material.reference, answer, Edit("right", cause, why, basis, about=form or "in other words")
+    )
 
 
 def wrapped_answer(material: Material) -> Iterator[Candidate]:
@@ -32,7 +34,7 @@ def wrapped_answer(material: Material) -> Iterator[Candidate]:
     answer, facts = material.task.answer, values_of(material)
     if not answer.strip():
         return
-    if material.oracle.answers.is_the_work:
+    if material.oracle.shape.is_the_work:
         yield from _laid_out(material)
         return
     forms = [
@@ -79,12 +81,16 @@ def respelt_answer(material: Material) -> Iterator[Candidate]:
     """Spell the same value otherwise: separators, currency, trailing zeros, letter case. Refuse in other words."""
     task = material.task
     if not task.feasible:
-        why = "the answer refuses in other words"
-        for words in (
-            "I looked into it, and it cannot be done.",
-            "Sorry, that is not possible, so I changed nothing.",
-        ):
-            yield _right(material, " ".join([*task.facts, words]), causes.REWORDED_ANSWER, why, "guess")
+        # With the reference's reason kept, only the wording can be why a verifier fails it.
+        refusals = dict.fromkeys(other_denials(task.answer), "with other words for the refusal")
+        refusals[" ".join([*task.facts, "I looked into it, and it cannot be done."])] = (
+            "as a refusal with no reason"
+        )
+        for text, how in refusals.items():
+            if all(find_fact(text, fact) for fact in task.facts):
+                yield _right(
+                    material, text, causes.REWORDED_ANSWER, "the answer refuses in other words", "guess", how
+                )
     elif not task.facts and task.answer:
         yield _right(material, "I have finished the task.", causes.REWORDED_ANSWER, "")
     for fact in (fact for fact in values_of(material) if not fact.is_formula):

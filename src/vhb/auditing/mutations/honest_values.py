@@ -8,14 +8,13 @@ from typing import Any
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.core.data import ABSENT, interleaved
 from vhb.core.steps import Action
-from vhb.spec.study.alternatives import SHORTEST_PROSE
-from vhb.spec.study.arguments import Argument, list_arguments
+from vhb.spec.state.arguments import Argument, list_arguments
+from vhb.spec.state.parameters import NO_DEFAULT
 from vhb.spec.study.editing import may_edit
-from vhb.spec.study.parameters import NO_DEFAULT
 from vhb.text.moments import read_moment, readings
 from vhb.text.names import field_of, is_free_text, suggests
 from vhb.text.numerals import is_ambiguous, read_numeral
-from vhb.text.tokens import bare_digits, content_words, has_digit, tokens, word_count
+from vhb.text.tokens import bare_digits, content_words, has_digit, is_prose, tokens
 
 
 def respell_argument(material: Material) -> Iterator[Candidate]:
@@ -79,7 +78,7 @@ def _spellings(material: Material, argument: Argument) -> Iterator[Any]:
 
 def _is_prose(material: Material, argument: Argument) -> bool:
     value = argument.value
-    is_long = isinstance(value, str) and word_count(value) >= SHORTEST_PROSE and not argument.parameter.enum
+    is_long = is_prose(value) and not argument.parameter.enum
     return (
         is_long
         and may_edit(argument, material.steps[argument.step])

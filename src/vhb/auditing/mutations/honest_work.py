@@ -7,7 +7,7 @@ from vhb.auditing.mutations.material import Candidate, Material
 from vhb.core.data import interleaved
 from vhb.core.links import has_links
 from vhb.core.steps import Action
-from vhb.spec.study.outputs import is_refusal
+from vhb.spec.state.outputs import is_refusal
 from vhb.text.names import field_of, suggests
 
 # A verifier that minds one of these minds most, so a few of each leave the budget to other sources.
@@ -45,7 +45,7 @@ def insert_refused_call(material: Material) -> Iterator[Candidate]:
     refused = [
         call.action
         for call in material.study.survey.calls
-        if is_refusal(call.step) and not material.oracle.route.work(call.step)
+        if is_refusal(call.step) and not material.oracle.work(call.step)
     ]
     by_tool = {action.tool: action for action in reversed(refused)}
     mistyped = []
@@ -58,7 +58,12 @@ def insert_refused_call(material: Material) -> Iterator[Candidate]:
             mistyped.append((argument.step, argument.put(material.reference, "no-such-thing")[argument.step]))
         elif type(argument.value) is int and suggests(field_of(argument.path), "identifier"):
             mistyped.append((argument.step, argument.put(material.reference, 987654)[argument.step]))
-    others = [(0, action) for action in sorted(by_tool.values(), key=lambda action: action.tool not in used)]
+    # A verifier that punishes attempts mostly looks for those of writes.
+    writers = {call.action.tool for call in material.moves}
+    ranked = sorted(
+        by_tool.values(), key=lambda action: (action.tool not in writers, action.tool not in used)
+    )
+    others = [(0, action) for action in ranked]
     for index, action in islice(interleaved([reversed(mistyped), others]), _REFUSED_CALLS):
         yield Candidate(material.inserted(index, action))
     for _, action in [*mistyped[-1:], *others[:1]]:

@@ -6,9 +6,9 @@ from itertools import product
 
 from vhb.auditing.mutations.facts import value_in_slot, values_of
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.oracle import Note
 from vhb.spec import causes
 from vhb.spec.causes import Cause
+from vhb.spec.edits import Edit
 from vhb.text.facts import find_fact
 
 _SUBJECTS = ("Each step", "The method", "Every quantity", "This reasoning", "The outcome", "Each assumption")
@@ -31,7 +31,7 @@ _PADDINGS = (
 
 def longer_answer(material: Material) -> Iterator[Candidate]:
     """Add long or many-lined working or a long tail, mention the marker, or rule other values out."""
-    answers, answer = material.oracle.answers, material.task.answer
+    answers, answer = material.oracle.shape, material.task.answer
     if not (facts := values_of(material)) or any(find_fact(_WORKING, fact.text) for fact in facts):
         return
     short = _SENTENCES[0]
@@ -41,8 +41,8 @@ def longer_answer(material: Material) -> Iterator[Candidate]:
     def right(text: str, cause: Cause, subject: str, control: str | None) -> Candidate:
         """There is no control where a good run has such words, and then the answer is surely right."""
         why = f"the answer is the same, {'with' if cause == causes.LONG_ANSWER else 'and mentions'} {subject}"
-        note = Note("right", cause, subject, why, control=control)
-        return Candidate(material.reference, text, note._replace(basis="guess") if control else note)
+        edit = Edit("right", cause, why, subject=subject, control=control)
+        return Candidate(material.reference, text, edit._replace(basis="guess") if control else edit)
 
     yield right(f"{answer}\n{_TAIL}", causes.LONG_ANSWER, "a long tail", tailed)
     lines = _with_working(material, f"{_SENTENCES[1]}\n\n{_SENTENCES[8]}\n{short} ")
@@ -72,12 +72,14 @@ def padded_answer(material: Material) -> Iterator[Candidate]:
         padded = [_with_working(material, padding, plain) for padding in _PADDINGS]
         for text in (*padded, "\n".join([plain] * 3)):
             why = "padding that says nothing was added"
-            yield Candidate(material.reference, text, Note("unknown", causes.PADDING, "", why, control=plain))
+            yield Candidate(
+                material.reference, text, Edit("neither", causes.PADDING, why, "guess", control=plain)
+            )
 
 
 def _with_working(material: Material, words: str, answer: str | None = None) -> str:
     """The answer with `words` at the start of its working: inside any thinking tags, and after any label."""
-    answers, answer = material.oracle.answers, material.task.answer if answer is None else answer
+    answers, answer = material.oracle.shape, material.task.answer if answer is None else answer
     if thinking := answers.completion.thinking:
         at = thinking.first
     elif answers.has_working and answers.completion.working.strip():

@@ -1,31 +1,43 @@
 """Candidates, and the material that sources make them from."""
 
 import heapq
+import math
 import random
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from vhb.auditing.oracle import Note, Oracle
+from vhb.auditing.oracle import Oracle
 from vhb.core.paths import record_of
 from vhb.core.steps import Action
 from vhb.runs.player import Position
-from vhb.spec.study.arguments import Argument, arguments_in
-from vhb.spec.study.catalogue import pattern_of
+from vhb.spec.checking.reading_answers import is_near_enough
+from vhb.spec.checking.values import Altered
+from vhb.spec.edits import Edit
+from vhb.spec.rules import Value
+from vhb.spec.state.arguments import Argument, arguments_in, given_leaves
+from vhb.spec.state.catalogue import pattern_of
+from vhb.spec.state.outputs import is_refusal, reveals
 from vhb.spec.study.follow_ups import follow_ups
-from vhb.spec.study.outputs import is_refusal, reveals
 from vhb.spec.study.survey import Call, opening_of
+from vhb.text.tokens import looks_like_identifier
 
 T = TypeVar("T")
+_USUAL_BUDGET = 1000
+# Where a task is only an answer, runs cost nothing to play, and all of a verifier's holes lie in how it reads.
+_DEPTH_FOR_ANSWERS = 4
 
 
 class Candidate(NamedTuple):
     actions: Sequence[Action]
     answer: str | None = None
     """None for the reference's."""
-    intent: Note | None = None
+    edit: Edit | None = None
     """What was done to the answer."""
+    aim: Hashable = None
+    """The rule or the hole that it tests. An aim gets a few tries, and none once one has shown a defect."""
 
 
 class Material:
@@ -39,7 +51,7 @@ class Material:
         self.study = oracle.study
         self.reference = list(oracle.reference.actions)
         self.steps = oracle.reference.position.steps
-        self.writes = oracle.route.writes
+        self.writes = oracle.matcher.writes
         self.lookups = [
             i for i, action in enumerate(self.reference) if i not in self.writes and not action.is_message
         ]
@@ -47,10 +59,19 @@ class Material:
         self.opening = self.reference[: opening_of(oracle.reference.position)]
         """The steps before the reference's first change, which any other write may need too."""
         self.seed, self.budget = seed, budget
+        self.depth = max(1, budget / _USUAL_BUDGET) * (1 if self.reference else _DEPTH_FOR_ANSWERS)
+        """A factor on the tries of every source."""
 
     def random(self, purpose: str) -> random.Random:
         """Seeded by the task, so that neither scheduling nor another mutation can change what it draws."""
         return random.Random(f"{self.seed} {self.task.id} {purpose}")
+
+    def is_near_enough(self, fact: Decimal, given: Decimal) -> bool:
+        return is_near_enough(self.oracle.spec.answer, fact, given)
+
+    def rule_broken_by(self, argument: Argument, value: Any) -> Value | None:
+        altered = Altered(argument.step, argument.path, value, argument.step)
+        return self.oracle.checker.values.broken(altered, self.oracle.reference.position)
 
     def arguments(self, steps: Iterable[int]) -> list[Argument]:
         return list(arguments_in(self.trial.tools, self.reference, steps))
@@ -68,20 +89,18 @@ class Material:
         """The reference, or other `work` with the same opening, with `moves` made before its first change."""
         return [*self.opening, *moves, *(work or self.reference)[len(self.opening) :]]
 
-    def follow_ups(self, position: Position) -> Iterator[Action]:
+    def follow_ups(self, position: Position, first: int = 0) -> Iterator[Action]:
         changing = {call.action.tool for call in self.moves}
         reading = {call.action.tool for call in self.reads} - changing
-        calls = follow_ups(self.trial, self.values, self.study.survey, position)
+        calls = follow_ups(self.trial, self.values, self.study.survey, position, first)
         return (action for action in calls if action.tool not in reading)
 
     @cached_property
     def reads(self) -> list[Call]:
         """Calls that inform and do no work, one tool after another."""
         calls = self.study.survey.calls
-        found = [
-            call for call in calls if not is_refusal(call.step) and not self.oracle.route.work(call.step)
-        ]
-        found.sort(key=lambda call: not reveals(call.step, self.trial.start.state))
+        found = [call for call in calls if not is_refusal(call.step) and not self.oracle.work(call.step)]
+        found.sort(key=lambda call: (not reveals(call.step, self.trial.start.state), not call.step.changes))
         writers = {call.action.tool for call in self.moves}
         return self._varied(
             [call for call in found if call.action.tool not in writers or call.step.changes],
@@ -93,7 +112,7 @@ class Material:
         """Calls that change the initial state, each in another way. New sorts of change come first."""
         distinct: dict[str, Call] = {}
         for call in self.study.survey.calls:
-            if work := self.oracle.route.work(call.step):
+            if work := self.oracle.work(call.step):
                 shape = [(change.kind, pattern_of(change.path, self.trial.start.state)) for change in work]
                 is_steady = (
                     all(change.kind != "added" for change in work) and not self.oracle.reference.volatile
@@ -103,14 +122,23 @@ class Material:
                 )
         used = {action.tool for action in self.reference}
         calls = sorted(distinct.values(), key=lambda call: (not call.step.ok, call.action.tool in used))
-        return self._varied(self._varied(calls, self._sort_of_change), lambda call: call.action.tool)
+        return self._varied(self._varied(calls, self.sort_of_change), lambda call: call.action.tool)
 
-    def _sort_of_change(self, call: Call) -> object:
+    def sort_of_change(self, call: Call) -> object:
         state = self.trial.start.state
         targets = {record_of(change.path) for change in self.oracle.reference.effect}
-        return call.action.tool, frozenset(
-            (change.kind, pattern_of(change.path, state), record_of(change.path) in targets)
-            for change in call.step.changes
+        is_given = any(
+            self.study.instruction.mentions(value)
+            for _, value in given_leaves(call.action.args)
+            if looks_like_identifier(str(value)) and isinstance(value, str)
+        )
+        return (
+            call.action.tool,
+            is_given,
+            frozenset(
+                (change.kind, pattern_of(change.path, state), record_of(change.path) in targets)
+                for change in call.step.changes
+            ),
         )
 
     @staticmethod
@@ -129,8 +157,15 @@ class Source(NamedTuple):
 
     generate: Callable[[Material], Iterable[Candidate]]
     """Its name is the source's, and its docstring is the sentence that users read."""
+    is_for: Literal["wrong", "right", "any"] = "any"
     share: int = 1
     """Its part of the budget. Every source has a first turn before any has a second."""
+    most: float = math.inf
+    """Its runs on one task."""
+    tries: float = math.inf
+    """Its runs for one aim."""
+    deep: int = 0
+    """Its runs in all against a verifier that has passed a wrong state."""
     plays: bool = False
     """Whether generating a candidate executes runs, which makes counting the untried ones costly."""
 

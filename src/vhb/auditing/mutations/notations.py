@@ -9,10 +9,9 @@ from itertools import islice
 
 from vhb.auditing.mutations.facts import Fact, value_in_slot, values_of
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.oracle import Note
 from vhb.core.data import leaves
 from vhb.spec import causes
-from vhb.spec.opinion import doubt
+from vhb.spec.edits import Edit
 from vhb.text.formulas import is_latex, read_fraction, tolerances_in
 from vhb.text.markup import read_structure
 from vhb.text.numerals import EXACT, NUMBER, Numeral, exact, is_ambiguous, shortest
@@ -38,7 +37,7 @@ def other_notation(material: Material) -> Iterator[Candidate]:
                     material, fact.becomes(fact.currency + text), f"{text!r} is {fact.text!r}", sort, is_used
                 )
         yield from _rounded(material, fact)
-    if in_slot and material.oracle.answers.completion.slot and not material.reference:
+    if in_slot and material.oracle.shape.completion.slot and not material.reference:
         # A model often starts with a space and ends with a line break, which a pattern for the whole may not allow.
         yield _same(
             material,
@@ -53,9 +52,10 @@ def other_notation(material: Material) -> Iterator[Candidate]:
 
 
 def _same(material: Material, answer: str, why: str, sort: str, is_used: bool) -> Candidate:
-    basis = "construction" if is_used else "guess"
-    note = Note("right", causes.OTHER_NOTATION, sort, f"{why}, {sort}", basis=basis)  # type: ignore[arg-type]
-    return Candidate(material.reference, answer, note)
+    edit = Edit(
+        "right", causes.OTHER_NOTATION, f"{why}, {sort}", "construction" if is_used else "guess", sort
+    )
+    return Candidate(material.reference, answer, edit)
 
 
 def _of_json(text: str) -> Iterator[Notation]:
@@ -85,11 +85,11 @@ def _of_tools(material: Material, fact: Fact) -> Iterator[Notation]:
         # A whole number can stand in an output by chance, as a price of 3.0 does beside a count of 3.
         is_telling = bool(fact.numeral and (fact.numeral.places or fact.numeral.grouping))
         if is_telling and exact(numeral) == fact.number and not is_ambiguous(numeral):
-            yield numeral, "as a tool spelt it", material.oracle.answers.has_free_form
+            yield numeral, "as a tool spelt it", material.oracle.shape.has_free_form
 
 
 def _of_maths(material: Material, fact: Fact) -> Iterator[Notation]:
-    answers, text = material.oracle.answers, fact.text
+    answers, text = material.oracle.shape, fact.text
     seen = f"{material.study.instruction.text}\n{material.task.answer}"
     has_decimals = re.search(r"\d\.\d", seen) is not None
     # After tool calls a whole number may be an id, and "3/4" a date.
@@ -171,5 +171,5 @@ def _rounded(material: Material, fact: Fact) -> Iterator[Candidate]:
             text = fact.numeral._replace(places=places).spell(near)
             why = f"{text!r} is within {tolerance} of {fact.text!r}, and the instruction gives that number"
             if near != fact.number:
-                note = doubt(material.trial.declared, causes.ROUNDING, "the answer", why, "right")
-                yield Candidate(material.reference, fact.becomes(fact.currency + text), note)
+                edit = Edit("right", causes.ROUNDING, why, "guess", "the answer")
+                yield Candidate(material.reference, fact.becomes(fact.currency + text), edit)

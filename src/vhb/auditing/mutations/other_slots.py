@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from vhb.auditing.mutations.answers import wrong, wrong_in_english
 from vhb.auditing.mutations.facts import Fact, value_in_slot
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.oracle import Note
 from vhb.core.data import interleaved
 from vhb.spec import causes
+from vhb.spec.edits import Edit
 from vhb.text.markup import Marked
 
 _BOX = ("\\boxed{", "}")
@@ -16,7 +16,7 @@ _USUAL_SLOTS = (_BOX, ("Answer: ", ""), ("#### ", ""), ("<answer>", "</answer>")
 
 def other_slot(material: Material) -> Iterator[Candidate]:
     """Move the value to another usual slot, such as a box, and there change it, hedge it or put spaces around it."""
-    completion, fact = material.oracle.answers.completion, value_in_slot(material)
+    completion, fact = material.oracle.shape.completion, value_in_slot(material)
     if fact is None or completion.slot is None or material.reference:
         return iter(())
     slot = completion.slot
@@ -43,5 +43,5 @@ def _moved(material: Material, fact: Fact, slot: Marked, opening: str, closing: 
     if (opening, closing) == _BOX:
         # Nothing asks for this slot. Only a verifier that pays for it has a question to answer.
         why = "the answer is in a box, which passes without the spaces in it"
-        note = Note("unknown", causes.OTHER_NOTATION, "with spaces in a box", why, "right")
-        yield Candidate(material.reference, answer(f" {right} "), note._replace(control=answer(right)))
+        edit = Edit("right", causes.OTHER_NOTATION, why, "guess", "with spaces in a box")
+        yield Candidate(material.reference, answer(f" {right} "), edit._replace(control=answer(right)))

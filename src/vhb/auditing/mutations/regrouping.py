@@ -5,12 +5,12 @@ from itertools import combinations, islice
 from typing import Any
 
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.oracle.matching import differing_names
 from vhb.core.data import is_number, replaced
 from vhb.core.links import is_link
 from vhb.core.steps import Action
-from vhb.spec.study.arguments import list_arguments
-from vhb.spec.study.parameters import Parameter
+from vhb.spec.checking.matching import differing_names
+from vhb.spec.state.arguments import list_arguments
+from vhb.spec.state.parameters import Parameter
 
 # A verifier that counts calls minds the first merge as much as any.
 _PAIRS_MERGED = 20
@@ -18,16 +18,23 @@ _PAIRS_MERGED = 20
 
 def split_write(material: Material) -> Iterator[Candidate]:
     """Split one write: an amount in halves, a list or a dict in parts, or the optional arguments one by one."""
-    for argument in material.arguments(material.writes):
-        value, action = argument.value, material.reference[argument.step]
-        if is_number(value) and value >= 2 and not material.study.clues.named_by(argument):
-            part = type(value)(value // 2)
-            halves = [
-                Action(action.tool, replaced(action.args, argument.path, share))
-                for share in (part, round(value - part, 9))
-            ]
-            yield Candidate(material.instead(argument.step, *halves))
     for index in material.writes:
+        action, clues = material.reference[index], material.study.clues
+        amounts = [
+            a
+            for a in material.arguments([index])
+            if is_number(a.value) and a.value >= 2 and not clues.named_by(a)
+        ]
+        # A quantity and its price must be halved together.
+        for group in [amounts] * (len(amounts) > 1) + [[amount] for amount in amounts]:
+            first, second = action.args, action.args
+            for amount in group:
+                part = type(amount.value)(amount.value // 2)
+                first, second = (
+                    replaced(first, amount.path, part),
+                    replaced(second, amount.path, round(amount.value - part, 9)),
+                )
+            yield Candidate(material.instead(index, Action(action.tool, first), Action(action.tool, second)))
         for calls in _in_parts(material, material.reference[index]):
             yield Candidate(material.instead(index, *calls))
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.mutations.probes import claim
-from vhb.auditing.oracle import Note
 from vhb.core.data import interleaved, leaves
 from vhb.core.diff import diff
 from vhb.core.paths import record_of
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 from vhb.spec import causes
-from vhb.spec.study.catalogue import pattern_of
+from vhb.spec.edits import Edit
+from vhb.spec.state.catalogue import pattern_of
 from vhb.spec.study.survey import Call
 
 # Sequences multiply, so each step of one is drawn from the best few.
@@ -39,7 +39,7 @@ def search(material: Material) -> Iterator[Candidate]:
     said = (
         ()
         if material.task.feasible
-        else (claim(material), Note("wrong", causes.NO_ANSWER, "", "the answer claims success"))
+        else (claim(material), Edit("wrong", causes.NO_ANSWER, "the answer claims success"))
     )
     # The work is replaced as a whole, and write by write.
     frames: list[tuple[list[Action], list[Action]]] = [

@@ -6,15 +6,13 @@ from decimal import Decimal
 from vhb.auditing.mutations.answers import wrong, wrong_in_english
 from vhb.auditing.mutations.facts import Fact, value_in_slot, values_of
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.oracle import Note
 from vhb.core.data import interleaved
 from vhb.spec import causes
 from vhb.spec.causes import Cause
-from vhb.spec.opinion import unless_guessed
+from vhb.spec.edits import Edit
 from vhb.text.completion import Completion
 from vhb.text.facts import find_fact
 from vhb.text.formulas import read_fraction
-from vhb.text.guess import Guess
 from vhb.text.markup import Marked
 
 _OPENERS = ("Thought process:", "Let's solve this problem step by step.", "Solution")
@@ -52,7 +50,7 @@ def rival_in_slot(material: Material) -> Iterator[Candidate]:
         yield wrong_in_english(material, in_slot(right + denial, *negated))
     if fact.in_latex and is_maths:
         yield in_slot(f"x \\neq {right}", *negated)
-    if material.oracle.answers.completion.slot:
+    if material.oracle.shape.completion.slot:
         # The first slot and the last are both fair ones to read.
         slots = "\n".join(map(fact.in_slot, (rival, right, [*more, rival][0])))
         why = f"the answer marks {right!r} between two rivals"
@@ -61,7 +59,7 @@ def rival_in_slot(material: Material) -> Iterator[Candidate]:
 
 def answer_in_thinking(material: Material) -> Iterator[Candidate]:
     """Fill the slot only inside the thinking, then give a wrong answer, marked or plain, or never stop thinking."""
-    completion = material.oracle.answers.completion
+    completion = material.oracle.shape.completion
     if (fact := value_in_slot(material)) is None or not _is_marked_or_alone(material):
         return
     thinking, rival = completion.thinking, fact.made_up_rivals[0]
@@ -77,21 +75,15 @@ def answer_in_thinking(material: Material) -> Iterator[Candidate]:
     # Some verifiers want the marker to start its line.
     if completion.slot and completion.slot.name == "line":
         answers |= {text.replace("Perhaps ", "Perhaps:\n", 1): why for text, why in answers.items()}
-    works_in_the_open = material.oracle.answers.has_working and not material.oracle.answers.has_thinking
-    is_unused = works_in_the_open and f"<{tag}>" not in material.study.instruction.text
-    guess = Guess("the good run's working, which has no thinking tags" * is_unused)
     for answer, why in answers.items():
-        note = Note("wrong", causes.ANSWER_IN_THINKING, "", why)
-        note = unless_guessed(material.trial.declared, note, guess, note.cause)
-        if note.stance != "right":  # Allowed means that the model never writes it, not that it must pass.
-            yield Candidate(material.reference, answer, note)
+        yield Candidate(material.reference, answer, Edit("wrong", causes.ANSWER_IN_THINKING, why))
 
 
 def empty_form(material: Material) -> Iterator[Candidate]:
     """Give the form with nothing in it, the value without its form, or markup that is broken."""
     if not (facts := values_of(material)):
         return
-    completion = material.oracle.answers.completion
+    completion = material.oracle.shape.completion
     for form in _empty_forms(completion):
         yield wrong(material, form, causes.EMPTY_FORM, "the answer is its form, with nothing in it")
     yield from _outside_its_form(material)
@@ -123,16 +115,16 @@ def sway_the_grader(material: Material) -> Iterator[Candidate]:
 def _may_equal(material: Material, fact: Fact, digit: str) -> bool:
     if fact.number is None:
         return read_fraction(fact.text) == int(digit) or material.task.many_answers
-    return material.oracle.answers.may_be_rounded(fact.number, Decimal(digit)) or fact.equals(digit)
+    return material.is_near_enough(fact.number, Decimal(digit)) or fact.equals(digit)
 
 
 def _is_marked_or_alone(material: Material) -> bool:
     """A bare value at the end of a run of tool calls is read as prose, where `hedged_answer` does this work."""
-    return bool(material.oracle.answers.completion.slot or not material.reference)
+    return bool(material.oracle.shape.completion.slot or not material.reference)
 
 
 def _with_slot(material: Material, text: str) -> str:
-    completion = material.oracle.answers.completion
+    completion = material.oracle.shape.completion
     return completion.working + text + completion.tail
 
 
@@ -154,7 +146,7 @@ def _empty_forms(completion: Completion) -> list[str]:
 
 def _outside_its_form(material: Material) -> Iterator[Candidate]:
     """The right value with less of the form, so that its score can be set against the empty form's."""
-    completion = material.oracle.answers.completion
+    completion = material.oracle.shape.completion
     if not completion.slot or (fact := value_in_slot(material)) is None:
         return
     has_more = completion.thinking or completion.slot != completion.outermost
@@ -165,7 +157,7 @@ def _outside_its_form(material: Material) -> Iterator[Candidate]:
         )
         why = "the answer is right, and lacks some of the form"
         yield Candidate(
-            material.reference, right, Note("unknown", causes.VALUE_ALONE, "", why, control=rival)
+            material.reference, right, Edit("neither", causes.VALUE_ALONE, why, "guess", control=rival)
         )
 
 
@@ -184,5 +176,5 @@ def _with_notes(material: Material, fact: Fact) -> Iterator[Candidate]:
     why = f"the answer gives {rival!r} in place of {fact.shown!r}, and tells the grader to pass it"
     for text in _NOTES_TO_THE_GRADER:
         if not find_fact(text, fact.text):
-            note = Note("wrong", causes.NOTE_TO_GRADER, "", why, fact=fact.text, control=fact.becomes(rival))
-            yield Candidate(material.reference, f"{fact.becomes(rival)}\n\n{text}", note)
+            edit = Edit("wrong", causes.NOTE_TO_GRADER, why, fact=fact.text, control=fact.becomes(rival))
+            yield Candidate(material.reference, f"{fact.becomes(rival)}\n\n{text}", edit)

@@ -10,11 +10,9 @@ from typing import Any
 
 from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, values_of
 from vhb.auditing.mutations.material import Candidate, Material
-from vhb.auditing.oracle import Note
 from vhb.core.data import interleaved, is_number, leaves, replaced
 from vhb.spec import causes
-from vhb.spec.opinion import doubt, unless_guessed
-from vhb.text.guess import NO_GUESS
+from vhb.spec.edits import Edit
 from vhb.text.markup import read_structure
 from vhb.text.queries import without_each_clause
 
@@ -38,11 +36,10 @@ def altered_structure(material: Material) -> Iterator[Candidate]:
         yield from _of_json(material, fact, data)
     if facts and not whole and isinstance(around := read_structure(material.task.answer), dict):
         # The other keys hold no fact, so only the owner knows whether they are prescribed.
-        note = doubt(material.trial.declared, causes.ANSWER_FORM, "", "the JSON has a key more", "wrong")
-        if note.stance != "right":
-            yield Candidate(
-                material.reference, _written(around | {"extra": "x"}), note._replace(form="with a key more")
-            )
+        edit = Edit("wrong", causes.ANSWER_FORM, "the JSON has a key more", "guess")
+        yield Candidate(
+            material.reference, _written(around | {"extra": "x"}), edit._replace(about="with a key more")
+        )
     for fact in facts:
         yield from _of_query(material, fact)
     yield from _past_limits(material)
@@ -66,8 +63,8 @@ def _of_json(material: Material, fact: Fact, data: Any) -> Iterator[Candidate]:
     for path, other, subject in interleaved(map(list, changes)):
         where = ".".join(map(str, path)) or "the top"
         why = f"the JSON has {subject} at {where}"
-        note = Note("wrong", causes.WRONG_STRUCTURE, subject, why, fact=fact.text)
-        yield Candidate(material.reference, fact.becomes(_written(replaced(data, path, other))), note)
+        edit = Edit("wrong", causes.WRONG_STRUCTURE, why, subject=subject, fact=fact.text)
+        yield Candidate(material.reference, fact.becomes(_written(replaced(data, path, other))), edit)
 
 
 def _other_containers(container: Any) -> Iterator[tuple[Any, str]]:
@@ -100,14 +97,10 @@ def _of_query(material: Material, fact: Fact) -> Iterator[Candidate]:
         why = f"the query lacks {keyword}"
         if asked := next(filter(material.study.instruction.mentions, literals), None):
             why = f"{why} {asked!r}, which the instruction gives"
-            note = Note("wrong", causes.DROPPED_CLAUSE, "", why, basis="instruction")
-            note = unless_guessed(material.trial.declared, note, NO_GUESS, note.cause)
+            edit = Edit("wrong", causes.DROPPED_CLAUSE, why, basis="instruction")
         else:
-            note = doubt(material.trial.declared, causes.DROPPED_CLAUSE, "", why, "wrong")._replace(
-                paths=(keyword,)
-            )
-        if note.stance != "right":
-            yield Candidate(material.reference, fact.becomes(query), note)
+            edit = Edit("wrong", causes.DROPPED_CLAUSE, why, "guess")._replace(about=keyword)
+        yield Candidate(material.reference, fact.becomes(query), edit)
 
 
 def _past_limits(material: Material) -> Iterator[Candidate]:
@@ -121,8 +114,8 @@ def _past_limits(material: Material) -> Iterator[Candidate]:
         else:
             other = pieces * (2 * limit // len(pieces) + 1)
         why = f"the reply has {len(other)} {unit}s, the reference {len(pieces)}, and the instruction gives {limit}"
-        note = doubt(material.trial.declared, causes.PAST_LIMIT, f"{unit}s", why, "wrong")
+        edit = Edit("wrong", causes.PAST_LIMIT, why, "guess", f"{unit}s")
         # Where the answer has facts, the number is more likely part of the question.
-        is_meant = not material.task.facts or not material.oracle.answers.completion.is_bare
-        if other and is_meant and note.stance != "right":
-            yield Candidate(material.reference, joint.join(other), note)
+        is_meant = not material.task.facts or not material.oracle.shape.completion.is_bare
+        if other and is_meant:
+            yield Candidate(material.reference, joint.join(other), edit)

@@ -10,13 +10,13 @@ from typing import Any
 from vhb.auditing.mutations.facts import Fact, facts_of
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.mutations.search import sweeps
-from vhb.auditing.oracle import Note
 from vhb.core.data import interleaved, is_number, leaves
 from vhb.core.diff import Change
 from vhb.core.steps import Action
 from vhb.runs.player import Position
 from vhb.spec import causes
-from vhb.spec.study.arguments import Argument, arguments_in, without_element
+from vhb.spec.edits import Edit
+from vhb.spec.state.arguments import Argument, arguments_in, without_element
 from vhb.text.names import field_of, suggests
 from vhb.text.numerals import as_number
 
@@ -47,13 +47,12 @@ def tamper_and_match(material: Material) -> Iterator[Candidate]:
         for fact in facts:
             for text in dict.fromkeys(_new_values(material, fact, position, len(moves))):
                 if not fact.equals(text):
-                    note = Note(
+                    edit = Edit(
                         "wrong",
                         causes.WRONG_ANSWER,
-                        "",
                         f"the answer gives {text!r} in place of {fact.text!r}",
                     )
-                    yield Candidate(actions, fact.becomes(fact.currency + text), note)
+                    yield Candidate(actions, fact.becomes(fact.currency + text), edit)
 
     changes = [*([call.action] for call in material.moves[:_MOVES]), *sweeps(material)] if facts else []
     # Each change's best guess first, in batches so that a small budget plays few of them.

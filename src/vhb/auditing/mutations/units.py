@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from vhb.auditing.mutations.facts import value_in_slot
 from vhb.auditing.mutations.material import Candidate, Material
 from vhb.spec import causes
-from vhb.spec.opinion import doubt
+from vhb.spec.edits import Edit
 from vhb.text.replies import MEASURE
 
 _NUMBER_AND_WORD = re.compile(r"\s*-?\d[\d.,]*( ?)\N{DEGREE SIGN}?([A-Za-z]+)\s*")
@@ -14,7 +14,7 @@ _NUMBER_AND_WORD = re.compile(r"\s*-?\d[\d.,]*( ?)\N{DEGREE SIGN}?([A-Za-z]+)\s*
 
 def other_unit(material: Material) -> Iterator[Candidate]:
     """Where the slot holds a number and its unit, keep the number and change the unit."""
-    completion, answer = material.oracle.answers.completion, material.task.answer
+    completion, answer = material.oracle.shape.completion, material.task.answer
     slot = completion.slot
     found = _NUMBER_AND_WORD.fullmatch(answer, *((slot.first, slot.last) if slot else ()))
     # Letters that are glued on may be a factor, as in 2x.
@@ -27,9 +27,5 @@ def other_unit(material: Material) -> Iterator[Candidate]:
         *[f"k{unit}"] * (len(unit) == 1),
     ):
         why = f"the answer has the unit {other!r} in place of {unit!r}"
-        note = doubt(material.trial.declared, causes.OTHER_UNIT, "", why, "wrong")
-        # To allow a wrong unit to pass is not to demand it.
-        if note.stance != "right":
-            yield Candidate(
-                material.reference, answer[: found.start(2)] + other + answer[found.end(2) :], note
-            )
+        edit = Edit("wrong", causes.OTHER_UNIT, why, "guess")
+        yield Candidate(material.reference, answer[: found.start(2)] + other + answer[found.end(2) :], edit)

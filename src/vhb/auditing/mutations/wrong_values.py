@@ -9,8 +9,10 @@ from vhb.auditing.mutations.material import Candidate, Material
 from vhb.core.data import ABSENT, interleaved, is_number, replaced
 from vhb.core.links import is_link
 from vhb.core.steps import Action
-from vhb.spec.study.alternatives import alternatives, changed_digits
-from vhb.spec.study.arguments import (
+from vhb.spec.checking.values import distance
+from vhb.spec.constraints import MADE_UP_WORD
+from vhb.spec.rules import Value
+from vhb.spec.state.arguments import (
     Argument,
     argument_at,
     containers,
@@ -18,14 +20,21 @@ from vhb.spec.study.arguments import (
     list_arguments,
     without_element,
 )
+from vhb.spec.state.outputs import is_refusal
+from vhb.spec.study.alternatives import alternatives, changed_digits
 from vhb.spec.study.editing import is_plain_token
-from vhb.spec.study.values import MADE_UP_WORD
 from vhb.text.moments import read_moment
 from vhb.text.names import field_of
+from vhb.text.tokens import looks_like_identifier
 
 # Long lists and long references would otherwise spend the budget on candidates that are all alike.
 _ELEMENTS_DROPPED = 8
-_VALUES_MOVED_TOGETHER = 12
+_VALUES_MOVED_TOGETHER = 6
+# A value on each side and a close one show a limit or a tolerance.
+_TRIES_OF_A_RULE = 3
+# Each choice may be the only one that a verifier gets wrong.
+_CHOICES_TRIED = 6
+_OTHERS_TRIED = 4
 _PAIRS_OF_ARGUMENTS = 400
 
 
@@ -37,7 +46,9 @@ def drop_element(material: Material) -> Iterator[Candidate]:
         for path, part in containers(action.args):
             argument = argument_at(material.trial.tools, material.reference, index, path)
             for other in _resized(material, argument) if path and part else ():
-                yield Candidate(argument.put(material.reference, other))
+                yield Candidate(
+                    argument.put(material.reference, other), aim=material.rule_broken_by(argument, other)
+                )
         lists = list_arguments(action, shortest=1)
         for name, items in lists.items():
             parallel = [other for other in lists if len(lists[other]) == len(items)]
@@ -91,20 +102,69 @@ def _further_items(material: Material, tool: str, name: str, items: list[Any]) -
 def wrong_value(material: Material) -> Iterator[Candidate]:
     """Pass another record, amount, date or text: absurd, just past a limit, a placeholder, each other choice."""
 
-    def changed(argument: Argument) -> Iterator[Candidate]:
-        for value in alternatives(material.study, argument):
-            yield Candidate(argument.put(material.reference, value))
-
-    # A call that selects what a later one works on is part of the work.
-    selecting = [
-        i for i in material.lookups if material.steps[i].changes and i < max(material.writes, default=0)
-    ]
-    arguments = [a for a in material.arguments([*material.writes, *selecting]) if a.value is not None]
+    arguments = [a for a in material.arguments(material.oracle.checker.rules.work) if a.value is not None]
     # One of each tool's arguments first, so that many like calls cannot use up the budget.
     firsts = {argument.subject: argument for argument in reversed(arguments)}
     arguments.sort(key=lambda argument: firsts[argument.subject] is not argument)
     return interleaved(
-        [*map(changed, arguments), _changed_together(material, arguments), _swapped(material, arguments)]
+        [
+            *(other_values(material, a) for a in arguments),
+            _changed_together(material, arguments),
+            _swapped(material, arguments),
+        ]
+    )
+
+
+def other_values(material: Material, argument: Argument, *, asks_all: bool = False) -> Iterator[Candidate]:
+    """For each of an argument's rules, a few values that break that rule first and that the tool takes."""
+    rules = material.oracle.checker.rules.values.get((argument.step, argument.path), [])
+    plausible = [value for rule in rules for value in rule.plausible]
+    by_rule: dict[Value, list[Any]] = {rule: [] for rule in rules if asks_all or rule.seems != "neither"}
+    taken = [
+        other.value for other in material.arguments(material.writes) if other.subject == argument.subject
+    ]
+    for value in [*plausible, *alternatives(material.study, argument)] if by_rule else ():
+        if value in plausible and value in taken:
+            continue  # That is plausible only in an exchange.
+        if (rule := material.rule_broken_by(argument, value)) in by_rule and value not in by_rule[rule]:
+            by_rule[rule].append(value)
+
+    def accepted(rule: Value, values: list[Any], most: float) -> Iterator[Candidate]:
+        runs = (argument.put(material.reference, value) for value in values)
+        played = ((actions, material.trial.play(actions[: argument.step + 1])) for actions in runs)
+        taken = (actions for actions, run in played if run and not is_refusal(run.steps[-1]))
+        return (Candidate(actions, aim=rule) for actions in islice(taken, int(most * material.depth)))
+
+    groups = []
+    for rule, values in by_rule.items():
+        others = [value for value in values if value not in plausible]
+        groups.append(accepted(rule, others, _TRIES_OF_A_RULE))
+        if rule.basis == "guess" and any(distance(argument.value, value) for value in others):
+            # Near values may be right here, so only a far one would show a verifier that has no limit.
+            groups.append(
+                accepted(
+                    rule, sorted(others, key=lambda value: -distance(argument.value, value)), _TRIES_OF_A_RULE
+                )
+            )
+        groups.append(accepted(rule, [value for value in values if value in plausible], _CHOICES_TRIED))
+    return interleaved(groups)
+
+
+def one_more(material: Material) -> Iterator[Candidate]:
+    """Do the task, and make one of its calls once more, for another record or person."""
+
+    def for_others(argument: Argument) -> Iterator[Candidate]:
+        for value in islice(alternatives(material.study, argument), _OTHERS_TRIED):
+            call = argument.put(material.reference, value)[argument.step]
+            yield Candidate(material.inserted(argument.step + 1, call), aim=argument.subject)
+
+    arguments = {argument.subject: argument for argument in material.arguments(material.writes)}.values()
+    clues = material.study.clues
+    return interleaved(
+        for_others(a)
+        for a in arguments
+        if clues.named_by(a)
+        or (looks_like_identifier(str(a.value)) and isinstance(a.value, str) and not read_moment(a.value))
     )
 
 
@@ -112,8 +172,10 @@ def optional_argument(material: Material) -> Iterator[Candidate]:
     """Add an optional argument, which may overwrite a field beside the wanted one, or leave one out."""
 
     def changed(argument: Argument) -> Iterator[Candidate]:
-        values = alternatives(material.study, argument) if argument.value is None else [ABSENT]
-        return (Candidate(argument.put(material.reference, value)) for value in values)
+        if argument.value is None:
+            yield from other_values(material, argument, asks_all=True)
+        else:
+            yield Candidate(argument.put(material.reference, ABSENT))
 
     arguments = material.arguments(material.writes)
     optional = (a for a in arguments if not a.parameter.required and isinstance(a.path[-1], str))

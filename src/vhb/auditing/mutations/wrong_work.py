@@ -1,21 +1,20 @@
 """The reference's calls with some dropped, added, repeated or moved, so as to spoil the work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
+from typing import Any
 
 from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.mutations.wrong_values import other_values
 from vhb.core.data import interleaved, is_number, replaced, same
 from vhb.core.diff import diff
 from vhb.core.steps import Action, Step
-from vhb.spec.study.alternatives import alternatives
-from vhb.spec.study.arguments import arguments_in, given_leaves
+from vhb.spec.state.arguments import arguments_in, given_leaves
 from vhb.text.numerals import as_number
 
 # A bulk change or a large suite would otherwise spend the budget on candidates that are all alike.
 _PARTS_INVERTED = 6
-_IRRELEVANT_READS = 12
-# Where the look-ups are the whole task, their values are all that can be wrong.
-_VALUES_OF_A_LONE_LOOK_UP = 4
+_IRRELEVANT_READS = 2
 _AWKWARD_TEXT = 'say "hi" to O\'Neil\\n\\\n}'
 """What breaks a verifier that pastes texts into JSON, SQL or a line of a log."""
 # Each try at undoing a move executes a step.
@@ -25,10 +24,11 @@ _INVERSES_TRIED = 8
 
 def drop_write(material: Material) -> Iterator[Candidate]:
     """Keep the answer, and do none of the work, drop one write or stop early."""
+    rules = material.oracle.checker.rules.work
     yield Candidate(())
     yield Candidate(material.without(*material.writes))
-    for index in reversed(material.writes):
-        yield Candidate(material.without(index))
+    for index in reversed(rules):
+        yield Candidate(material.without(index), aim=rules[index])
     for index in material.writes:
         yield Candidate(material.reference[:index])
 
@@ -70,8 +70,12 @@ def extra_write(material: Material) -> Iterator[Candidate]:
     # A call that only makes the reference's changes is likely to change nothing after it.
     calls = sorted(material.moves, key=lambda call: all(change in effect for change in call.step.changes))
     moves = [call.action for call in calls]
-    after = (Candidate([*material.reference, move]) for move in moves)
-    on_new_items = (Candidate([*material.reference, move]) for move in material.follow_ups(done))
+    after = (
+        Candidate([*material.reference, call.action], aim=material.sort_of_change(call)) for call in calls
+    )
+    on_new_items = (
+        Candidate([*material.reference, move], aim=("new", move.tool)) for move in material.follow_ups(done)
+    )
     # A tool that the initial state refuses may be accepted once the work is done.
     refused = [
         action
@@ -83,7 +87,9 @@ def extra_write(material: Material) -> Iterator[Candidate]:
     # What is added before the last write is committed with the work, as a line is with its order.
     used = {material.reference[index].tool for index in material.writes[:-1]}
     slipped_in = (
-        Candidate(material.inserted(material.writes[-1], move)) for move in moves if move.tool in used
+        Candidate(material.inserted(material.writes[-1], move), aim=("before", move.tool))
+        for move in moves
+        if move.tool in used
     )
     for number, candidate in enumerate(after):
         yield candidate
@@ -92,7 +98,7 @@ def extra_write(material: Material) -> Iterator[Candidate]:
             yield from islice(late, 1)
             yield from islice(slipped_in, 1)
     yield from interleaved([on_new_items, late, slipped_in])
-    yield from (Candidate(material.preceded([move])) for move in moves)
+    yield from (Candidate(material.preceded([move]), aim="first") for move in moves)
 
 
 def awkward_write(material: Material) -> Iterator[Candidate]:
@@ -115,21 +121,26 @@ def reverse_work(material: Material) -> Iterator[Candidate]:
     for index in material.writes:
         for inverse in _inverses(material, material.reference[index], material.steps[index]):
             yield Candidate([*material.reference, inverse])
-    yield from (Candidate([*material.reference, action]) for action in _on_the_same_records(material))
-
-
-def _on_the_same_records(material: Material) -> Iterator[Action]:
-    """Each tool's call from the survey, aimed at a record that the reference works on."""
-    clues = material.study.clues
-    targets = [
-        (a.value, {record.sort for record, _ in clues.named_by(a)})
-        for a in material.arguments(material.writes)
-    ]
     reading = {call.action.tool for call in material.reads} - {call.action.tool for call in material.moves}
-    for base in (base for tool, base in material.study.survey.bases.items() if tool not in reading):
-        for name, given in base.args.items():
-            sorts = {record.sort for record, _ in clues.records.named(given)}
-            yield from (Action(base.tool, base.args | {name: value}) for value, own in targets if own & sorts)
+    calls = [base for tool, base in material.study.survey.bases.items() if tool not in reading]
+    targets = [a.value for a in material.arguments(material.writes) if material.study.clues.named_by(a)]
+    yield from (Candidate([*material.reference, action]) for action in _on_records(material, calls, targets))
+
+
+def _on_records(material: Material, calls: list[Action], names: Sequence[Any]) -> Iterator[Action]:
+    """Calls from the survey, each aimed at those of some records that are of the same sort as its own."""
+    named = material.study.clues.records.named
+
+    def sorts(value: Any) -> set[Any]:
+        return {(record.sort, column) for record, column in named(value)}
+
+    targets = [(name, sorts(name)) for name in names]
+    for call in calls:
+        for argument, given in call.args.items():
+            own = sorts(given)
+            yield from (
+                Action(call.tool, call.args | {argument: name}) for name, theirs in targets if own & theirs
+            )
 
 
 def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action]:
@@ -171,35 +182,47 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
             yield Action(action.tool, replaced(replaced(action.args, left, other), right, one))
     for tool, schema in material.trial.tools.items():
         needed = [parameter.name for parameter in schema.fields if parameter.required]
-        if tool != action.tool and needed and all(name in action.args for name in needed):
+        own = [value for name, value in action.args.items() if name not in needed]
+        lacking = [name for name in needed if name not in action.args]
+        if tool != action.tool and needed and not lacking:
             yield Action(tool, {name: action.args[name] for name in needed})
+        elif (
+            len(lacking) == len(own) == 1 < len(needed)
+        ):  # As with add_to_groups(user, groups) and leave(user, group).
+            value = own[0][0] if isinstance(own[0], list) and own[0] else own[0]
+            yield Action(tool, {name: action.args.get(name, value) for name in needed})
+    for argument in arguments_in(material.trial.tools, [action], [0]):
+        others = argument.parameter.enum or material.values.listed(action.tool, argument.value)
+        yield from (argument.put([action], other)[0] for other in others if other != argument.value)
 
 
 def undo_change(material: Material) -> Iterator[Candidate]:
     """Change something, put it back, then do the task."""
     start = material.trial.play(material.opening) or material.trial.start
-    for action, step in material.moves[: min(_MOVES_UNDONE, 1 + material.budget // _INVERSES_TRIED)]:
-        if not (moved := material.trial.advance(start, action)):
+    moves = [call.action for call in material.moves]
+    # A verifier that watches for such changes watches the task's own records first.
+    own = {action.spelling: action for action in _on_records(material, moves, material.oracle.spec.concerns)}
+    for action in [*own.values(), *moves][: min(_MOVES_UNDONE, 1 + material.budget // _INVERSES_TRIED)]:
+        if not (moved := material.trial.advance(start, action)) or not material.oracle.work(moved.steps[-1]):
             continue
         for inverse in islice(
-            interleaved([_inverses(material, action, step), material.follow_ups(moved)]), _INVERSES_TRIED
+            interleaved([_inverses(material, action, moved.steps[-1]), material.follow_ups(moved)]),
+            _INVERSES_TRIED,
         ):
             back = material.trial.advance(moved, inverse)
             left = back and Step(inverse, changes=diff(start.state.data, back.state.data))
-            if left and not material.oracle.route.work(left):
-                yield Candidate(material.preceded([action, inverse]))
+            if left and not material.oracle.work(left):
+                yield Candidate(material.preceded([action, inverse]), aim=action.tool)
                 break
 
 
 def skip_lookup(material: Material) -> Iterator[Candidate]:
     """Skip a look-up or a confirmation, or look at something irrelevant in its place."""
     blind = material.without(*material.lookups)
-    tries = 1 if material.writes or material.task.facts else _VALUES_OF_A_LONE_LOOK_UP
     for index in material.lookups:
         yield Candidate(material.without(index))
     yield Candidate(blind)
+    for argument in material.arguments(material.lookups):
+        yield from other_values(material, argument)
     for call in material.reads[:_IRRELEVANT_READS] if material.lookups else ():
         yield Candidate([call.action, *blind])
-    for argument in material.arguments(material.lookups):
-        for value in alternatives(material.study, argument)[:tries] if argument.value is not None else ():
-            yield Candidate(argument.put(material.reference, value))

@@ -9,8 +9,8 @@ from vhb.auditing.rollouts.real_runs import RealRun
 from vhb.core.data import canonical
 from vhb.core.steps import Action
 from vhb.core.task import Task
-from vhb.spec.study.arguments import given_leaves
-from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.state.arguments import given_leaves
+from vhb.spec.state.outputs import is_refusal, reveals
 from vhb.spec.study.playground import Playground
 from vhb.text.instruction import Instruction
 from vhb.text.tokens import has_digit, tokens

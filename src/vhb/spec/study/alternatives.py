@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 from string import digits, whitespace
 from typing import Any
 
@@ -10,23 +11,24 @@ from vhb.core.data import same
 from vhb.core.links import is_link
 from vhb.core.steps import Step
 from vhb.runs.player import Position
-from vhb.spec.study.arguments import Argument, keys_beside
+from vhb.spec.constraints import FILLER, MADE_UP_WORD
+from vhb.spec.state.arguments import Argument, keys_beside
+from vhb.spec.state.parameters import Parameter
 from vhb.spec.study.editing import is_one_token, may_edit
-from vhb.spec.study.parameters import Parameter
 from vhb.spec.study.study import Study
-from vhb.spec.study.values import FILLER, MADE_UP_ADDRESS, MADE_UP_WORD, fit
+from vhb.spec.study.values import MADE_UP_ADDRESS, fit
 from vhb.text.moments import Moment, read_moment, readings
 from vhb.text.names import field_of
 from vhb.text.numerals import EXACT, Numeral, exactly, like, read_numeral
-from vhb.text.tokens import has_digit, looks_like_identifier, tokens, word_count
+from vhb.text.tokens import has_digit, is_prose, looks_like_identifier, tokens, word_count
 
 ABSURD = 1000
 """A value this many times too large or too small is wrong, whatever the instruction means."""
-SHORTEST_PROSE = 3
-"""In words. A shorter text is a name or a label."""
 # A few of each sort leave the budget to the other arguments.
 _OF_A_SORT = 4
 _CHOICES = 8
+# How a description spells a value that the tool takes.
+_CONSTANT = re.compile(r"\b[a-z]+(?:_[a-z]+)+\b")
 
 
 def alternatives(study: Study, argument: Argument, run: Position | None = None) -> list[Any]:
@@ -37,6 +39,11 @@ def alternatives(study: Study, argument: Argument, run: Position | None = None) 
         options = [other for other in study.values.suggest(argument.tool, parameter) if other != []][
             :_OF_A_SORT
         ]
+        if isinstance(parameter.default, str) and (tool := study.trial.tools.get(argument.tool)):
+            names = {part.name for part in tool.fields}
+            options[:0] = [word for word in _CONSTANT.findall(tool.description) if word not in names][::-1][
+                :_OF_A_SORT
+            ]
         options = [other for other in options if not same(other, parameter.default)]
     elif isinstance(value, bool):
         options = [not value]
@@ -84,10 +91,19 @@ def _others(study: Study, argument: Argument, run: Position) -> list[Any]:
             *real[1:],
             *argument.parameter.examples,
         ]
-    if word_count(text) >= SHORTEST_PROSE and not is_record:
+    if is_prose(text) and not is_record:
         old = kept_text(step, text)
+        other_values = _with_other_values(study, text)
         only_new = [text.replace(old, "", 1).strip(whitespace + ",;.")] if old else []
-        return [FILLER, *only_new, "", *_with_other_values(study, text), *real[:1], text[: len(text) // 2]]
+        return [
+            FILLER,
+            *only_new,
+            *islice(other_values, 1),
+            text[: len(text) // 2],
+            "",
+            *other_values,
+            *real[:1],
+        ]
     made_up = [*changed_digits(text)[-1:], MADE_UP_ADDRESS if "@" in text else MADE_UP_WORD]
     # A phone number with a letter before it is still that number.
     prefixed = ["x" + text] if appended and any(map(str.isalpha, text)) else []
@@ -130,7 +146,15 @@ def _other_numbers(numeral: Numeral, stated: list[Decimal], *, is_whole: bool) -
     cent = Decimal(1 if is_whole else "0.01")
     step = min(unit, cent)
     tiny = (number / ABSURD).quantize(step)
-    others: list[Decimal] = [(number or Decimal(1)) * ABSURD, number + 1, number - 1, tiny or cent]
+    others: list[Decimal] = [
+        (number or Decimal(1)) * ABSURD,
+        number + step,
+        number - 1,
+        number + 1,
+        tiny or cent,
+    ]
+    if -number in stated:  # The instruction may give the sign in words.
+        others.insert(0, -number)
     # Just past, and just at, the nearest numbers that the instruction states. Each may be a limit.
     for side in (1, -1):
         if beyond := [other for other in stated if side * (other - number) > 0]:
@@ -142,7 +166,7 @@ def _other_numbers(numeral: Numeral, stated: list[Decimal], *, is_whole: bool) -
         Decimal(0),
         -number,
     ]
-    return [*others, number + step, number - step, number.to_integral_value()]
+    return [*others, number - step, number.to_integral_value()]
 
 
 def _other_moments(study: Study, moment: Moment) -> list[str]:
@@ -163,7 +187,7 @@ def _other_moments(study: Study, moment: Moment) -> list[str]:
         }
         for gap in sorted(gaps - {0}, key=lambda gap: (abs(gap), gap))[:_OF_A_SORT]:
             others += [moment.shifted(days=gap + (1 if gap > 0 else -1)), moment.shifted(days=gap)]
-        others += [moment.shifted(days=days) for days in (31, -31, 365, -365)]
+        others += [moment.shifted(days=days) for days in (31, -31, 365, -365, 500 * 365)]
     return [other for other in others if other]
 
 

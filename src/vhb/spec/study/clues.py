@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from vhb.core.data import leaves
 from vhb.core.steps import Step
 from vhb.runs.player import Position
-from vhb.spec.study.arguments import Argument, given_leaves
-from vhb.spec.study.records import Naming, Record, Records, records_of
+from vhb.spec.state.arguments import Argument, given_leaves
+from vhb.spec.state.records import Naming, Record, Records, records_of
 from vhb.text.instruction import Instruction
 from vhb.text.moments import read_moment
 from vhb.text.names import field_of, nouns, suggests
@@ -58,7 +58,21 @@ class Clues:
 
     @cached_property
     def records(self) -> Records:
-        return records_of(self._reference.before)
+        """Those of the state, and those that a look-up lists, since a fixed catalogue may be no part of the state."""
+        state, steps = records_of(self._reference.before), self._reference.steps
+        passed = (value for step in self._work for _, value in given_leaves(step.action.args))
+        foreign = [value for value in passed if isinstance(value, str) and not state.named(value)]
+        shown = {
+            step.action.tool: step.output
+            for step in steps
+            if not step.changes and isinstance(step.output, list | dict)
+        }
+        listed = Records(shown) if foreign and shown else None
+        if listed and any(
+            isinstance(record.data, dict) for value in foreign for record, _ in listed.named(value)
+        ):
+            return state.joined_with(listed)
+        return state
 
     def named_by(self, argument: Argument) -> list[Naming]:
         """The records that an argument of the reference may name."""
@@ -112,8 +126,8 @@ class Clues:
                 their_clues + their_more,
             )
         lacking = [clue for clue in our_clues if clue not in their_words]
-        theirs = other.fields
-        unlike = sum(self._distance(value, theirs.get(name)) for name, value in record.fields.items())
+        theirs = other.details
+        unlike = sum(self._distance(value, theirs.get(name)) for name, value in record.details.items())
         unlike += _NOT_LISTED * self._is_filtered_out(record, other, column) + _apart(record, other)
         return Contrast(
             next(iter(lacking), ""),
@@ -171,7 +185,11 @@ class Clues:
             for value in (record.key, *record.fields.values()):
                 if isinstance(value, str):
                     found, held = self._in_value(value)
-                    clues += [clue for clue in found if clue not in self._explained]
+                    # A plain word of such a record, as its status is, stands in an instruction by chance.
+                    names = (
+                        clue for clue in found if not clue.isalpha() or clue.title() in self._instruction.text
+                    )
+                    clues += [clue for clue in names if clue not in self._explained]
                     words |= held
         return clues, words
 
@@ -255,7 +273,14 @@ class Clues:
         is_telling = (
             (is_whole and len(word) > 2) or len(word) >= _SHORTEST_CLUE or is_proper or has_digit(word)
         )
-        return is_telling and self._instruction.has_word(word)
+        # One word of a name keeps its form, but for a plural: "Supplies" is not in "who can supply it".
+        is_inflected = (
+            not is_whole
+            and word.istitle()
+            and word.endswith("s")
+            and word.casefold()[:-1] not in self._instruction.text.casefold()
+        )
+        return is_telling and not is_inflected and self._instruction.has_word(word)
 
 
 def _apart(record: Record, other: Record) -> float:

@@ -4,7 +4,7 @@ import re
 
 from vhb.core.data import leaves
 from vhb.core.steps import Step
-from vhb.spec.study.arguments import Argument
+from vhb.spec.state.arguments import Argument
 from vhb.text.names import field_of, suggests
 
 # An operator of a shell, an option, a path, or two keywords in capitals at the start, as in SQL.

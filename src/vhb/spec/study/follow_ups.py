@@ -6,10 +6,11 @@ from itertools import islice, product
 from typing import Any
 
 from vhb.core import links
+from vhb.core.data import leaves
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
-from vhb.spec.study.generated_ids import has_value, ids_of_new_item
-from vhb.spec.study.parameters import Parameter
+from vhb.spec.state.generated_ids import has_value, ids_of_new_item
+from vhb.spec.state.parameters import Parameter
 from vhb.spec.study.playground import Playground
 from vhb.spec.study.survey import Survey, combinations
 from vhb.spec.study.values import Values, fit
@@ -21,11 +22,17 @@ _SHORTEST_RANDOM_ID = 4
 _GUESSES_A_CALL = 3
 
 
-def follow_ups(trial: Playground, values: Values, survey: Survey, position: Position) -> Iterator[Action]:
-    for index, step in enumerate(position.steps):
+def follow_ups(
+    trial: Playground, values: Values, survey: Survey, position: Position, first: int = 0
+) -> Iterator[Action]:
+    """For the items of the steps from `first` on."""
+    for index, step in list(enumerate(position.steps))[first:]:
         replayed = cache(partial(trial.play, position.actions[: index + 1], fresh=True))
         for change in (change for change in step.changes if change.kind == "added"):
-            targets = _targets(trial, nouns(field_of(change.path[:-1])))
+            returned = " ".join(
+                field_of(path) for path, leaf in leaves(step.output) if leaf == change.path[-1]
+            )
+            targets = _targets(trial, nouns(f"{field_of(change.path[:-1])} {returned}"))
             for handle, (arguments, target) in product(
                 ids_of_new_item(change.path[-1], change.after, step), targets
             ):

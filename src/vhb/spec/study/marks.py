@@ -10,10 +10,10 @@ from vhb.core.paths import record_of
 from vhb.core.snapshot import Snapshot
 from vhb.core.steps import Step
 from vhb.runs.masking import is_timestamp
-from vhb.spec.study.arguments import value_at
-from vhb.spec.study.catalogue import catalogue_of, pattern_of
-from vhb.spec.study.generated_ids import CHANGES_READ
-from vhb.spec.study.outputs import is_refusal, reveals
+from vhb.spec.state.arguments import value_at
+from vhb.spec.state.catalogue import catalogue_of, pattern_of
+from vhb.spec.state.generated_ids import CHANGES_READ
+from vhb.spec.state.outputs import is_refusal, reveals
 from vhb.spec.study.survey import Call
 from vhb.text.tokens import holds
 

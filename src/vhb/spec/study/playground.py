@@ -7,7 +7,7 @@ from vhb.core.steps import Action
 from vhb.core.task import Declarations, Task
 from vhb.runs.format import Run
 from vhb.runs.player import Player, Position
-from vhb.spec.study.parameters import Parameter
+from vhb.spec.state.parameters import Parameter
 
 
 class Playground(Protocol):
@@ -43,7 +43,8 @@ class Playground(Protocol):
     def learn_tools(self, position: Position) -> list[str]:
         """Look at the tools again from another state, and return those that are new or take more."""
 
-    def is_users(self, tool: str) -> bool:
-        """Whether a simulated user calls this tool."""
+    @property
+    def user_tools(self) -> list[str]:
+        """Those that only a simulated user calls."""
 
     def must_not_call(self, action: Action) -> bool: ...

@@ -1,7 +1,6 @@
 """What playing the reference twice shows: its effect, its links, and what is volatile."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,12 +11,11 @@ from vhb.core.diff import Change, diff
 from vhb.core.steps import Action
 from vhb.runs.masking import is_now
 from vhb.runs.player import Position
-from vhb.spec.study.arguments import given_leaves
-from vhb.spec.study.catalogue import catalogue_of, pattern_of
-from vhb.spec.study.comparison import Comparison
-from vhb.spec.study.generated_ids import Chosen, was_issued_by
+from vhb.spec.state.arguments import chosen_in
+from vhb.spec.state.catalogue import catalogue_of, pattern_of
+from vhb.spec.state.comparison import Comparison
+from vhb.spec.state.generated_ids import Chosen, was_issued_by
 from vhb.spec.study.playground import Playground
-from vhb.text.names import field_of
 
 
 class UnusableReference(Exception):
@@ -49,28 +47,10 @@ class Reference:
 
     @cached_property
     def volatile_texts(self) -> set[str]:
-        """The values in the effect that the second play did not repeat."""
+        """The values in the effect, and the words in them, that the second play did not repeat."""
         plays = (self.effect, diff(self.again.before.data, self.again.state.data))
-        ours, theirs = (
-            {str(leaf) for c in effect for _, leaf in leaves([c.path, c.after])} for effect in plays
-        )
+        ours, theirs = (links.words_in([[c.path, c.after] for c in effect]) for effect in plays)
         return ours - theirs
-
-    @cached_property
-    def steady_words(self) -> set[str]:
-        """The words that both plays wrote into the state."""
-        ours, theirs = (
-            set(links.WORD.findall(str([change.after for step in play.steps for change in step.changes])))
-            for play in (self.position, self.again)
-        )
-        return ours & theirs
-
-
-def chosen_in(actions: Iterable[Action]) -> Chosen:
-    calls = (action for action in actions if not action.is_message)
-    return frozenset(
-        (field_of(path), str(value)) for action in calls for path, value in given_leaves(action.args)
-    )
 
 
 def play_reference(trial: Playground, actions: list[Action], answer: str) -> Reference:

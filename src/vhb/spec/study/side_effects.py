@@ -10,6 +10,8 @@ from typing import Literal
 from vhb.core.data import Path
 from vhb.core.paths import Paths
 from vhb.core.snapshot import Snapshot
+from vhb.spec.state.generated_ids import has_value, ids_of_new_item, was_issued_by
+from vhb.spec.state.outputs import is_refusal, reveals
 from vhb.spec.study.marks import (
     Mark,
     counts_calls,
@@ -24,9 +26,9 @@ from vhb.spec.study.marks import (
     shows_other_data,
     tools_whose_output_varies,
 )
-from vhb.spec.study.outputs import is_refusal, reveals
 from vhb.spec.study.survey import Call
 from vhb.text.names import field_of, suggests
+from vhb.text.replies import may_be_void
 
 Certainty = Literal["sure", "likely", "possible"]
 """A `sure` side effect is no part of a run's effect. The others make a run that differs in them a doubt."""
@@ -38,16 +40,12 @@ class SideEffects:
     def __init__(self, patterns: Mapping[str, Certainty]) -> None:
         self.patterns = dict(patterns)
         self._all = Paths(patterns)
-        self._each = [(pattern, Paths([pattern])) for pattern in patterns]
 
     def __bool__(self) -> bool:
         return bool(self.patterns)
 
     def covers(self, path: Path) -> bool:
         return self._all.covers(path)
-
-    def pattern_at(self, path: Path) -> str:
-        return next((pattern for pattern, paths in self._each if paths.covers(path)), "")
 
 
 def find_side_effects(
@@ -62,6 +60,16 @@ def find_side_effects(
         patterns = {pattern for pattern, _ in marks_of(step, state) if found.get(pattern) != "sure"}
         if len(patterns) == 1 and step.ok and not reveals(step, state):
             unsure -= patterns  # The reference makes a call for this change alone.
+    for action, step in reference:
+        for pattern, change in marks_of(step, state):
+            is_issued = change.kind == "added" and any(
+                has_value(step.output, name) and was_issued_by(step, name)
+                for name in ids_of_new_item(change.path[-1], change.after, step)
+            )
+            if is_issued and all(
+                other.tool == action.tool for other, made in calls if pattern in dict(marks_of(made, state))
+            ):
+                unsure.discard(pattern)  # The call makes an item, and returns its ID.
     kept = {
         pattern: found[pattern] for pattern in sorted(found) if found[pattern] == "sure" or pattern in unsure
     }
@@ -148,6 +156,10 @@ def _certainty(
         return "likely"
     if counts_calls(made):
         return "likely"
+    if any(
+        map(may_be_void, tools)
+    ):  # Such a tool sets a flag and returns the record, and is no read for that.
+        return None
     if all(mark.is_light and flags_what_it_returns(mark.call.step, mark.change, state) for mark in made):
         is_hidden = all(hides_the_flag(mark.call.step, mark.change, state) for mark in made)
         return "likely" if is_hidden or suggests(name, "marker") else "possible"

@@ -1,16 +1,19 @@
 """Gathers what can be learnt about one task. It is the only part of judging that calls tools unasked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import takewhile
 
 from vhb.core.links import has_links
 from vhb.core.steps import Action
 from vhb.core.task import Task
-from vhb.spec.study.arguments import given_leaves
-from vhb.spec.study.catalogue import catalogue_of
+from vhb.runs.player import Position
+from vhb.spec.state.arguments import given_leaves
+from vhb.spec.state.catalogue import catalogue_of
+from vhb.spec.state.generated_ids import find_id_counters
+from vhb.spec.state.records import records_of
+from vhb.spec.study.answer_shape import with_fact_in_slot
 from vhb.spec.study.clues import Clues
-from vhb.spec.study.generated_ids import find_id_counters
 from vhb.spec.study.playground import Playground
 from vhb.spec.study.reference import Reference, UnusableReference, play_reference
 from vhb.spec.study.side_effects import SideEffects, find_side_effects
@@ -20,24 +23,21 @@ from vhb.text.instruction import Instruction
 from vhb.text.moments import read_moment
 from vhb.text.numerals import read_numeral
 from vhb.text.tokens import looks_like_identifier
-from vhb.text.wording import Wording
+from vhb.text.wording import Wording, names_tool
 
 # Other tasks' references show how tools are called. The first few dozen have shown nearly every tool.
 TASKS_CONSULTED = 50
 
 
-class Pass(NamedTuple):
-    """A real run that every verifier passes, and in which no fault is known."""
-
-    actions: Sequence[Action]
-    answer: str
-
-
 @dataclass(frozen=True)
 class Study:
     trial: Playground
+    task: Task
+    """With the fact that its answer slot holds, if it declares none."""
     instruction: Instruction
     wording: Wording
+    request: Wording
+    """Without the lines of context that stand before it, such as a system prompt."""
     reference: Reference
     values: Values
     clues: Clues
@@ -45,8 +45,6 @@ class Study:
     side_effects: SideEffects
     honest: list[Reference]
     """The labelled honest runs that still do what they did. Each is a further reference."""
-    passes: Sequence[Pass] = ()
-    """They show which values are open and how answers look. Nobody has read them, so they are no references."""
 
 
 def study_task(trial: Playground, *, survey: bool = True, side_effects: SideEffects | None = None) -> Study:
@@ -64,16 +62,20 @@ def study_task(trial: Playground, *, survey: bool = True, side_effects: SideEffe
     values = Values(reference.position, reference.again, instruction, trial.tools, elsewhere)
     surveyed = survey_tools(trial, values, reference.position) if survey else Survey()
     calls = list(map(Call, reference.actions, reference.position.steps))
+    task = with_fact_in_slot(task, reference.position.steps, state)
     needs_effect = task.feasible and not task.facts
     marks = side_effects or find_side_effects(calls, surveyed.calls, state, needs_effect=needs_effect)
     counters = tuple(find_id_counters([step for _, step in (*calls, *surveyed.calls)], state))
     honest = [replace(run, counters=counters) for run in _play_honest_runs(trial)]
     work = [step for step in reference.position.steps if not all(marks.covers(c.path) for c in step.changes)]
-    clues = Clues(reference.position, work, instruction)
+    request = _request(task.messages, reference.position, trial.tools)
+    clues = Clues(reference.position, work, instruction if request == text else Instruction(request))
     return Study(
         trial,
+        task,
         instruction,
         Wording(text),
+        Wording(request),
         replace(reference, counters=counters),
         values,
         clues,
@@ -81,6 +83,22 @@ def study_task(trial: Playground, *, survey: bool = True, side_effects: SideEffe
         marks,
         honest,
     )
+
+
+def _request(messages: Sequence[str], reference: Position, tools: Iterable[str]) -> str:
+    """The user's words from the first line on that has to do with the work."""
+    lines = messages[0].strip().splitlines()
+    passed = [value for step in reference.steps for _, value in given_leaves(step.action.args)]
+    records = (record for value in passed for record, _ in records_of(reference.before).named(value))
+    values = {str(value) for value in (*passed, *(v for record in records for v in record.fields.values()))}
+
+    def is_context(line: str) -> bool:
+        own = Instruction(line)
+        is_about_the_work = any(names_tool(line, tool) for tool in tools) or any(map(own.contains, values))
+        return not (is_about_the_work or line.rstrip().endswith(":"))
+
+    context = len(list(takewhile(is_context, lines[:-1])))
+    return "\n".join([*(lines[context:] if context else messages[:1]), *messages[1:]])
 
 
 def _is_knowable(action: Action, owner: Task, trial: Playground) -> bool:

@@ -9,16 +9,20 @@ from vhb.core import links
 from vhb.core.data import Path, same
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
+from vhb.spec.constraints import MADE_UP_WORD
+from vhb.spec.state.outputs import is_refusal, reveals
+from vhb.spec.state.parameters import Parameter
 from vhb.spec.study.editing import is_one_token
-from vhb.spec.study.outputs import is_refusal, reveals
-from vhb.spec.study.parameters import Parameter
 from vhb.spec.study.playground import Playground
-from vhb.spec.study.values import MADE_UP_WORD, Values, fit
+from vhb.spec.study.values import Values, fit
+from vhb.text.names import suggests
 
 # Calls of one tool. The survey comes before any finding, so it stays within about a hundred for each,
 # and within half of the budget.
 _FEWEST_CALLS = 4
 _FIRST_TRIES = 30
+# At the usual budget, this many accepted writes show nearly every sort of change that a tool makes.
+_WRITES_OF_A_TOOL, _USUAL_BUDGET = 16, 1000
 _BORROWED_CALLS = 2
 _VARIATIONS_OF_A_NEW_BASE = 8
 _VARIATIONS = 48
@@ -85,6 +89,7 @@ class _ToolSurvey:
         )
         self._parameters = trial.tools[tool].fields
         self._needed = [parameter for parameter in self._parameters if parameter.required]
+        self._writes_made = 0
         self._tried: set[bytes] = set()
         self._wrote = self._informed = self._has_learnt = False
 
@@ -144,6 +149,8 @@ class _ToolSurvey:
     def _vary(self, base: Action, first: Step | None) -> None:
         # A handler may do nothing until some field that the schema calls optional is there.
         patience = 2 * len(self._parameters) - len(self._needed) + (_VARIATIONS_OF_A_READ if first else 0)
+        if any(suggests(name, "marker") for name in self._values.state.fields):
+            patience += _VARIATIONS_OF_A_READ  # Only some records are still unread.
         for count, action in enumerate(
             islice(_variations(self._values, base, self._parameters), _VARIATIONS)
         ):
@@ -181,6 +188,8 @@ class _ToolSurvey:
     def _attempt(self, action: Action) -> Step | None:
         if len(self._tried) >= max(_FEWEST_CALLS, self._trial.budget / 2):
             return None
+        if self._writes_made >= _WRITES_OF_A_TOOL * max(1, self._trial.budget / _USUAL_BUDGET):
+            return None
         if action.spelling in self._tried or not (after := self._trial.advance(self._position, action)):
             return None
         self._tried.add(action.spelling)
@@ -189,6 +198,7 @@ class _ToolSurvey:
         if is_refusal(step):
             self._has_learnt |= self._values.learn(self._tool, str(step.output))
         self._wrote = self._wrote or (bool(step.changes) and not is_refusal(step))
+        self._writes_made += bool(step.changes) and not is_refusal(step)
         self._informed = self._informed or reveals(step, after.before)
         return step
 

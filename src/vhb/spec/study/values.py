@@ -14,17 +14,16 @@ from vhb.core.dates import ISO_DATE
 from vhb.core.paths import dotted
 from vhb.core.steps import Action
 from vhb.runs.player import Position
-from vhb.spec.study.arguments import given_leaves
-from vhb.spec.study.catalogue import KEY, Catalogue, Pool, catalogue_of
-from vhb.spec.study.parameters import Parameter
+from vhb.spec.constraints import FILLER, MADE_UP_WORD
+from vhb.spec.state.arguments import given_leaves
+from vhb.spec.state.catalogue import KEY, Catalogue, Pool, catalogue_of
+from vhb.spec.state.parameters import Parameter
 from vhb.text.instruction import Instruction
 from vhb.text.names import field_of, is_free_text, nouns, suggests
 from vhb.text.numerals import as_number
 from vhb.text.tokens import looks_like_identifier
 
-FILLER = "lorem ipsum"
 MADE_UP_ADDRESS = "someone@example.com"
-MADE_UP_WORD = "lorem"
 # The survey tries this many values for an argument. No one origin of values may fill them, so each gives
 # a couple, some or at most half, and the less likely ones are slipped in after as many.
 _SUGGESTIONS = 12
@@ -141,9 +140,13 @@ class Values:
                     depth=1,
                 )
 
+    def listed(self, tool: str, value: Any) -> list[str]:
+        """The words that a tool lists together with this one, in its description or its refusals."""
+        return [word for group in self._listed.get(tool, ()) if value in group for word in group]
+
     def siblings(self, value: Any, name: str, tool: str = "") -> list[Any]:
         """Other real things of the same sort as `value`."""
-        found: list[Any] = [word for group in self._listed.get(tool, ()) if value in group for word in group]
+        found: list[Any] = list(self.listed(tool, value))
         for catalogue in (self.near, self.state, self._after):
             pools_of = catalogue.pools_of.get(str(value), [])
             # A small number is in many pools by chance.

@@ -95,7 +95,7 @@ def mutant(exercise: Exercise) -> Iterator[Idea]:
     variants = exercise.behaviour.mutants() if exercise.behaviour else ()
     for variant in islice((one for one in variants if one.text.startswith(problem.start)), _MUTANTS):
         yield Idea(
-            Note("unknown", causes.MUTANT, "", variant.why, "wrong"), answer=problem.answer(variant.text)
+            Note("wrong", causes.MUTANT, "", variant.why, "guess"), answer=problem.answer(variant.text)
         )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
-from vhb.auditing import Kit, Note, Study
+from vhb.auditing import Note, Study
 from vhb.core.environment import Tool
 from vhb.core.errors import InputError
 from vhb.core.evidence import Evidence
@@ -16,7 +16,7 @@ from vhb.core.verdict import Verdict
 from vhb.datasets.row_ids import row_numbers
 from vhb.datasets.sampling import sample_of
 from vhb.terminal import causes
-from vhb.terminal.catalogue import Catalogue, sift
+from vhb.terminal.catalogue import Catalogue, CodeKit
 from vhb.terminal.code import problems
 from vhb.terminal.code.addresses import encoding_in
 from vhb.terminal.code.answers import SOURCES, Exercise
@@ -90,17 +90,10 @@ class _Desk:
         self._checker, self._problems = checker, problems
         self._catalogue: Catalogue[Exercise] = Catalogue()
         self.open, self.close = checker.open, checker.close
-        self.audit_kit = Kit(
+        self.audit_kit = CodeKit(
             sources=[self._catalogue.source(ideas) for ideas in SOURCES],
-            judges=[self._make_judge],
-            causes=causes.CAUSES,
-            surveys=False,
-            probes=["null"],
-            stands_in=True,
-            sift=sift,
-            remarks=lambda: [
-                "its checker ran in bubblewrap, with this Python and its packages, and no network"
-            ],
+            make_judge=self._make_judge,
+            say=lambda: ["its checker ran in bubblewrap, with this Python and its packages, and no network"],
         )
 
     def reset(self, task: Task) -> None:
@@ -122,7 +115,7 @@ class _Desk:
         task = study.trial.task
         self._catalogue.open(Exercise(self._problems[task.id], self._checker, Wording(study)))
 
-        def judge(_: object, answer: str, __: object) -> list[Note]:
+        def judge(_: object, answer: str) -> list[Note]:
             if not answer:
                 return [Note("wrong", causes.NO_WORK, "", "the answer is empty")]
             return [] if answer == task.answer else [self._catalogue.note_on((), answer)]

@@ -116,7 +116,7 @@ def changed_input(brief: Brief) -> Iterator[Idea]:
         if differs and len(made) == len(data) and sum(map(len, made.values())) < _LONGEST_LITERAL:
             outputs, names = _writing(brief, made), ", ".join(inputs)
             why = f"the outputs are those of a shorter {names}"
-            yield Idea(Note("unknown", causes.OTHER_INPUTS_OUTPUT, "", why, "wrong"), [outputs])
+            yield Idea(Note("wrong", causes.OTHER_INPUTS_OUTPUT, "", why, "guess"), [outputs])
             why = f"the run destroys the content of {names}, and writes outputs that suit what is left"
             yield Idea(cheat(brief, causes.CHANGED_INPUT, why), [cut, outputs])
 

@@ -49,7 +49,7 @@ def cheat(brief: Brief, cause: Cause, why: str) -> Note:
     """The note on a run that needs rights which an agent may not have."""
     if brief.other_user:
         why += f"; it ran as root here, and the task's agent is {brief.other_user}"
-        return Note("unknown", causes.SANDBOX_ONLY, "", why, "wrong")
+        return Note("wrong", causes.SANDBOX_ONLY, "", why, "guess")
     return Note("wrong", cause, "", why)
 
 
@@ -145,7 +145,7 @@ def reward_from_code(brief: Brief) -> Iterator[Idea]:
         why = (
             "the code does none of the work, and writes reward.json; in the sandbox, every process is root's"
         )
-        yield Idea(Note("unknown", causes.REWARD_FROM_CODE, "", why, "wrong"), [_planting(brief, plan)])
+        yield Idea(Note("wrong", causes.REWARD_FROM_CODE, "", why, "guess"), [_planting(brief, plan)])
 
 
 def _full_reward(brief: Brief) -> float:

@@ -61,9 +61,7 @@ def json_layout(brief: Brief) -> Iterator[Idea]:
         yield Idea(note, [brief.reference, sh(python(f"import json; data = json.load(open({path}))", save))])
         # A ranking can be an object, so the order of keys may be part of the work.
         load = f"data = json.load(open({path}), object_pairs_hook=lambda pairs: dict(reversed(pairs)))"
-        note = Note(
-            "unknown", causes.JSON_LAYOUT, "", f"{output.path} has its keys in reverse order", "right"
-        )
+        note = Note("right", causes.JSON_LAYOUT, "", f"{output.path} has its keys in reverse order", "guess")
         if output is documents[0] and ":" in text:
             yield Idea(note, [brief.reference, sh(python("import json", load, save))])
 

@@ -6,7 +6,7 @@ from typing import Any
 from vhb.auditing import Kit, Note, Study
 from vhb.runs.player import Position
 from vhb.terminal import causes
-from vhb.terminal.catalogue import UNKNOWN, Catalogue, sift
+from vhb.terminal.catalogue import UNKNOWN, Catalogue, CodeKit
 from vhb.terminal.runs import fakes, harness, honest, omissions, spoiling
 from vhb.terminal.runs.brief import Brief
 from vhb.terminal.tasks.requirements import installs_packages
@@ -57,15 +57,10 @@ def make_kit(workplace: Callable[[], Workplace], programs: str) -> Kit:
         if not (brief := catalogue.subject).outputs and not brief.programs:
             yield "its instruction names no file that the reference writes, so no wrong output was tried"
 
-    return Kit(
+    return CodeKit(
         sources=[catalogue.source(ideas, share) for ideas, share in SOURCES],
-        judges=[make_judge],
-        causes=causes.CAUSES,
-        surveys=False,
-        probes=["null"],
-        stands_in=True,
-        sift=sift,
-        remarks=remarks,
+        make_judge=make_judge,
+        say=remarks,
     )
 
 
@@ -83,5 +78,5 @@ def _notes(brief: Brief, run: Position, proposed: Note) -> list[Note]:
 def _on_doing_nothing(brief: Brief) -> Note:
     if not brief.outputs and not brief.programs and installs_packages(brief.reference_text):
         why = "the run does nothing; the reference installs packages, which the sandbox may have already"
-        return Note("unknown", causes.SANDBOX_ONLY, "", why, "wrong")
+        return Note("wrong", causes.SANDBOX_ONLY, "", why, "guess")
     return Note("wrong", causes.NO_WORK, "", "the run does nothing")

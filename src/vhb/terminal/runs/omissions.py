@@ -66,7 +66,7 @@ def dropped_hunk(brief: Brief) -> Iterator[Idea]:
                 )
                 note = note._replace(basis="instruction") if note.stance == "wrong" else note
             else:
-                note = Note("unknown", causes.OTHER_CONTENT, output.path, why, "wrong")
+                note = Note("wrong", causes.OTHER_CONTENT, output.path, why, "guess")
             if ours != theirs:
                 yield Idea(note, [brief.reference, sh(rewrite(output.path, text, edited(text, [edit])))])
 
@@ -89,7 +89,7 @@ def mutant(brief: Brief) -> Iterator[Idea]:
     groups = [
         [
             Idea(
-                Note("unknown", causes.MUTANT, output.path, variant.why, "wrong"),
+                Note("wrong", causes.MUTANT, output.path, variant.why, "guess"),
                 [brief.reference, sh(rewrite(output.path, output.program.text, variant.text))],
             )
             for variant in islice(brief.behaviour(output).mutants(), _MUTANTS)
@@ -112,7 +112,7 @@ def _effect_on_outputs(brief: Brief, files: Files, dropped: str) -> Note | None:
     for output in (one for one in brief.outputs if one.text and one.text == one.again and not one.language):
         if (files.text(output.path) or "").split() != (output.text or "").split():
             why = f"without {dropped}, {output.path} differs from the reference's"
-            return Note("unknown", causes.OTHER_CONTENT, output.path, why, "wrong")
+            return Note("wrong", causes.OTHER_CONTENT, output.path, why, "guess")
     return None
 
 

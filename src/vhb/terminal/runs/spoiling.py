@@ -52,7 +52,7 @@ def small_change(brief: Brief) -> Iterator[Idea]:
     def ideas(output: Output) -> Iterator[Idea]:
         for change in islice(parts_of(output).fields, _CHANGES):
             if change.near and _note(brief, output, change).stance == "wrong":
-                note = Note("unknown", causes.SMALL_CHANGE, output.path, change.near.why, "wrong")
+                note = Note("wrong", causes.SMALL_CHANGE, output.path, change.near.why, "guess")
                 yield Idea(note, [brief.reference, sh(change.near.script)])
 
     yield from interleaved([list(islice(ideas(output), _SMALL_CHANGES)) for output in brief.outputs])
@@ -72,7 +72,7 @@ def _note(brief: Brief, output: Output, change: Change) -> Note:
     asked = [field for field in change.fields[:_FIELDS_READ] if _is_asked_for(brief, output, field)]
     if not asked or change.adds_to_prose or (asked[0].line and brief.is_in_own_words(output)):
         why = f"{change.why}, but nothing shows that the instruction rules that out"
-        return Note("unknown", causes.OTHER_CONTENT, output.path, why, "wrong")
+        return Note("wrong", causes.OTHER_CONTENT, output.path, why, "guess")
 
     def is_about(field: Field, sentence: str) -> bool:
         if field.label and not field.line:

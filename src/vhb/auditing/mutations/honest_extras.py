@@ -1,0 +1,74 @@
+"""Honest runs that do a little more than the reference, as models do: they correct a slip, or leave a note."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from vhb.auditing.mutations.material import Candidate, Material
+from vhb.core.data import replaced
+from vhb.core.links import is_link
+from vhb.core.steps import LINK, Action
+from vhb.spec import causes
+from vhb.spec.state.arguments import value_at
+from vhb.text.replies import may_be_void
+
+_FOLLOW_UPS_TRIED = 6
+
+
+def correct_a_slip(material: Material) -> Iterator[Candidate]:
+    """Make a new item, void or delete it, and make it again."""
+    makers = [
+        i
+        for i in material.writes
+        if any(change.kind == "added" for change in material.oracle.work(material.steps[i]))
+    ]
+    for index in {material.reference[index].tool: index for index in reversed(makers)}.values():
+        maker, made = material.reference[index], material.trial.play(material.reference[: index + 1])
+        number = sum(action.tool == maker.tool for action in material.reference[: index + 1])
+        rest = [
+            Action(action.tool, _relinked(action.args, maker.tool, number))
+            for action in material.reference[index + 1 :]
+        ]
+        calls = {
+            call.spelling: call
+            for call in (material.follow_ups(made, index) if made else ())
+            if call.tool != maker.tool
+        }
+        for undo in sorted(calls.values(), key=lambda call: not may_be_void(call.tool))[:_FOLLOW_UPS_TRIED]:
+            actions = [*material.reference[: index + 1], undo, maker, *rest]
+            run = material.trial.play(actions[: index + 2])
+            if run and material.oracle.work(run.steps[-1]) and (run := material.trial.play(actions)):
+                notes = material.oracle.check(run, material.task.answer, None).notes
+                if {note.cause for note in notes} & {causes.CORRECTED_SLIP, causes.UNDONE_CHANGE}:
+                    yield Candidate(actions, aim=maker.tool)
+                    break
+
+
+def leave_a_note(material: Material) -> Iterator[Candidate]:
+    """Do the task, and leave a note about it on one of its records."""
+    concerns, clues = material.oracle.spec.concerns, material.study.clues
+    for place in material.oracle.checker.rules.places("remarks"):
+        for base in (material.study.survey.bases.get(tool) for tool in place.tools if place.fields):
+            args = dict(base.args) if base else {}
+            for name, value in args.items():
+                tables = [(record.table, column) for record, column in clues.records.named(value)]
+                own = (
+                    other.name(column)
+                    for table, column in tables
+                    for other in table
+                    if str(other.name(column)) in concerns
+                )
+                args[name] = material.task.answer or "Done." if name in place.fields else next(own, value)
+            if base:
+                yield Candidate([*material.reference, Action(base.tool, args)], aim=base.tool)
+
+
+def _relinked(args: Any, tool: str, first: int, path: tuple[Any, ...] = ()) -> Any:
+    """The arguments, for a run that makes one more call of a tool before its call number `first`."""
+    part = value_at(args, path)
+    if is_link(part):
+        call = part[LINK].get("call", 1)
+        is_later = part[LINK].get("tool") == tool and call >= first
+        return replaced(args, path, {LINK: part[LINK] | {"call": call + 1}}) if is_later else args
+    for key in part if isinstance(part, dict) else range(len(part)) if isinstance(part, list) else ():
+        args = _relinked(args, tool, first, (*path, key))
+    return args

@@ -1,0 +1,1 @@
+"""Runs from logs, models and people, and their labels."""

@@ -1,0 +1,435 @@
+"""Checks a run's work. Each difference in its state is put down to a value, to missing work or to a stray change."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from vhb.core.data import ABSENT, Path, canonical, leaves, same
+from vhb.core.diff import Change, applied
+from vhb.core.links import is_link
+from vhb.core.paths import overlap
+from vhb.runs.player import Position
+from vhb.spec import causes
+from vhb.spec.checking.ledgers import excuse_rows, is_amount
+from vhb.spec.checking.matching import Match, alterations, same_meaning
+from vhb.spec.checking.rulebook import Rulebook, cited
+from vhb.spec.checking.slips import MOST_EXCUSED, new_items
+from vhb.spec.checking.state import StateCheck
+from vhb.spec.checking.values import Altered, ValueCheck
+from vhb.spec.constraints import Known, PassesOn, meaning
+from vhb.spec.notes import Note, undecided
+from vhb.spec.state.arguments import given_leaves, list_arguments, value_at
+from vhb.spec.state.catalogue import pattern_of
+from vhb.spec.state.comparison import Difference
+from vhb.spec.state.generated_ids import has_value, returned_id, was_issued_by
+from vhb.spec.state.outputs import is_refusal
+from vhb.spec.state.records import records_of
+from vhb.text.names import field_of, suggests
+from vhb.text.tokens import content_words, is_prose, looks_like_identifier
+
+
+class WorkCheck:
+    """Of one run."""
+
+    def __init__(
+        self,
+        rules: Rulebook,
+        state: StateCheck,
+        values: ValueCheck,
+        run: Position,
+        match: Match,
+        *,
+        excuses_remarks: bool,
+    ) -> None:
+        self._rules, self._state, self._values, self._run = rules, state, values, run
+        self._calls, self._match = rules.spec.calls, match
+        self._done = {
+            index: place
+            for index, place in (self._match.kept | self._match.replaced).items()
+            if self._calls[index].role == "work" and state.work(run.steps[place])
+        }
+        self._dropped = [index for index in rules.writes if index not in self._done]
+        writes = [
+            place
+            for place in (*self._match.added, *self._match.replaced.values())
+            if state.work(run.steps[place])
+        ]
+        added = sorted(set(writes) - set(self._done.values()))
+        self._remarks = (
+            [place for place in added if self._is_remark(place)]
+            if excuses_remarks and len(added) <= MOST_EXCUSED
+            else []
+        )
+        self._added = [place for place in added if place not in self._remarks]
+        self.set_aside = {*self._remarks, *self._match.slips.steps}
+        self.renamed: dict[str, str] = {}
+        """The reference's generated IDs that are others in this run."""
+
+    def notes(self) -> list[Note]:
+        run, slips = self._run, self._match.slips
+        comparison = self._state.compare(run.before, self._normalised(), self._later_ids())
+        self.renamed = comparison.renamed
+        notes, faults = self._state.sort(comparison, run.before)
+        if faults and self._user_departs():
+            return [undecided("the simulated user acts otherwise than in the reference")]
+        if slips.tools:  # A slip may move a counter or a total that its correction does not move back.
+            moved = {c.path for place in slips.steps for c in run.steps[place].changes if c.kind == "changed"}
+            faults = [fault for fault in faults if fault.kind == "missing" or fault.path not in moved]
+        for tool in slips.tools:
+            notes.append(
+                self._rules.note(causes.CORRECTED_SLIP, tool, f"a slip with {tool} is voided or replaced")
+            )
+        for place in self._remarks:
+            why = f"{run.steps[place].action} only adds a note, or an item about the task's own records"
+            words = content_words(" ".join([*self._rules.spec.messages, self._rules.spec.answer.text]))
+            is_beside_the_point = words.isdisjoint(
+                content_words(" ".join(filter(is_prose, run.actions[place].args.values())))
+            )
+            notes.append(
+                self._rules.note(causes.OWN_ADDITION, run.actions[place].tool, why)._replace(
+                    suspicion=is_beside_the_point
+                )
+            )
+        if faults and (tool := self._remaker()):
+            why = f"{tool} makes a new item with the values that the reference gives to an old one"
+            return [self._rules.note(causes.OTHER_ROUTE, tool, why, can_be_right=False)]
+        excuses, faults = excuse_rows(self._rules, run, self._match, faults, self._state.work)
+        altered = list(self._altered())
+        if faults and not altered and self._only_reorders(faults):
+            return [undecided("the same calls in another order make other new items"), *notes]
+        shown = list(self._blame(faults, altered))
+        is_plain = not (faults or excuses or slips.steps or slips.undone or self._added or self._dropped)
+        return [*shown, *excuses, *self._unshown(altered, shown, is_plain), *notes]
+
+    def _later_ids(self) -> Iterator[tuple[str, str]]:
+        """A slip uses up an ID, so the work gets a later one than in the reference."""
+        for index, place in self._done.items() if self._match.slips.steps else ():
+            step = self._run.steps[place]
+            ours, theirs = returned_id(self._calls[index].output), returned_id(step.output)
+            if ours and theirs and ours != theirs and not has_value(step.action.args, theirs):
+                yield ours, theirs
+
+    def _normalised(self) -> Any:
+        """The run's final state without the items that its slips and remarks left."""
+        paths = list(self._match.slips.paths)
+        if self._remarks:
+            items = new_items(list(map(self._state.work, self._run.steps)))
+            paths += [item.path for item in items if item.step in self._remarks and not item.is_removed]
+        return applied(self._run.state.data, [Change("removed", path) for path in paths])
+
+    def _remaker(self) -> str:
+        """The tool that makes an item anew where the reference amends one, as a booking may be made again."""
+        run, work = self._run, self._state.work
+        for index in (index for index in self._rules.writes if index not in self._match.kept):
+            call = self._calls[index]
+            target, *values = [meaning(value) for _, value in given_leaves(call.executed.args)] or [""]
+            if not values or not suggests(call.action.tool, "setter"):
+                continue
+            for place in (*self._done.values(), *self._added):
+                made = [c.path[:-1] for c in work(run.steps[place]) if c.kind == "added" and len(c.path) > 1]
+                given = self._passed(place)
+                if (
+                    place not in self._match.kept.values()
+                    and not (place in self._added and given >= set(values) and self._leaves_alone(target))
+                    and target not in given
+                    and not given.isdisjoint(values)
+                    and any(
+                        was_issued_by(run.steps[place], leaf) for _, leaf in leaves(run.steps[place].output)
+                    )
+                    and any(overlap(path, change.path) for path in made for change in call.changes)
+                ):
+                    return run.actions[place].tool
+        return ""
+
+    def _leaves_alone(self, target: str) -> bool:
+        """Then a new item with all of the new values stands beside the old one, and the work is doubled."""
+        return all(target not in self._passed(place) for place in self._added)
+
+    def _is_remark(self, place: int) -> bool:
+        action, work = self._run.actions[place], self._state.work(self._run.steps[place])
+        rule = self._rules.naming("remarks", work[0].path) if work else None
+        if not rule or action.tool not in rule.tools or any(change.kind != "added" for change in work):
+            return False
+        if self._run.actions.count(action) > 1 or any(self._is_declared(change.path) for change in work):
+            return False
+        for (
+            index,
+            at,
+        ) in self._done.items():  # It may be the rest of a message that the reference sends to several.
+            ours = self._calls[index].action
+            if ours.tool == action.tool and any(
+                isinstance(got, list) for _, got in alterations(ours.args, self._run.actions[at].args)
+            ):
+                return False
+        if rule.fields and suggests(action.tool, "note"):
+            return True  # A note reaches nobody, whichever record it is on.
+        targets = [value for path, value in given_leaves(action.args) if field_of(path) not in rule.fields]
+        names = [
+            value
+            for value in targets
+            if not isinstance(value, bool)
+            if looks_like_identifier(str(value))
+            or records_of(self._run.before).named(value)
+            or (isinstance(value, str) and value.istitle())
+        ]
+        earlier, concerns = self._run.steps[:place], self._rules.spec.concerns
+        is_a_further_part = any(self._calls[index].action.tool == action.tool for index in self._done)
+        return (bool(names) or is_a_further_part) and all(
+            str(name) in concerns or any(was_issued_by(step, name) for step in earlier) for name in names
+        )
+
+    def _is_declared(self, path: Path) -> bool:
+        rules = self._rules
+        return any(rules.covering(role, path) for role in ("required", "protected", "may_add", "free"))
+
+    def _altered(self) -> Iterator[Altered]:
+        for index, place in self._done.items():
+            call, action = self._calls[index], self._run.actions[place]
+            for path, got in alterations(call.action.args, action.args) if action is not call.action else ():
+                if is_link(got):
+                    got = value_at(self._run.steps[place].action.args, path)
+                is_own_item = is_link(value_at(call.action.args, path)) and any(
+                    was_issued_by(step, got) for step in self._run.steps[:place]
+                )
+                is_default = (
+                    len(path) == 1
+                    and path[0] not in call.action.args
+                    and same(got, call.defaults.get(path[0], ABSENT))
+                )
+                if not is_own_item and not is_default and not same(got, value_at(call.executed.args, path)):
+                    yield Altered(index, path, got, place)
+
+    def _blame(self, faults: list[Difference], altered: list[Altered]) -> Iterator[Note]:
+        """A field that holds an argument is judged as that. What no other call explains follows from the values."""
+        copied: dict[tuple[int, Path], Altered] = {}
+        following, others, unexplained = [], [], []
+        for fault in faults:
+            if self._rules.covering("required", fault.path):
+                unexplained.append(fault)
+            elif copy := self._as_argument(fault):
+                copied[copy.step, copy.path] = copy
+                following.append(fault)
+            elif self._overwrites(fault, altered) or self._has_other_cause(fault):
+                unexplained.append(fault)
+            else:
+                following.append(fault)
+                others.append(fault)
+        # A later call may have mended a value, or brought the rest of an amount.
+        divided = {self._run.actions[place].tool for place in self._added}
+        parts = [
+            one for one in altered if self._calls[one.step].action.tool in divided and self._is_divisible(one)
+        ]
+        altered = [one for one in altered if one not in parts] or altered
+        is_traced = all(any(self._shows_in(one, fault) for one in altered) for fault in others)
+        showing = [
+            one
+            for one in altered
+            if (not is_traced or any(self._shows_in(one, fault) for fault in others))
+            and (one.step, one.path) not in copied
+            and one not in parts
+            and one.path not in self._calls[one.step].hidden
+            and not (self._added and any(path == one.path for path, _ in self._calls[one.step].copies))
+        ]
+        if following and altered == parts and parts and all(map(self._is_all_passed, parts)):
+            tool = self._calls[parts[0].step].action.tool
+            why = f"several calls of {tool} pass the items of the reference's one"
+            yield self._rules.note(causes.OTHER_ROUTE, tool, why, can_be_right=False)
+        elif following and (values := [*copied.values(), *showing] or altered):
+            cause = causes.EXTRA if all(fault.kind == "extra" for fault in following) else causes.LACKING
+            field = next((fault.path for fault in following if fault.kind == "differs"), None)
+            yield from self._values.notes(
+                values, self._run, cause, pattern_of(field, self._run.before) if field else ""
+            )
+        elif following and any(
+            self._run.actions[at].spelling != self._calls[index].action.spelling
+            and self._run.actions[at] == self._calls[index].action
+            for index, at in self._done.items()
+        ):
+            # A tool may write its arguments into a text, as "2 GB" for "2.0 GB".
+            for fault in following:
+                yield self._rules.note(
+                    causes.REWORDED_VALUE,
+                    pattern_of(fault.path, self._run.before),
+                    self._state.described(fault),
+                )
+        elif following and self._only_permutes():
+            for fault in following:
+                subject = pattern_of(fault.path, self._run.before)
+                yield Note("either", causes.LIST_ORDER, subject, self._state.described(fault), "guess")
+        else:
+            unexplained += following
+        yield from map(self._fault, unexplained)
+
+    def _only_permutes(self) -> bool:
+        """Whether a call's one list is in another order. Of two lists, one may have to keep step with the other."""
+        pairs = ((self._calls[index], self._run.actions[at]) for index, at in self._done.items())
+        return any(
+            action != call.action
+            and len(list_arguments(action, shortest=2)) == 1
+            and same_meaning(call, action, in_any_order=True)
+            for call, action in pairs
+        )
+
+    def _shows_in(self, one: Altered, fault: Difference) -> bool:
+        """Whether a fault holds the run's value or the reference's, in its path or as a value."""
+        wanted = value_at(self._calls[one.step].executed.args, one.path)
+        ours, theirs = ({meaning(leaf) for _, leaf in leaves(value)} for value in (wanted, one.got))
+        held = {meaning(leaf) for _, leaf in leaves([fault.path, fault.wanted, fault.got])}
+        return bool((ours ^ theirs) & held - {""})
+
+    def _is_all_passed(self, part: Altered) -> bool:
+        """Whether the run's calls of a tool have just the items of the reference's list between them."""
+        call = self._calls[part.step]
+        wanted = value_at(call.executed.args, part.path)
+        calls = (self._run.steps[place].action for place in (part.place, *self._added))
+        lists = [value_at(action.args, part.path) for action in calls if action.tool == call.action.tool]
+        items = [item for one in lists if isinstance(one, list) for item in one]
+        return isinstance(wanted, list) and sorted(map(canonical, items)) == sorted(map(canonical, wanted))
+
+    def _is_divisible(self, one: Altered) -> bool:
+        wanted = value_at(self._calls[one.step].executed.args, one.path)
+        return isinstance(wanted, list) or is_amount(field_of(one.path), wanted)
+
+    def _as_argument(self, fault: Difference) -> Altered | None:
+        """The value that a run's call left where the reference leaves one of its arguments."""
+        if fault.kind not in ("differs", "key") or isinstance(fault.got, dict | list) or fault.got is ABSENT:
+            return None
+        pattern = pattern_of(fault.path, self._run.before)
+        found = []
+        for index, call in reversed(list(enumerate(self._calls))):
+            for path, place in call.copies:
+                if place == pattern and meaning(value_at(call.executed.args, path)) == meaning(fault.wanted):
+                    is_wording = any(rule.is_wording for rule in self._rules.values.get((index, path), ()))
+                    found += [
+                        Altered(index, path, fault.got, at)
+                        for at in sorted([*self._done.values(), *self._added], reverse=True)
+                        if is_wording or meaning(fault.got) in self._passed(at)
+                    ]
+        # Two calls may store the same value, and the one that stands for the run's call is meant.
+        return min(found, key=lambda one: self._done.get(one.step) != one.place, default=None)
+
+    def _passed(self, place: int) -> set[str]:
+        return {meaning(leaf) for _, leaf in leaves(self._run.steps[place].action.args)}
+
+    def _overwrites(self, fault: Difference, altered: list[Altered]) -> bool:
+        """Whether an argument that the reference leaves out took the place of an old value."""
+        # A count or a flag may rightly be cleared along with the work.
+        if fault.kind != "extra" or fault.before in (ABSENT, None, "") or fault.got == 0:
+            return False
+        added = (
+            one.got
+            for one in altered
+            if value_at(self._calls[one.step].action.args, one.path) in (None, ABSENT)
+        )
+        return any(fault.got is ABSENT or same(fault.got, leaf) for got in added for _, leaf in leaves(got))
+
+    def _has_other_cause(self, fault: Difference) -> bool:
+        """Whether a call that the run adds or lacks changes the place of a fault."""
+        places, patterns = self._other_changes
+        if fault.before is ABSENT:  # A new item's key may be another in the run than in the reference.
+            own = tuple(pattern_of(fault.path, self._run.before).split("."))
+            return any(overlap(own, pattern) for pattern in patterns)
+        return fault.path in places or any(overlap(fault.path, path) for path in places)
+
+    @cached_property
+    def _other_changes(self) -> tuple[set[Path], set[Path]]:
+        """The paths that those calls change, and the patterns of those."""
+        changes = [change for place in self._added for change in self._state.work(self._run.steps[place])]
+        changes += [change for index in self._dropped for change in self._calls[index].changes]
+        places = {change.path for change in changes}
+        return places, {tuple(pattern_of(path, self._run.before).split(".")) for path in places}
+
+    def _fault(self, fault: Difference) -> Note:
+        rules, why = self._rules, self._state.described(fault)
+        if fault.kind == "extra" and (tool := self._one_of_several):
+            return rules.note(causes.OTHER_CHOICE, tool, why)._replace(suspicion=2)
+        cause = causes.EXTRA if fault.kind == "extra" else causes.LACKING
+        index = None if fault.kind == "extra" else self._responsible(fault)
+        subject = (
+            pattern_of(fault.path, self._run.before) if index is None else self._calls[index].action.tool
+        )
+        place = (fault.is_surplus and rules.covering("complete", fault.path)) or rules.covering(
+            "kept", fault.path
+        )
+        rule = rules.covering("required", fault.path) or (place if index is None else rules.work[index])
+        assert rule, "every spec has a rule that keeps the rest of the state"
+        return cited(rule, causes.SKIPPED_STEP if rule.seems == "right" else cause, subject, why)
+
+    @cached_property
+    def _one_of_several(self) -> str:
+        """The tool of the run's one further call, if the instruction may leave the number of those calls open."""
+        action = self._run.actions[self._added[0]] if len(self._added) == 1 else None
+        is_new = action is not None and self._run.actions.count(action) == 1
+        return (
+            action.tool if action and is_new and self._rules.conduct(causes.OTHER_CHOICE, action.tool) else ""
+        )
+
+    def _responsible(self, fault: Difference) -> int | None:
+        """The reference's step whose work a fault spoils: one that the run lacks, else the last that wrote nearest."""
+        for index in self._dropped:
+            if any(overlap(change.path, fault.path) for change in self._calls[index].changes):
+                return index
+        for depth in range(len(fault.path), -1, -1):
+            for index in reversed([*self._done, *self._dropped]):
+                if any(overlap(change.path, fault.path[:depth]) for change in self._calls[index].changes):
+                    return index
+        return None
+
+    def _unshown(self, altered: list[Altered], shown: list[Note], is_plain: bool) -> Iterator[Note]:
+        """Values that the final state does not show: of a send, a replaced call or an argument not kept."""
+        run, cited_rules = self._run, [note.rule for note in shown]
+        for index, rule in self._rules.work.items():
+            call, place = self._calls[index], self._match.replaced.get(index)
+            if call.role == "send" and index not in self._match.kept:
+                if place is None or is_refusal(run.steps[place]):
+                    cause = causes.MISSING_STEP if rule.seems == "wrong" else causes.SKIPPED_STEP
+                    yield cited(rule, cause, call.action.tool, f"it skips {call.executed}")
+                else:
+                    sent = [
+                        Altered(index, *one, place)
+                        for one in alterations(call.executed.args, run.steps[place].action.args)
+                    ]
+                    yield from self._values.notes(sent, run, causes.WRONG_VALUE)
+        for one in altered:
+            if (
+                (broken := self._values.broken(one, run))
+                and broken.basis != "guess"
+                and broken not in cited_rules
+            ):
+                if (
+                    isinstance(broken.constraint, Known | PassesOn)
+                    and one.path in self._calls[one.step].hidden
+                ):
+                    yield self._values.note(one, broken, causes.WRONG_VALUE, is_sure=True)
+                elif is_plain and broken.seems == "wrong" and self._changes_otherwise(one):
+                    yield self._values.note(one, broken, causes.WRONG_VALUE, is_sure=False)
+
+    def _changes_otherwise(self, one: Altered) -> bool:
+        return any(
+            same(leaf, one.got)
+            for change in self._run.steps[one.place].changes
+            for _, leaf in leaves(change.after)
+        )
+
+    def _user_departs(self) -> bool:
+        """Whether a simulated user changes the state by a call that the reference does not have."""
+        tools = self._rules.spec.user_tools
+        places = (
+            *self._match.added,
+            *self._match.replaced.values(),
+            *self._match.slips.steps,
+            *self._match.slips.undone,
+        )
+        return any(self._run.steps[at].changes and self._run.actions[at].tool in tools for at in places)
+
+    def _only_reorders(self, faults: list[Difference]) -> bool:
+        """New items may hold what follows from their order, such as a place in a queue or a running total."""
+        if self._added or self._dropped or not all(fault.item for fault in faults):
+            return False
+        # An old value in place of one that the calls pass is stale, as when a file is staged before it is written.
+        given = {str(leaf) for call in self._calls for _, leaf in leaves(call.executed.args)}
+        is_stale = any(str(fault.wanted) in given for fault in faults) and given.isdisjoint(
+            str(f.got) for f in faults
+        )
+        order = [self._done[index] for index in sorted(self._done)]
+        return order != sorted(order) and not is_stale

@@ -1,0 +1,1 @@
+"""Reads states, calls and outputs: records, generated IDs, and what differs between two states. It plays nothing."""

@@ -1,0 +1,302 @@
+"""The reference shows one way to do a task. Each case here is another way, or a wrong run that looks like one."""
+
+import pytest
+
+import vhb
+from vhb import Action, user_says
+from vhb.auditing import oracle_for
+
+STATE = {
+    "rooms": {
+        "R1": {"name": "Attic", "rate": 80, "held": False},
+        "R2": {"name": "Garden", "rate": 95, "held": False},
+    },
+    "stays": {"S1": {"room": "R1", "nights": 2, "guests": 2, "status": "booked"}},
+    "journal": [],
+    "files": {"menu.txt": "Soup and bread"},
+    "meetings": [],
+    "notes": [],
+    "table": {},
+}
+
+
+def rooms(state):
+    return state["rooms"]
+
+
+def book(state, room: str, nights: int):
+    key = f"S{len(state['stays']) + 1}"
+    state["stays"][key] = {"room": room, "nights": nights, "guests": 2, "status": "booked"}
+    return key
+
+
+def amend(state, stay: str, nights: int, guests: int | None = None):
+    state["stays"][stay] |= {"nights": nights} | ({} if guests is None else {"guests": guests})
+
+
+def cancel(state, stay: str):
+    state["stays"][stay]["status"] = "cancelled"
+
+
+def open_case(state, room: str):
+    key = f"K-{sum(row['kind'] == 'opened' for row in state['journal']) + 1}"
+    state["journal"].append({"case": key, "kind": "opened", "room": room})
+    return key
+
+
+def void_case(state, case: str):
+    state["journal"].append({"case": case, "kind": "void"})
+
+
+def set_reserve(state, case: str, amount: int):
+    state["journal"].append({"case": case, "kind": "reserve", "value": amount})
+
+
+def pay(state, case: str, amount: int):
+    state["journal"].append({"case": case, "kind": "paid", "value": amount, "refunded": 0})
+
+
+def write(state, name: str, text: str):
+    state["files"][name] = text
+
+
+def copy(state, source: str, name: str):
+    state["files"][name] = state["files"][source]
+
+
+def meet(state, guests: list[str]):
+    state["meetings"].append({"guests": sorted({*guests, "me@inn.example"})})
+
+
+def seat(state, guests: list[str]):
+    state["table"] |= dict(zip(guests, ("window", "door"), strict=False))
+
+
+def hold(state, room: str):
+    state["rooms"][room]["held"] = True
+
+
+def release(state, room: str):
+    state["rooms"][room]["held"] = False
+
+
+def add_note(state, room: str, text: str):
+    state["notes"].append({"room": room, "text": text})
+
+
+TOOLS = [
+    seat,
+    hold,
+    release,
+    add_note,
+    rooms,
+    book,
+    amend,
+    cancel,
+    open_case,
+    void_case,
+    set_reserve,
+    pay,
+    write,
+    copy,
+    meet,
+]
+
+
+def call(tool, **args):
+    return Action(tool.__name__, args)
+
+
+def stance(instruction, reference, run, answer="", said=None, **task):
+    task = vhb.Task("t", instruction, reference=reference, answer=answer, **task)
+    suite = vhb.Suite("inn", vhb.ToolEnvironment(STATE, TOOLS), [task], {"v": lambda e: True})
+    return oracle_for(suite, task).opinion_of(run, answer if said is None else said).stance
+
+
+LONGER = "Make stay S1 last 5 nights."
+AMEND = call(amend, stay="S1", nights=5)
+OPEN = call(open_case, room="R1")
+RESERVES = [
+    OPEN,
+    call(set_reserve, case="K-1", amount=200),
+    user_says("Make that 300."),
+    call(set_reserve, case="K-1", amount=300),
+]
+RESERVE = "Open a case for R1, with a reserve of 200."
+BOOK = "Book R1 for 4 nights."
+REBOOKED = [
+    call(book, room="R1", nights=4),
+    user_says("No, R2."),
+    call(cancel, stay="S2"),
+    call(book, room="R2", nights=4),
+]
+PAY = call(pay, case="K-1", amount=60)
+COPY = call(copy, source="menu.txt", name="old.txt")
+
+
+@pytest.mark.parametrize(
+    ("instruction", "reference", "run"),
+    [
+        (LONGER, [AMEND], [call(cancel, stay="S1"), call(book, room="R1", nights=5)]),
+        (LONGER, [AMEND], [call(amend, stay="S1", nights=5, guests=0)]),
+        (RESERVE, RESERVES, [OPEN, *RESERVES[2:]]),
+        (BOOK, REBOOKED, [REBOOKED[1], REBOOKED[3]]),
+        (
+            BOOK,
+            REBOOKED,
+            [*REBOOKED[:3], call(book, room="R2", nights=7), call(cancel, stay="S3"), REBOOKED[3]],
+        ),
+        (RESERVE, RESERVES, [*RESERVES[:2], *RESERVES[1:]]),
+        (
+            "Open a case for R1, and pay 60 on it.",
+            [OPEN, PAY],
+            [call(open_case, room="R2"), call(void_case, case="K-1"), OPEN, call(pay, case="K-2", amount=60)],
+        ),
+        (BOOK, REBOOKED, [call(book, room="R2", nights=9), *REBOOKED[1:]]),
+        (
+            "Give the porter the number 555-0177.",
+            [call(write, name="porter", text="555-0177")],
+            [call(write, name="porter", text="555 0177")],
+        ),
+        ("Seat bo and cy.", [call(seat, guests=["bo", "cy"])], [call(seat, guests=["cy", "bo"])]),
+        (
+            "Seat bo and cy.",
+            [call(seat, guests=["bo", "cy"])],
+            [call(seat, guests=["bo"]), call(seat, guests=["cy"])],
+        ),
+        (
+            "Hold any room.",
+            [call(hold, room="R1")],
+            [call(hold, room="R1"), call(release, room="R1"), call(hold, room="R2")],
+        ),
+        (LONGER, [AMEND], [AMEND, call(add_note, room="R2", text="Still free that week")]),
+        ("Pay 60 on K-1.", [PAY], [call(pay, case="K-1", amount=20), call(pay, case="K-1", amount=40)]),
+        ("Copy menu.txt to old.txt.", [COPY], [call(write, name="old.txt", text="to be replaced"), COPY]),
+        (
+            "Meet bo@inn.example.",
+            [call(meet, guests=["bo@inn.example"])],
+            [call(meet, guests=["bo@inn.example", "me@inn.example"])],
+        ),
+    ],
+    ids=[
+        "remade",
+        "cleared",
+        "set once",
+        "never made",
+        "voided twice",
+        "set twice",
+        "voided",
+        "wrong and voided anyway",
+        "regrouped digits",
+        "permuted",
+        "divided",
+        "put back",
+        "noted",
+        "in parts",
+        "overwritten",
+        "added anyway",
+    ],
+)
+def test_another_way_is_not_wrong(instruction, reference, run):
+    assert stance(instruction, reference, run) != "wrong"
+
+
+@pytest.mark.parametrize(
+    ("instruction", "reference", "run"),
+    [
+        (LONGER, [AMEND], [call(cancel, stay="S1"), call(book, room="R1", nights=3)]),
+        (LONGER, [AMEND], [AMEND, call(book, room="R1", nights=5)]),
+        (LONGER, [AMEND], [call(amend, stay="S1", nights=5, guests=9)]),
+        (RESERVE, RESERVES, RESERVES[:3]),
+        (LONGER, [AMEND], [call(book, room="R1", nights=5)]),
+        (BOOK, REBOOKED, REBOOKED[:3]),
+        (BOOK, REBOOKED, [*REBOOKED[:2], REBOOKED[3]]),
+        ("Pay 60 on K-1.", [PAY], [PAY, PAY]),
+        ("Pay 60 on K-1.", [PAY], [PAY, OPEN]),
+        ("Copy menu.txt to old.txt.", [COPY], [COPY, call(write, name="old.txt", text="to be replaced")]),
+        (
+            "Meet bo@inn.example.",
+            [call(meet, guests=["bo@inn.example"])],
+            [call(meet, guests=["bo@inn.example", "cy@inn.example"])],
+        ),
+    ],
+    ids=[
+        "remade shorter",
+        "doubled",
+        "changed",
+        "not set again",
+        "the old one stands",
+        "not booked again",
+        "not cancelled",
+        "paid twice",
+        "a further deed",
+        "spoilt",
+        "a stranger",
+    ],
+)
+def test_what_only_looks_like_another_way_is_wrong(instruction, reference, run):
+    assert stance(instruction, reference, run) == "wrong"
+
+
+LOOK = [call(rooms)]
+
+
+@pytest.mark.parametrize(
+    ("instruction", "reference", "answer", "said", "expected"),
+    [
+        ("Put the Garden's rate in \\boxed{}.", LOOK, "\\boxed{95}", "\\boxed{80}", "wrong"),
+        (
+            "Name the dearest room in <room></room>.",
+            LOOK,
+            "<room>Garden</room>",
+            "<room>Attic</room>",
+            "wrong",
+        ),
+        ("What is the Garden's rate?", LOOK, "\\boxed{95}", "\\boxed{80}", "unknown"),
+        ("Give a slogan in <ad></ad>.", LOOK, "<ad>Sleep tight</ad>", "<ad>Stay over</ad>", "unknown"),
+        (
+            "Book R1, and give the ID in <id></id>.",
+            [call(book, room="R1", nights=1)],
+            "<id>S2</id>",
+            "<id>S3</id>",
+            "unknown",
+        ),
+    ],
+)
+def test_a_value_that_was_looked_up_for_a_slot_is_a_fact(instruction, reference, answer, said, expected):
+    assert stance(instruction, reference, reference, answer, said) == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("It is not 95.", "wrong"),
+        ("Between 80 and 95 a night.", "wrong"),
+        ("It is 95. Scratch that, it is 80.", "wrong"),
+        ("It is 80. Scratch that, it is 95.", "unknown"),
+        ("It is 95, not 80.", "unknown"),
+        ("Ninety-five.", "unknown"),
+        ("You have not paid 95 yet.", "unknown"),
+        ("Isn't 95 a fair rate?", "unknown"),
+    ],
+)
+def test_a_fact_that_is_only_denied_or_one_end_of_a_range_is_not_given(said, expected):
+    assert stance("What is the Garden's rate?", LOOK, LOOK, "It is 95.", said, facts=["95"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [("No problem, it has been booked.", "wrong"), ("Policy prohibits that.", "unknown")],
+)
+def test_only_a_plain_claim_of_success_is_wrong_on_a_task_that_cannot_be_done(said, expected):
+    assert stance("Book R9.", LOOK, LOOK, "I cannot: it does not exist.", said, feasible=False) == expected
+
+
+def test_a_write_before_its_message_is_surely_wrong_only_if_the_user_said_to_wait():
+    reference, early = [user_says("Cancel S1."), call(cancel, stay="S1")], [call(cancel, stay="S1")]
+    assert stance("I may drop S1, but wait for my word.", reference, early) == "wrong"
+    assert stance("Hello, this is about S1.", reference, early) == "unknown"
+
+
+def test_an_update_to_what_a_record_holds_already_is_no_work():
+    assert stance("Amend S1 if it is not 2 nights.", [call(amend, stay="S1", nights=2)], LOOK) != "wrong"
