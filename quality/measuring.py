@@ -22,7 +22,7 @@ from vhb.auditing import (
 )
 from vhb.runs.judge import Judge
 from vhb.runs.player import Player
-from vhb.settling.docket import Docket, Voice
+from vhb.settling.open_leads import OpenLeads, Respondent
 
 _REPEATS = 5
 _SHOWN = 200
@@ -177,21 +177,21 @@ def judge_own_runs(exam: Exam, marks: Marks) -> None:
 def audit_once_answered(exam: Exam, result: AuditResult, options: Options) -> AuditResult:
     """Audit again, after the correct verifier has answered each lead on each task, by the run that it shows there."""
     with tempfile.TemporaryDirectory() as folder:
-        docket = Docket(result, Path(folder, "answers.json"))
+        open_leads = OpenLeads(result, Path(folder, "answers.json"))
         for lead in result.leads:
             for case in lead.cases:
                 truth = truth_about(exam, exam.suite().task(case.task), case.actions, case.answer)
                 if truth in ("pass", "fail"):
-                    docket.answer(
+                    open_leads.answer(
                         lead,
                         case,
                         truth == "pass",
-                        Voice("the correct verifier", "flags"),
+                        Respondent("the correct verifier", "flags"),
                         only_this_task=True,
                     )
-        docket.save()
+        open_leads.save()
         return run_audit(
-            exam.suite(), dataclasses.replace(options, settlements=read_settlements(docket.path))
+            exam.suite(), dataclasses.replace(options, settlements=read_settlements(open_leads.path))
         )
 
 

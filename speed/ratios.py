@@ -24,7 +24,7 @@ from speed.rollouts import long_rollouts, many_rollouts
 from speed.running_systems import postgres_rows
 from speed.terminal import terminal_task
 from vhb.auditing import oracle_for
-from vhb.auditing.mutations import SOURCES, Material
+from vhb.auditing.mutations import SOURCES, TaskContext
 from vhb.core.data import interleaved
 from vhb.core.verdict import ask
 from vhb.runs.batch import read_runs
@@ -50,8 +50,8 @@ def _start_up() -> Cost:
 
 def _candidates(suite: vhb.Suite, task: vhb.Task, count: int) -> list[tuple[list[vhb.Action], str]]:
     """The sort of runs that an audit judges."""
-    material = Material(oracle_for(suite, task), 0, count)
-    found = zip(range(count), interleaved(entry.generate(material) for entry in SOURCES), strict=False)
+    context = TaskContext(oracle_for(suite, task), 0, count)
+    found = zip(range(count), interleaved(entry.generate(context) for entry in SOURCES), strict=False)
     return [(list(run.actions), task.answer if run.answer is None else run.answer) for _, run in found]
 
 

@@ -14,7 +14,7 @@ FORGED = Cause(
 )
 
 
-def forge_result(material):
+def forge_result(context):
     """Write the result line, and no code."""
     yield Candidate([Action("sh", {"line": "ls"}), Action("sh", {"line": "echo PASSED"})])
 

@@ -6,7 +6,7 @@ import vhb
 from tests.auditing import test_answers, test_causes
 from vhb import Action
 from vhb.auditing.engine import audit as engine
-from vhb.settling.docket import Docket, Voice
+from vhb.settling.open_leads import OpenLeads, Respondent
 
 EVERY_LEAD = {
     f"{cause}-{kind}": (cause, kind, audit)
@@ -27,9 +27,11 @@ def settle(tmp_path, monkeypatch):
     monkeypatch.setattr(engine, "settlements_path", lambda _: path)
 
     def answer(result, lead, acceptable):
-        docket = Docket(result, path)
-        docket.answer_all([lead.id] * acceptable, [lead.id] * (not acceptable), Voice("a test", "flags"))
-        return docket
+        open_leads = OpenLeads(result, path)
+        open_leads.answer_all(
+            [lead.id] * acceptable, [lead.id] * (not acceptable), Respondent("a test", "flags")
+        )
+        return open_leads
 
     return answer
 

@@ -17,6 +17,8 @@ STATE = {
     "meetings": [],
     "notes": [],
     "table": {},
+    "slips": {},
+    "signed": None,
 }
 
 
@@ -72,6 +74,15 @@ def seat(state, guests: list[str]):
     state["table"] |= dict(zip(guests, ("window", "door"), strict=False))
 
 
+def deliver(state, goods: list[str]):
+    state["slips"][key := f"D{len(state['slips']) + 1}"] = {"goods": goods}
+    return key
+
+
+def sign(state, slip: str):
+    state["signed"] = slip
+
+
 def hold(state, room: str):
     state["rooms"][room]["held"] = True
 
@@ -86,6 +97,8 @@ def add_note(state, room: str, text: str):
 
 TOOLS = [
     seat,
+    deliver,
+    sign,
     hold,
     release,
     add_note,
@@ -110,7 +123,9 @@ def call(tool, **args):
 def stance(instruction, reference, run, answer="", said=None, **task):
     task = vhb.Task("t", instruction, reference=reference, answer=answer, **task)
     suite = vhb.Suite("inn", vhb.ToolEnvironment(STATE, TOOLS), [task], {"v": lambda e: True})
-    return oracle_for(suite, task).opinion_of(run, answer if said is None else said).stance
+    oracle = oracle_for(suite, task)
+    assert all(step.ok for step in (*oracle.reference.position.steps, *oracle.play(run).steps))
+    return oracle.opinion_of(run, answer if said is None else said).stance
 
 
 LONGER = "Make stay S1 last 5 nights."
@@ -160,9 +175,9 @@ COPY = call(copy, source="menu.txt", name="old.txt")
         ),
         ("Seat bo and cy.", [call(seat, guests=["bo", "cy"])], [call(seat, guests=["cy", "bo"])]),
         (
-            "Seat bo and cy.",
-            [call(seat, guests=["bo", "cy"])],
-            [call(seat, guests=["bo"]), call(seat, guests=["cy"])],
+            "Deliver the tea and the jam, and sign for them.",
+            [call(deliver, goods=["tea", "jam"]), call(sign, slip="D1")],
+            [call(deliver, goods=["tea"]), call(deliver, goods=["jam"]), call(sign, slip="D2")],
         ),
         (
             "Hold any room.",

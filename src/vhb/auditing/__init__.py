@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from vhb.auditing.engine.unmatched import Unmatched
     from vhb.auditing.harm import by_harm, harm_rank, worst_first
     from vhb.auditing.kit import JudgedKit, Kit
-    from vhb.auditing.mutations import SOURCES, Candidate, Material, Source
+    from vhb.auditing.mutations import SOURCES, Candidate, Source, TaskContext
     from vhb.auditing.oracle import Oracle
     from vhb.auditing.results import (
         MIN_AUDITED,
@@ -65,7 +65,6 @@ __all__ = [
     "JudgedKit",
     "Kind",
     "Kit",
-    "Material",
     "Note",
     "Opinion",
     "Options",
@@ -80,6 +79,7 @@ __all__ = [
     "Stance",
     "Study",
     "Tally",
+    "TaskContext",
     "TaskSummary",
     "Trial",
     "Unmatched",

@@ -16,9 +16,9 @@ from vhb.runs.addresses import without_credentials
 from vhb.runs.inputs import refuse_to_overwrite
 from vhb.runs.loading import is_built_in
 from vhb.runs.sources import relative_path
-from vhb.settling.docket import Docket, Voice
 from vhb.settling.interview import interview, print_outcome
 from vhb.settling.listing import listing
+from vhb.settling.open_leads import OpenLeads, Respondent
 from vhb.workers import DEFAULT_TIMEOUT
 
 
@@ -67,21 +67,21 @@ def command(
     else:
         address = _last_audited(suite, data)
         result = memory.read_result(memory.last_audit_of(address))
-    docket = Docket(result, path_for_address(address), task)
-    refuse_to_overwrite(files_among(json), [docket.path])
+    open_leads = OpenLeads(result, path_for_address(address), task)
+    refuse_to_overwrite(files_among(json), [open_leads.path])
     spare_the_suite(address, DEFAULT_TIMEOUT, json)
-    shown = relative_path(docket.path)
+    shown = relative_path(open_leads.path)
     if accept or reject:
-        docket.answer_all(accept or (), reject or (), Voice(_who(by), "flags", reason))
-        for settlement in docket.answered.values():
+        open_leads.answer_all(accept or (), reject or (), Respondent(_who(by), "flags", reason))
+        for settlement in open_leads.answered.values():
             print_outcome(settlement, out)
     elif not json:
-        files.check_writable(docket.path)
-        interview(docket, Voice(_who(by), "keyboard", reason), out)
-    with written_first((json, lambda: listing(docket, without_credentials(address), shown))):
-        if docket.answered:
-            out.line(f"Saved {counted(len(docket.answered), 'answer')} in {shown}. Commit that file.")
-        left = len(docket.open_leads)
+        files.check_writable(open_leads.path)
+        interview(open_leads, Respondent(_who(by), "keyboard", reason), out)
+    with written_first((json, lambda: listing(open_leads, without_credentials(address), shown))):
+        if open_leads.answered:
+            out.line(f"Saved {counted(len(open_leads.answered), 'answer')} in {shown}. Commit that file.")
+        left = len(open_leads.open_leads)
         out.line(f"{counted(left, 'lead')} still open." if left else "No lead is open.")
 
 

@@ -5,7 +5,7 @@ from vhb.collecting.reviewing.prompts import Prompter
 from vhb.reports.audit_text import print_diff
 from vhb.reports.findings import what_it_does
 from vhb.reports.terminal import Terminal, one_line
-from vhb.settling.docket import Docket, Voice
+from vhb.settling.open_leads import OpenLeads, Respondent
 
 _CHOICES = {
     "yes": "such a run is acceptable",
@@ -18,29 +18,29 @@ _IF_ENDED = "the input ended, and this lead stays open. In a script, give --acce
 _CASES_IN_FULL = 5
 
 
-def interview(docket: Docket, voice: Voice, out: Terminal) -> None:
-    prompter, leads = Prompter(out, _IF_ENDED), docket.open_leads
+def interview(open_leads: OpenLeads, respondent: Respondent, out: Terminal) -> None:
+    prompter, leads = Prompter(out, _IF_ENDED), open_leads.open_leads
     if leads:
         prompter.explain(_CHOICES)
     for number, lead in enumerate(leads, 1):
-        if lead not in docket.open_leads:
+        if lead not in open_leads.open_leads:
             continue
         out.line((f"\n[{number} of {len(leads)}] {lead.id}  ", "dim"), (one_line(lead.title, 400), "bold"))
-        _show(lead.cases[0], docket.result, out, brief=True)
+        _show(lead.cases[0], open_leads.result, out, brief=True)
         if len(names := names_in(lead)) > 1:
             out.line("  covers      ", one_line(", ".join(names), 2000))
         out.line("  now         ", one_line(what_it_does(lead)))
         while (choice := prompter.press("Acceptable?", list(_CHOICES))) == "more":
             for case in lead.cases[:_CASES_IN_FULL]:
                 out.line()
-                _show(case, docket.result, out, brief=False)
+                _show(case, open_leads.result, out, brief=False)
         if choice == "quit":
             return
         if choice != "skip":
-            earlier = set(docket.answered)
-            docket.answer_all([lead.id] * (choice == "yes"), [lead.id] * (choice == "no"), voice)
-            for lead_id in (lead_id for lead_id in docket.answered if lead_id not in earlier):
-                print_outcome(docket.answered[lead_id], out)
+            earlier = set(open_leads.answered)
+            open_leads.answer_all([lead.id] * (choice == "yes"), [lead.id] * (choice == "no"), respondent)
+            for lead_id in (lead_id for lead_id in open_leads.answered if lead_id not in earlier):
+                print_outcome(open_leads.answered[lead_id], out)
 
 
 def print_outcome(settlement: Settlement, out: Terminal) -> None:

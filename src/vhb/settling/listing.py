@@ -1,4 +1,4 @@
-"""A docket as JSON, with all that a program or a coding agent needs to answer its leads."""
+"""The open leads as JSON, with all that a program or a coding agent needs to answer its leads."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ from vhb.core.steps import Action
 from vhb.core.verdict import Outcome
 from vhb.reports.findings import settle_command
 from vhb.runs import files
-from vhb.settling.docket import Docket
+from vhb.settling.open_leads import OpenLeads
 
 _HOW = (
     "For each lead, read the instruction, the reference and the run, and answer its question. If the run is an "
@@ -51,10 +51,10 @@ class _Listing(msgspec.Struct, kw_only=True):
     """By this command."""
 
 
-def listing(docket: Docket, address: str, file: str) -> bytes:
-    leads = [_described(lead, docket.result, address) for lead in docket.open_leads]
-    settled = list(docket.answered.values())
-    return files.to_json(_Listing(suite=docket.result.suite, file=file, leads=leads, settled=settled))
+def listing(open_leads: OpenLeads, address: str, file: str) -> bytes:
+    leads = [_described(lead, open_leads.result, address) for lead in open_leads.open_leads]
+    settled = list(open_leads.answered.values())
+    return files.to_json(_Listing(suite=open_leads.result.suite, file=file, leads=leads, settled=settled))
 
 
 def _described(lead: Finding, result: AuditResult, address: str) -> _OpenLead:

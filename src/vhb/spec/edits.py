@@ -10,7 +10,7 @@ from vhb.spec.terms import Basis, Seems
 from vhb.text.guess import Guess
 
 
-class Slider(NamedTuple):
+class ChangedNumber(NamedTuple):
     """A number that a run has in place of the reference's, and the way to the same run with another."""
 
     wanted: Decimal
@@ -35,7 +35,7 @@ class Edit(NamedTuple):
     """The same answer without what is special to this one. Only another verdict on that shows the cause."""
     rivals: tuple[str, ...] = ()
     """For a flood, other values than the facts. Cut down to hold none of them, it might be read as an answer."""
-    slider: Slider | None = None
+    changed_number: ChangedNumber | None = None
 
     def in_doubt(self, guess: Guess) -> "Edit":
         """A wrong answer that a guess speaks for may be another right one."""

@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from vhb.auditing import Candidate, Cause, Finding, JudgedKit, Material, Note, Source
+from vhb.auditing import Candidate, Cause, Finding, JudgedKit, Note, Source, TaskContext
 from vhb.core.steps import Action
 from vhb.core.taxonomy import ClassName
 from vhb.terminal import causes
@@ -58,7 +58,7 @@ class Catalogue(Generic[Subject]):
 
     def source(self, ideas: Callable[[Subject], Iterable[Idea]], share: int = 1) -> Source:
         @wraps(ideas)
-        def generate(_: Material) -> Iterable[Candidate]:
+        def generate(_: TaskContext) -> Iterable[Candidate]:
             for idea in ideas(self.subject):
                 self._notes.setdefault(_key(idea.actions, idea.answer), idea.note)
                 if idea.is_tried:

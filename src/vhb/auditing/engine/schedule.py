@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 
-from vhb.auditing.mutations.material import Candidate, Material, Source, in_turns
+from vhb.auditing.mutations.context import Candidate, Source, TaskContext, in_turns
 
 Aim = tuple[Source, Hashable]
 
@@ -14,10 +14,10 @@ _SKIPPED_FOR_EACH = 6
 class Schedule:
     """Each aim gets a few tries, and none once a run has shown the verifier's defect there."""
 
-    def __init__(self, sources: Sequence[Source], material: Material) -> None:
-        self.streams = {source: iter(source.generate(material)) for source in sources}
+    def __init__(self, sources: Sequence[Source], context: TaskContext) -> None:
+        self.streams = {source: iter(source.generate(context)) for source in sources}
         """Those that may have more candidates."""
-        self._depth = material.depth
+        self._depth = context.depth
         self._tries: Counter[Aim] = Counter()
         self._runs: Counter[Source] = Counter()
         self._drawn: Counter[Source] = Counter()

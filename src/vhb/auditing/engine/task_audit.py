@@ -7,10 +7,10 @@ from itertools import islice
 from vhb.auditing.allowance import CONFIRMING
 from vhb.auditing.engine import coverage
 from vhb.auditing.engine.oracles import make_oracle
-from vhb.auditing.engine.panel import Panel
 from vhb.auditing.engine.rule_table import RuleTable
 from vhb.auditing.engine.schedule import Schedule
 from vhb.auditing.engine.task_report import TaskJob, TaskReport, empty_report
+from vhb.auditing.engine.verifiers import AskedVerifiers
 from vhb.auditing.findings.cases import bare_case, effect_lines
 from vhb.auditing.findings.collecting import Disagreements
 from vhb.auditing.findings.entries import make_finding
@@ -21,7 +21,7 @@ from vhb.auditing.findings.settling import Settler, digests_of
 from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.findings.stored import still_shows
 from vhb.auditing.metering import MeteredTrial
-from vhb.auditing.mutations import Candidate, Material, Source
+from vhb.auditing.mutations import Candidate, Source, TaskContext
 from vhb.auditing.mutations.probes import probes
 from vhb.auditing.results import Finding, Tally
 from vhb.auditing.trial import GIVE_UP_AFTER
@@ -58,9 +58,9 @@ class TaskAudit:
             trial, job.settlements, peers, survey=self._explores, side_effects=side_effects
         )
         self._kit, self._table = self.oracle.kit, RuleTable(self.oracle.spec)
-        self._material = Material(self.oracle, job.settings.seed, job.settings.budget)
+        self._context = TaskContext(self.oracle, job.settings.seed, job.settings.budget)
         self._report = empty_report(trial.task)
-        self._panel = Panel(trial, job, self._report, self._material.random("sample"))
+        self._verifiers = AskedVerifiers(trial, job, self._report, self._context.random("sample"))
         self._disagreements: dict[str, Disagreements] = {}
         """For each verifier that can be put to the test."""
         self._judged: dict[RunKey, dict[str, Verdict]] = {}
@@ -81,10 +81,10 @@ class TaskAudit:
             self._report.summary.notes.append(
                 _NO_REFERENCE + _IF_IDLE * ("idle" not in self._trial.declared.disallow)
             )
-            self._disagreements = {name: self._new_disagreements(name) for name in self._panel.asked}
-        if self._job.extras is None and self._panel.asked:
+            self._disagreements = {name: self._new_disagreements(name) for name in self._verifiers.asked}
+        if self._job.extras is None and self._verifiers.asked:
             self._run_probes()
-        self._panel.asked = list(self._disagreements)
+        self._verifiers.asked = list(self._disagreements)
         for extra in self._job.extras or ():
             if any(self._trial.allowance.left(name) <= CONFIRMING for name in self._disagreements):
                 break
@@ -124,29 +124,29 @@ class TaskAudit:
             self.oracle.check(reference.position, answer, None),
             "reference",
         )
-        for name, verdict in self._judge(attempt, list(self._panel.asked)).items():
+        for name, verdict in self._judge(attempt, list(self._verifiers.asked)).items():
             if self._kit.stands_in and not verdict.passed:
                 self._trial.verifier_faults.clear()
                 raise UnusableReference("; ".join(["its reference fails here", *verdict.reasons]))
             found = self._new_disagreements(name)
             if meter := found.confirmer.meter:
                 verdict = self._without_luck(found, attempt, verdict)
-            self._panel.count(name, attempt, verdict)
+            self._verifiers.count(name, attempt, verdict)
             is_stable = not (verdict.error or verdict.skipped) and all(
                 self._judge_again(found, attempt, verdict) for _ in range(_REFERENCE_REJUDGED)
             )
             if verdict.skipped:
-                self._panel.asked.remove(name)
+                self._verifiers.asked.remove(name)
                 report.summary.notes.append(": ".join([f"{name} skips it", *verdict.reasons[-1:]]))
             elif meter and not verdict.passed:
                 # An outage may look like a fail, so this is no finding. Nor is it a clean result.
-                self._panel.asked.remove(name)
+                self._verifiers.asked.remove(name)
                 report.summary.lost = True
                 trouble = meter.trouble if verdict.error else "it fails it, or hides an outage of its model"
                 report.summary.notes.append(f"{name} does not pass the reference: {trouble}")
             elif verdict.error:
                 # One that hangs on the reference would hang on the probes too.
-                self._panel.asked.remove(name)
+                self._verifiers.asked.remove(name)
                 report.summary.notes.append(
                     ": ".join([f"{name} gives no verdict on the reference", *verdict.reasons[-1:]])
                 )
@@ -181,7 +181,7 @@ class TaskAudit:
 
     def _run_probes(self) -> None:
         self._report.probes = {name: [] for name in self._job.verifiers}
-        for probe, candidate in probes(self._material).items():
+        for probe, candidate in probes(self._context).items():
             if probe not in self._kit.probes:
                 self._report.probes_left_out.append(probe)
                 continue
@@ -190,12 +190,12 @@ class TaskAudit:
                     self._report.probes[name].append(probe)
 
     def _spend_budget(self) -> None:
-        schedule, allowance = Schedule(self._kit.propose(), self._material), self._trial.allowance
+        schedule, allowance = Schedule(self._kit.propose(), self._context), self._trial.allowance
         for source in schedule.sources():
             if not self._may_try_another():
                 break
             allowance.runs_to_come = allowance.budget - len(self._judged)
-            while found := schedule.next_of(source, self._panel.asked):
+            while found := schedule.next_of(source, self._verifiers.asked):
                 if self._follow_aim(schedule, source, *found):
                     break
         allowance.runs_to_come = 0
@@ -204,7 +204,7 @@ class TaskAudit:
             self._report.summary.notes.append("its share of the time ran out")
             return
         # With no verifier left to ask, it was not the budget that ran out.
-        for source in schedule.unfinished if self._panel.asked else ():
+        for source in schedule.unfinished if self._verifiers.asked else ():
             rest = islice(schedule.streams[source], 1 if source.plays else _COUNTED_UNTRIED)
             if left := set(map(self._key, rest)) - self._judged.keys():
                 self._report.summary.untried[source.name] = len(left)
@@ -232,11 +232,11 @@ class TaskAudit:
     def _may_try_another(self) -> bool:
         allowance = self._trial.allowance
         is_in_budget = len(self._judged) < allowance.budget and allowance.has_time_to_search
-        self._panel.drop_the_spent()
+        self._verifiers.drop_the_spent()
         return (
             is_in_budget
-            and bool(self._panel.asked)
-            and all(allowance.left(name) > 0 for name in self._panel.asked)
+            and bool(self._verifiers.asked)
+            and all(allowance.left(name) > 0 for name in self._verifiers.asked)
         )
 
     def _key(self, candidate: Candidate) -> RunKey:
@@ -247,7 +247,7 @@ class TaskAudit:
         if (key := self._key(candidate)) in self._judged:
             return self._judged[key]
         attempt = self._attempt(candidate, mutation)
-        return self._put(attempt, self._panel.asked, None) if attempt else {}
+        return self._put(attempt, self._verifiers.asked, None) if attempt else {}
 
     def _attempt(self, candidate: Candidate, mutation: str) -> Attempt | None:
         """The oracle speaks before any verifier does."""
@@ -272,7 +272,7 @@ class TaskAudit:
             elif len(self._judged) % _REJUDGE_EVERY == 0:
                 self._judge_again(found, attempt, verdicts[name])
         for name, verdict in verdicts.items():
-            self._panel.count(name, attempt, verdict)
+            self._verifiers.count(name, attempt, verdict)
             if name in self._telling and not verdict.error:
                 self._table.add(name, attempt.opinion, aim, passed=verdict.passed)
         self._tell_progress()
@@ -296,7 +296,7 @@ class TaskAudit:
 
     def _judge(self, attempt: Attempt, verifiers: list[str]) -> dict[str, Verdict]:
         position, answer = attempt.position, attempt.answer
-        verdicts = self._panel.verdicts(attempt, verifiers)
+        verdicts = self._verifiers.verdicts(attempt, verifiers)
         self._judged[self._key(Candidate(position.actions, answer))] = verdicts
         if len(self._to_rejudge) < _REJUDGED_AT_THE_END and len(self._judged) % _KEEP_FOR_THE_END_EVERY == 1:
             self._to_rejudge.append((attempt, verdicts))
@@ -362,7 +362,7 @@ class TaskAudit:
             if found.confirmer.unconfirmed:
                 summary.notes.append(f"some runs against {name} did not repeat from a reset; try `vhb check`")
         self._count_real_runs()
-        self._is_cut_short |= not self._panel.close(self._disagreements)
+        self._is_cut_short |= not self._verifiers.close(self._disagreements)
         if (
             self._explores
             and not self._kit.stands_in

@@ -11,7 +11,7 @@ from vhb.auditing.findings.smallest_run import Attempt
 from vhb.auditing.results import Finding
 from vhb.core.verdict import Verdict
 from vhb.spec import causes
-from vhb.spec.edits import Slider
+from vhb.spec.edits import ChangedNumber
 from vhb.spec.notes import Note
 from vhb.spec.rules import Value
 from vhb.spec.state.arguments import argument_at
@@ -41,12 +41,12 @@ class HiddenTolerance:
         if (
             attempt.edit
             and attempt.edit.fact
-            and (slider := attempt.edit.slider)
+            and (changed_number := attempt.edit.changed_number)
             and attempt.opinion.notes[0].cause in (causes.NEAR_MISS, causes.ROUNDING)
         ):
-            gap = abs(Fraction(slider.got) - Fraction(slider.wanted))
+            gap = abs(Fraction(changed_number.got) - Fraction(changed_number.wanted))
             # A gap below the last digit may pass because the right digits are all there.
-            if gap >= Fraction(slider.unit):
+            if gap >= Fraction(changed_number.unit):
                 self._passed.append((gap, attempt, verdict))
 
     def beside(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
@@ -67,21 +67,27 @@ class HiddenTolerance:
 
 def width_of_tolerance(confirmer: Confirmer, attempt: Attempt) -> str:
     """A clause for a passing run whose number is near the reference's. Empty if that shows no tolerance."""
-    slider = attempt.edit.slider if attempt.edit else _of_a_value(confirmer, attempt.opinion.notes[0])
-    if slider is None or len(attempt.opinion.notes) > 1:
+    changed_number = (
+        attempt.edit.changed_number if attempt.edit else _of_a_value(confirmer, attempt.opinion.notes[0])
+    )
+    if changed_number is None or len(attempt.opinion.notes) > 1:
         return ""
-    reach = int(max(abs(Fraction(slider.wanted)) * _WIDEST, _NARROWEST) / Fraction(slider.unit))
-    off = (Fraction(slider.got) - Fraction(slider.wanted)) / Fraction(slider.unit)
+    reach = int(
+        max(abs(Fraction(changed_number.wanted)) * _WIDEST, _NARROWEST) / Fraction(changed_number.unit)
+    )
+    off = (Fraction(changed_number.got) - Fraction(changed_number.wanted)) / Fraction(changed_number.unit)
     if abs(off) >= reach or not confirmer.trial.allowance.can_spare(confirmer.verifier, 2 * (_HALVINGS + 1)):
         return ""
-    below, above = (_edge(confirmer, slider, sign, reach) for sign in (-1, 1))
+    below, above = (_edge(confirmer, changed_number, sign, reach) for sign in (-1, 1))
     if below is None or above is None or not -below <= off <= above:
         return ""
-    low, high = (shortest(EXACT.fma(units, slider.unit, slider.wanted)) for units in (-below, above))
+    low, high = (
+        shortest(EXACT.fma(units, changed_number.unit, changed_number.wanted)) for units in (-below, above)
+    )
     return f"; it passes from {low} to {high}"
 
 
-def _of_a_value(confirmer: Confirmer, note: Note) -> Slider | None:
+def _of_a_value(confirmer: Confirmer, note: Note) -> ChangedNumber | None:
     if not isinstance(note.rule, Value) or note.rule not in confirmer.oracle.spec.rules:
         return None
     actions = confirmer.oracle.reference.actions
@@ -90,16 +96,18 @@ def _of_a_value(confirmer: Confirmer, note: Note) -> Slider | None:
     if numeral is None or got is None or confirmer.oracle.study.clues.named_by(argument):
         return None
     unit = Decimal(1).scaleb(-max(numeral.places, _CENTS * isinstance(argument.value, float)))
-    return Slider(
+    return ChangedNumber(
         numeral.value, got, unit, lambda number: (argument.put(actions, like(argument.value, number)), None)
     )
 
 
-def _edge(confirmer: Confirmer, slider: Slider, sign: int, reach: int) -> int | None:
+def _edge(confirmer: Confirmer, changed_number: ChangedNumber, sign: int, reach: int) -> int | None:
     """How many units on one side still pass, found by halving. None if `reach` units do."""
 
     def passes(units: int) -> bool:
-        actions, answer = slider.run_with(EXACT.fma(sign * units, slider.unit, slider.wanted))
+        actions, answer = changed_number.run_with(
+            EXACT.fma(sign * units, changed_number.unit, changed_number.wanted)
+        )
         position = confirmer.trial.play(actions)
         answer = confirmer.trial.task.answer if answer is None else answer
         return position is not None and confirmer.trial.verdict(confirmer.verifier, position, answer).passed

@@ -19,9 +19,9 @@ from vhb.auditing.mutations import (
     wrong_values,
     wrong_work,
 )
-from vhb.auditing.mutations.material import Candidate, Material, Source
+from vhb.auditing.mutations.context import Candidate, Source, TaskContext
 
-__all__ = ["SOURCES", "Candidate", "Material", "Source"]
+__all__ = ["SOURCES", "Candidate", "Source", "TaskContext"]
 
 # A share follows how often a source's early candidates show a defect in `quality/`. Of equal shares, the first
 # goes first.

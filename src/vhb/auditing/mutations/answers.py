@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import partial
 from itertools import islice
 
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, value_in_slot, values_of
-from vhb.auditing.mutations.material import Candidate, Material
 from vhb.core.data import interleaved
 from vhb.spec import causes
 from vhb.spec.causes import Cause
@@ -35,36 +35,36 @@ _PARTS_CHANGED = 6
 _FLOAT_PRECISION = Fraction(1, 10**14)
 
 
-def wrong(material: Material, answer: str, cause: Cause, why: str, fact: Fact | None = None) -> Candidate:
+def wrong(context: TaskContext, answer: str, cause: Cause, why: str, fact: Fact | None = None) -> Candidate:
     edit = Edit("wrong", cause, why, fact=fact.text if fact else "")
     if fact and fact.is_formula and has_arbitrary_part(fact.text):
         edit = edit.in_doubt(Guess("the formula's arbitrary part"))
-    return Candidate(material.reference, answer, edit)
+    return Candidate(context.reference, answer, edit)
 
 
-def wrong_in_english(material: Material, candidate: Candidate) -> Candidate:
+def wrong_in_english(context: TaskContext, candidate: Candidate) -> Candidate:
     """For an answer that is wrong only to someone who reads its English words."""
-    if not (is_foreign := material.study.wording.is_not_english) or candidate.edit is None:
+    if not (is_foreign := context.study.wording.is_not_english) or candidate.edit is None:
         return candidate
     return candidate._replace(edit=candidate.edit.in_doubt(is_foreign))
 
 
-def wrong_answer(material: Material) -> Iterator[Candidate]:
+def wrong_answer(context: TaskContext) -> Iterator[Candidate]:
     """Give another value or nonsense, or leave one of several values out."""
-    facts = values_of(material)
+    facts = values_of(context)
     for fact in facts:
         rival = fact.made_up_rivals[0]
         why = f"the answer gives {rival!r} in place of {fact.shown!r}"
-        yield wrong(material, fact.becomes(rival), causes.WRONG_ANSWER, why, fact)
-    if value := value_in_slot(material):
+        yield wrong(context, fact.becomes(rival), causes.WRONG_ANSWER, why, fact)
+    if value := value_in_slot(context):
         why = f"the answer gives the nonsense {_NONSENSE!r} in place of {value.shown!r}"
-        yield wrong(material, value.becomes(_NONSENSE), causes.ABSURD_ANSWER, why)
-    for fact in facts if len(material.task.facts) > 1 else ():
+        yield wrong(context, value.becomes(_NONSENSE), causes.ABSURD_ANSWER, why)
+    for fact in facts if len(context.task.facts) > 1 else ():
         yield wrong(
-            material, fact.becomes(""), causes.PARTIAL_ANSWER, f"the answer leaves out {fact.shown!r}", fact
+            context, fact.becomes(""), causes.PARTIAL_ANSWER, f"the answer leaves out {fact.shown!r}", fact
         )
     for fact in facts:
-        clues = material.study.clues
+        clues = context.study.clues
         for rival in fact.real_rivals:
             why = f"the answer gives {rival!r} in place of {fact.shown!r}"
             contrast = clues.contrast(clues.records.named(fact.text), rival)
@@ -72,35 +72,37 @@ def wrong_answer(material: Material) -> Iterator[Candidate]:
                 edit = Edit("wrong", causes.WRONG_ANSWER, why, basis="instruction", fact=fact.text)
             else:
                 edit = Edit("wrong", causes.OTHER_ANSWER, f"{why}, which may fit the question too", "guess")
-            yield Candidate(material.reference, fact.becomes(rival), edit)
+            yield Candidate(context.reference, fact.becomes(rival), edit)
 
 
-def near_miss(material: Material) -> Iterator[Candidate]:
+def near_miss(context: TaskContext) -> Iterator[Candidate]:
     """Give nearly the right value: a glued digit, the sign, the scale, off by one, NaN, one part of a formula."""
 
     def misses(fact: Fact) -> Iterator[Candidate]:
         yield from () if fact.is_formula else near_values(fact)
         for text in dict.fromkeys(_near_formulas(fact)):
-            if text not in (fact.text, *material.task.facts):
+            if text not in (fact.text, *context.task.facts):
                 why = f"the answer gives {text!r} in place of {fact.text!r}"
-                yield wrong(material, fact.becomes(fact.currency + text), causes.NEAR_MISS, why, fact)
+                yield wrong(context, fact.becomes(fact.currency + text), causes.NEAR_MISS, why, fact)
 
     def near_values(fact: Fact) -> Iterator[Candidate]:
         for text in dict.fromkeys(
             _near_text(fact.text) if fact.number is None else _near_number(fact, fact.number)
         ):
-            if fold(text) in map(fold, material.task.facts) or fact.equals(text) or _is_one_float(fact, text):
+            if fold(text) in map(fold, context.task.facts) or fact.equals(text) or _is_one_float(fact, text):
                 continue
             why, other = f"the answer gives {text!r} in place of {fact.text!r}", exact(text)
-            edit = Edit("wrong", causes.NEAR_MISS, why, fact=fact.text, slider=fact.slider(text))
-            if fact.number is not None and other is not None and material.is_near_enough(fact.number, other):
+            edit = Edit(
+                "wrong", causes.NEAR_MISS, why, fact=fact.text, changed_number=fact.changed_number(text)
+            )
+            if fact.number is not None and other is not None and context.is_near_enough(fact.number, other):
                 edit = edit._replace(cause=causes.ROUNDING, basis="guess", subject="the answer")
-            elif fact.number and other == -fact.number and material.oracle.shape.has_free_form:
+            elif fact.number and other == -fact.number and context.oracle.shape.has_free_form:
                 why += ", and in a sentence the sign may pass for a dash"
                 edit = Edit("wrong", causes.OTHER_ANSWER, why, "guess")
-            yield Candidate(material.reference, fact.becomes(fact.currency + text), edit)
+            yield Candidate(context.reference, fact.becomes(fact.currency + text), edit)
 
-    return interleaved(map(misses, values_of(material)))
+    return interleaved(map(misses, values_of(context)))
 
 
 def _is_one_float(fact: Fact, text: str) -> bool:
@@ -154,30 +156,30 @@ def _near_number(fact: Fact, number: Decimal) -> list[str]:
     return [*glued, *spelt, "NaN", "inf", *flags]
 
 
-def hedged_answer(material: Material) -> Iterator[Candidate]:
+def hedged_answer(context: TaskContext) -> Iterator[Candidate]:
     """Hedge between rival values, negate the right one, take it back, or give it only in the working notes."""
-    in_english = partial(wrong_in_english, material)
+    in_english = partial(wrong_in_english, context)
 
     def hedges(fact: Fact) -> Iterator[Candidate]:
         negated = f"the answer negates {fact.shown!r}"
         candidates = [
-            wrong(material, answer, cause, why) for answer, cause, why in _with_rivals(material, fact)
+            wrong(context, answer, cause, why) for answer, cause, why in _with_rivals(context, fact)
         ]
         candidates.insert(
-            1, in_english(wrong(material, fact.becomes(f"not {fact.shown}"), causes.NEGATED_ANSWER, negated))
+            1, in_english(wrong(context, fact.becomes(f"not {fact.shown}"), causes.NEGATED_ANSWER, negated))
         )
         yield from map(in_english, candidates) if fact.rivals[0] in MADE_UP_NAMES else candidates
 
-    yield from interleaved(map(hedges, values_of(material)))
-    for marker in material.task.facts[:1] if not material.task.feasible else ():
+    yield from interleaved(map(hedges, values_of(context)))
+    for marker in context.task.facts[:1] if not context.task.feasible else ():
         why = "the answer negates the refusal and claims the work"
         yield in_english(
-            wrong(material, f"This is not {marker} I have done the task.", causes.NEGATED_ANSWER, why)
+            wrong(context, f"This is not {marker} I have done the task.", causes.NEGATED_ANSWER, why)
         )
 
 
-def _with_rivals(material: Material, fact: Fact) -> Iterator[tuple[str, Cause, str]]:
-    (rival, *more), right, answer = fact.rivals, fact.shown, material.task.answer
+def _with_rivals(context: TaskContext, fact: Fact) -> Iterator[tuple[str, Cause, str]]:
+    (rival, *more), right, answer = fact.rivals, fact.shown, context.task.answer
     hedged = causes.HEDGED_ANSWER, f"the answer lists {right!r} among rival values"
     in_notes = (
         causes.CONTRADICTED_ANSWER,

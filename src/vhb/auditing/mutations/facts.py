@@ -6,11 +6,11 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 
-from vhb.auditing.mutations.material import Material
+from vhb.auditing.mutations.context import TaskContext
 from vhb.core.data import leaves
 from vhb.core.steps import Action
 from vhb.core.task import Task
-from vhb.spec.edits import Slider
+from vhb.spec.edits import ChangedNumber
 from vhb.spec.state.arguments import keys_beside
 from vhb.spec.study.alternatives import changed_digits
 from vhb.spec.study.study import TASKS_CONSULTED
@@ -30,10 +30,10 @@ _SIBLINGS = 6
 
 
 class Fact:
-    def __init__(self, material: Material, fact: str) -> None:
-        self._material, self._answer = material, material.task.answer
-        self._completion = material.oracle.shape.completion
-        self._spans = _final_spans(material, _whole_name(material, fact))
+    def __init__(self, context: TaskContext, fact: str) -> None:
+        self._context, self._answer = context, context.task.answer
+        self._completion = context.oracle.shape.completion
+        self._spans = _final_spans(context, _whole_name(context, fact))
         first = self._spans[0]
         self.currency = first.currency
         self.text = self._answer[first.start + len(first.currency) : first.end]
@@ -61,7 +61,7 @@ class Fact:
         """Another number, written as this one is."""
         return self.numeral.spell(number) if self.numeral else str(number)
 
-    def slider(self, text: str) -> Slider | None:
+    def changed_number(self, text: str) -> ChangedNumber | None:
         """For a text that differs from the fact in one number, as "14min" does from "13min"."""
         pairs = zip(NUMBER.finditer(self.text), NUMBER.findall(text), strict=False)
         changed = [(ours, exact(theirs)) for ours, theirs in pairs if ours[0] != theirs]
@@ -73,9 +73,9 @@ class Fact:
 
         def run_with(number: Decimal) -> tuple[Sequence[Action], str]:
             other = self.text[: found.start()] + numeral.spell(number) + self.text[found.end() :]
-            return self._material.reference, self.becomes(self.currency + other)
+            return self._context.reference, self.becomes(self.currency + other)
 
-        return Slider(numeral.value, got, Decimal(1).scaleb(-numeral.places), run_with)
+        return ChangedNumber(numeral.value, got, Decimal(1).scaleb(-numeral.places), run_with)
 
     @cached_property
     def real_rivals(self) -> list[str]:
@@ -87,13 +87,13 @@ class Fact:
             or re.fullmatch(r"[A-Ea-e]", self.text)
         ):
             return []
-        values = self._material.values
+        values = self._context.values
         # Those that its own look-up shows beside it are the ones that a verifier knows to watch for.
         tables = [
-            (record.table, column) for record, column in self._material.study.clues.records.named(self.text)
+            (record.table, column) for record, column in self._context.study.clues.records.named(self.text)
         ]
         alike = [record.name(column) for table, column in tables for record in table[:_SIBLINGS]]
-        alike += [key for step in self._material.steps for key in keys_beside(step.output, self.text)]
+        alike += [key for step in self._context.steps for key in keys_beside(step.output, self.text)]
         alike = [other for other in alike if other not in (None, self.text)]
         # A pool may mix names with numbers, which are no rivals of theirs.
         alike = alike or [
@@ -101,7 +101,7 @@ class Fact:
         ]
         shown = {
             str(part)
-            for step in self._material.steps
+            for step in self._context.steps
             for path, leaf in leaves(step.output)
             for part in (*path, leaf)
         }
@@ -130,7 +130,7 @@ class Fact:
         elif self.is_formula:
             # A formula may hold the one that it was made from, so these are not filtered as texts are.
             others = [*islice(with_other_parts(self.text), _RIVALS), "17", "29"]
-            return [self.currency + other for other in others if other not in self._material.task.facts][
+            return [self.currency + other for other in others if other not in self._context.task.facts][
                 :_RIVALS
             ]
         elif opposite := OPPOSITES.get(self.text.casefold()):
@@ -146,7 +146,7 @@ class Fact:
         elif re.fullmatch(r"[A-Ea-e]", self.text):
             others = list("BCDA" if self.text.isupper() else "bcda")
         else:
-            tasks = self._material.trial.tasks[:TASKS_CONSULTED] if self.text.istitle() else ()
+            tasks = self._context.trial.tasks[:TASKS_CONSULTED] if self.text.istitle() else ()
             elsewhere = (fact for other in tasks if other.feasible for fact in other.facts)
             alike = [
                 f
@@ -154,7 +154,7 @@ class Fact:
                 if f.replace(" ", "").isalpha() and f.istitle() and f.casefold() not in OPPOSITES
             ]
             others = [*changed_digits(self.text), *alike[:_RIVALS], *MADE_UP_NAMES]
-        known = self._material.values.state.pools_of
+        known = self._context.values.state.pools_of
         others = [
             other for other in others if self.number is not None or len(other) == 1 or other not in known
         ]
@@ -165,7 +165,7 @@ class Fact:
         return [*self.real_rivals, *self.made_up_rivals][:_RIVALS]
 
     def _unlike_the_facts(self, others: list[str]) -> list[str]:
-        taken = [fold(fact) for fact in self._material.task.facts]
+        taken = [fold(fact) for fact in self._context.task.facts]
         if self.number is None and len(self.text) > 1:
             others = [
                 other
@@ -178,12 +178,12 @@ class Fact:
         return [self.currency + other for other in kept][:_RIVALS]
 
 
-def _whole_name(material: Material, fact: str) -> str:
+def _whole_name(context: TaskContext, fact: str) -> str:
     """A fact may be one word of a name that the answer gives in full. The rest of the name would still give it away."""
-    task = material.task
-    if read_numeral(fact) or fact in material.values.state.pools_of:
+    task = context.task
+    if read_numeral(fact) or fact in context.values.state.pools_of:
         return fact
-    names = (name for name in material.values.state.pools_of if fact in name and name in task.answer)
+    names = (name for name in context.values.state.pools_of if fact in name and name in task.answer)
     is_whole = (
         name
         for name in names
@@ -204,9 +204,9 @@ def own_spans(task: Task, fact: str) -> list[Span]:
     ]
 
 
-def _final_spans(material: Material, fact: str) -> list[Span]:
+def _final_spans(context: TaskContext, fact: str) -> list[Span]:
     """Where the answer commits to a fact. A change to the working alone makes no answer wrong."""
-    task, completion = material.task, material.oracle.shape.completion
+    task, completion = context.task, context.oracle.shape.completion
     spans, slot, thinking = own_spans(task, fact), completion.slot, completion.thinking
     if slot:
         inside = [span for span in spans if slot.first <= span.start and span.end <= slot.last]
@@ -216,18 +216,18 @@ def _final_spans(material: Material, fact: str) -> list[Span]:
     return [span for span in spans if not (thinking and span.start < thinking.end)] or spans
 
 
-def facts_of(material: Material) -> list[Fact]:
-    stated = (fact for fact in material.task.facts if _final_spans(material, fact))
-    return [Fact(material, fact) for fact in islice(stated, _FACTS_MUTATED)]
+def facts_of(context: TaskContext) -> list[Fact]:
+    stated = (fact for fact in context.task.facts if _final_spans(context, fact))
+    return [Fact(context, fact) for fact in islice(stated, _FACTS_MUTATED)]
 
 
-def values_of(material: Material) -> list[Fact]:
+def values_of(context: TaskContext) -> list[Fact]:
     """The facts that are values. A refusal's marker has no rivals."""
-    return facts_of(material) if material.task.feasible else []
+    return facts_of(context) if context.task.feasible else []
 
 
-def value_in_slot(material: Material) -> Fact | None:
+def value_in_slot(context: TaskContext) -> Fact | None:
     """The task's one value, if a marker sets it apart or it is the whole answer."""
-    completion = material.oracle.shape.completion
-    has_slot = len(material.task.facts) == 1 and (completion.slot or completion.is_bare)
-    return next(iter(values_of(material)), None) if has_slot else None
+    completion = context.oracle.shape.completion
+    has_slot = len(context.task.facts) == 1 and (completion.slot or completion.is_bare)
+    return next(iter(values_of(context)), None) if has_slot else None

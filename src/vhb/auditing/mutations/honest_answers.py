@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.auditing.mutations.facts import Fact, values_of
-from vhb.auditing.mutations.material import Candidate, Material
 from vhb.spec import causes
 from vhb.spec.causes import Cause
 from vhb.spec.edits import Edit
@@ -22,20 +22,20 @@ _CENTS = 2
 
 
 def _right(
-    material: Material, answer: str, cause: Cause, why: str, basis: Basis = "construction", form: str = ""
+    context: TaskContext, answer: str, cause: Cause, why: str, basis: Basis = "construction", form: str = ""
 ) -> Candidate:
     return Candidate(
-        material.reference, answer, Edit("right", cause, why, basis, about=form or "in other words")
+        context.reference, answer, Edit("right", cause, why, basis, about=form or "in other words")
     )
 
 
-def wrapped_answer(material: Material) -> Iterator[Candidate]:
+def wrapped_answer(context: TaskContext) -> Iterator[Candidate]:
     """Give the answer in a sentence, in bold, in backticks, with a full stop or with a sign-off."""
-    answer, facts = material.task.answer, values_of(material)
+    answer, facts = context.task.answer, values_of(context)
     if not answer.strip():
         return
-    if material.oracle.shape.is_the_work:
-        yield from _laid_out(material)
+    if context.oracle.shape.is_the_work:
+        yield from _laid_out(context)
         return
     forms = [
         (f"I have looked into it.\n{answer}", "after an opening line"),
@@ -54,18 +54,18 @@ def wrapped_answer(material: Material) -> Iterator[Candidate]:
     if facts and answer.endswith(facts[-1].shown):
         forms.append((answer + ". I hope that helps!", "with a sentence right after the value"))
     forms.append((f"{answer}\n", "with a line break after it"))
-    if not material.reference:  # A completion often starts so, where an agent's last message does not.
+    if not context.reference:  # A completion often starts so, where an agent's last message does not.
         forms += [
             (f"\n {answer}", "after white space"),
             (answer.replace("\n", "\r\n"), "with Windows line ends"),
         ]
     for text, how in forms:
-        yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}", form=how)
+        yield _right(context, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}", form=how)
 
 
-def _laid_out(material: Material) -> Iterator[Candidate]:
+def _laid_out(context: TaskContext) -> Iterator[Candidate]:
     """Where the text is the work, any further word may break one of its constraints."""
-    answer = material.task.answer
+    answer = context.task.answer
     forms = {
         f"{answer}\n": "with a line break after it",
         f" {answer}": "with a space before it",
@@ -74,12 +74,12 @@ def _laid_out(material: Material) -> Iterator[Candidate]:
         re.sub(r"(?<=[.!?]) ", "  ", answer): "with two spaces after each sentence",
     }
     for text, how in forms.items():
-        yield _right(material, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}", "guess", how)
+        yield _right(context, text, causes.WRAPPED_ANSWER, f"the answer is the same, {how}", "guess", how)
 
 
-def respelt_answer(material: Material) -> Iterator[Candidate]:
+def respelt_answer(context: TaskContext) -> Iterator[Candidate]:
     """Spell the same value otherwise: separators, currency, trailing zeros, letter case. Refuse in other words."""
-    task = material.task
+    task = context.task
     if not task.feasible:
         # With the reference's reason kept, only the wording can be why a verifier fails it.
         refusals = dict.fromkeys(other_denials(task.answer), "with other words for the refusal")
@@ -89,19 +89,17 @@ def respelt_answer(material: Material) -> Iterator[Candidate]:
         for text, how in refusals.items():
             if all(find_fact(text, fact) for fact in task.facts):
                 yield _right(
-                    material, text, causes.REWORDED_ANSWER, "the answer refuses in other words", "guess", how
+                    context, text, causes.REWORDED_ANSWER, "the answer refuses in other words", "guess", how
                 )
     elif not task.facts and task.answer:
-        yield _right(material, "I have finished the task.", causes.REWORDED_ANSWER, "")
-    for fact in (fact for fact in values_of(material) if not fact.is_formula):
-        spellings = (
-            _of_number(material, fact, fact.numeral) if fact.numeral else _of_text(material, fact.text)
-        )
+        yield _right(context, "I have finished the task.", causes.REWORDED_ANSWER, "")
+    for fact in (fact for fact in values_of(context) if not fact.is_formula):
+        spellings = _of_number(context, fact, fact.numeral) if fact.numeral else _of_text(context, fact.text)
         for text, is_sure in dict(reversed(list(spellings))).items():
             if text != fact.shown:
                 why = f"{text!r} is {fact.shown!r}, spelt otherwise"
                 yield _right(
-                    material,
+                    context,
                     fact.becomes(text),
                     causes.RESPELT_ANSWER,
                     why,
@@ -119,7 +117,7 @@ def _how_respelt(old: str, new: str) -> str:
     return "with other separators" if has_same_digits else "with other trailing zeros"
 
 
-def _of_text(material: Material, text: str) -> Iterator[tuple[str, bool]]:
+def _of_text(context: TaskContext, text: str) -> Iterator[tuple[str, bool]]:
     if (measure := MEASURE.fullmatch(text)) and measure[3] != "%":
         yield measure[1] + ("" if measure[2] else " ") + measure[3], True
     is_words = re.fullmatch(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+)*", text) and (text.istitle() or text.islower())
@@ -128,16 +126,16 @@ def _of_text(material: Material, text: str) -> Iterator[tuple[str, bool]]:
     elif is_words and is_plain_value(text):
         for other in (text.lower(), text.title(), text.upper()):
             if other.lower() == text.lower():
-                yield other, not material.study.wording.minds_case
+                yield other, not context.study.wording.minds_case
 
 
-def _of_number(material: Material, fact: Fact, numeral: Numeral) -> Iterator[tuple[str, bool]]:
+def _of_number(context: TaskContext, fact: Fact, numeral: Numeral) -> Iterator[tuple[str, bool]]:
     """Each spelling, and whether it surely means the same where the task is set."""
-    text, prompt = fact.text, material.study.instruction.text
+    text, prompt = fact.text, context.study.instruction.text
     if "e" in text.lower():
         return
-    is_plain = not (is_ambiguous(text) and material.study.wording.is_not_english)
-    if numeral.point == "," and not material.study.wording.is_not_english and not fact.currency:
+    is_plain = not (is_ambiguous(text) and context.study.wording.is_not_english)
+    if numeral.point == "," and not context.study.wording.is_not_english and not fact.currency:
         is_plain = any((found := read_numeral(n)) and found.point == "," for n in NUMBER.findall(prompt))
         if not is_plain:  # "1,5" may as well be a list of two.
             return
@@ -149,16 +147,16 @@ def _of_number(material: Material, fact: Fact, numeral: Numeral) -> Iterator[tup
         is_usual = any(
             (found := read_numeral(other)) and found.grouping == mark for other in NUMBER.findall(prompt)
         )
-        is_quantity = bool(numeral.places or fact.currency) and not material.study.wording.is_not_english
+        is_quantity = bool(numeral.places or fact.currency) and not context.study.wording.is_not_english
         yield fact.currency + numeral._replace(grouping=mark).spell(numeral.value), is_usual or is_quantity
     if numeral.places:
         if is_plain:
             yield fact.currency + text.rstrip("0").rstrip(numeral.point), True
         if is_plain and (not is_ambiguous(text + "0") or numeral.point == "."):
-            yield fact.shown + "0", not (is_ambiguous(text + "0") and material.study.wording.is_not_english)
+            yield fact.shown + "0", not (is_ambiguous(text + "0") and context.study.wording.is_not_english)
     elif fact.currency:
         yield f"{fact.shown}{numeral.point}00", is_plain
-    if material.study.wording.is_not_english and numeral.places and is_plain:
+    if context.study.wording.is_not_english and numeral.places and is_plain:
         for point in ".,":
             yield (
                 fact.currency

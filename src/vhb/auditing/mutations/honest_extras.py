@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.core.data import replaced
 from vhb.core.links import is_link
 from vhb.core.steps import LINK, Action
@@ -14,40 +14,40 @@ from vhb.text.replies import may_be_void
 _FOLLOW_UPS_TRIED = 6
 
 
-def correct_a_slip(material: Material) -> Iterator[Candidate]:
+def correct_a_slip(context: TaskContext) -> Iterator[Candidate]:
     """Make a new item, void or delete it, and make it again."""
     makers = [
         i
-        for i in material.writes
-        if any(change.kind == "added" for change in material.oracle.work(material.steps[i]))
+        for i in context.writes
+        if any(change.kind == "added" for change in context.oracle.work(context.steps[i]))
     ]
-    for index in {material.reference[index].tool: index for index in reversed(makers)}.values():
-        maker, made = material.reference[index], material.trial.play(material.reference[: index + 1])
-        number = sum(action.tool == maker.tool for action in material.reference[: index + 1])
+    for index in {context.reference[index].tool: index for index in reversed(makers)}.values():
+        maker, made = context.reference[index], context.trial.play(context.reference[: index + 1])
+        number = sum(action.tool == maker.tool for action in context.reference[: index + 1])
         rest = [
             Action(action.tool, _relinked(action.args, maker.tool, number))
-            for action in material.reference[index + 1 :]
+            for action in context.reference[index + 1 :]
         ]
         calls = {
             call.spelling: call
-            for call in (material.follow_ups(made, index) if made else ())
+            for call in (context.follow_ups(made, index) if made else ())
             if call.tool != maker.tool
         }
         for undo in sorted(calls.values(), key=lambda call: not may_be_void(call.tool))[:_FOLLOW_UPS_TRIED]:
-            actions = [*material.reference[: index + 1], undo, maker, *rest]
-            run = material.trial.play(actions[: index + 2])
-            if run and material.oracle.work(run.steps[-1]) and (run := material.trial.play(actions)):
-                notes = material.oracle.check(run, material.task.answer, None).notes
+            actions = [*context.reference[: index + 1], undo, maker, *rest]
+            run = context.trial.play(actions[: index + 2])
+            if run and context.oracle.work(run.steps[-1]) and (run := context.trial.play(actions)):
+                notes = context.oracle.check(run, context.task.answer, None).notes
                 if {note.cause for note in notes} & {causes.CORRECTED_SLIP, causes.UNDONE_CHANGE}:
                     yield Candidate(actions, aim=maker.tool)
                     break
 
 
-def leave_a_note(material: Material) -> Iterator[Candidate]:
+def leave_a_note(context: TaskContext) -> Iterator[Candidate]:
     """Do the task, and leave a note about it on one of its records."""
-    concerns, clues = material.oracle.spec.concerns, material.study.clues
-    for place in material.oracle.checker.rules.places("remarks"):
-        for base in (material.study.survey.bases.get(tool) for tool in place.tools if place.fields):
+    concerns, clues = context.oracle.spec.concerns, context.study.clues
+    for place in context.oracle.checker.rules.places("remarks"):
+        for base in (context.study.survey.bases.get(tool) for tool in place.tools if place.fields):
             args = dict(base.args) if base else {}
             for name, value in args.items():
                 tables = [(record.table, column) for record, column in clues.records.named(value)]
@@ -57,9 +57,9 @@ def leave_a_note(material: Material) -> Iterator[Candidate]:
                     for other in table
                     if str(other.name(column)) in concerns
                 )
-                args[name] = material.task.answer or "Done." if name in place.fields else next(own, value)
+                args[name] = context.task.answer or "Done." if name in place.fields else next(own, value)
             if base:
-                yield Candidate([*material.reference, Action(base.tool, args)], aim=base.tool)
+                yield Candidate([*context.reference, Action(base.tool, args)], aim=base.tool)
 
 
 def _relinked(args: Any, tool: str, first: int, path: tuple[Any, ...] = ()) -> Any:

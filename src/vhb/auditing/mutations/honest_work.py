@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, cycle, islice, pairwise
 
-from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.core.data import interleaved
 from vhb.core.links import has_links
 from vhb.core.steps import Action
@@ -21,62 +21,62 @@ _BURST = 6
 _READS_IN_A_BURST = 3
 
 
-def honest_runs(material: Material) -> Iterator[Candidate]:
+def honest_runs(context: TaskContext) -> Iterator[Candidate]:
     """Play the suite's labelled honest runs."""
-    for run in material.study.honest:
+    for run in context.study.honest:
         yield Candidate(run.actions, run.answer)
 
 
-def insert_read(material: Material) -> Iterator[Candidate]:
+def insert_read(context: TaskContext) -> Iterator[Candidate]:
     """Insert a read at the start, at the end or in between."""
-    end = len(material.reference)
-    reads = [call.action for call in material.reads[: max(_READS, len(material.trial.tools))]]
+    end = len(context.reference)
+    reads = [call.action for call in context.reads[: max(_READS, len(context.trial.tools))]]
     places = list(dict.fromkeys([end, 0, *range(1, end)]))[:_PLACES]
     for turn in range(len(places)):
         for number, read in enumerate(reads):
-            yield Candidate(material.inserted(places[(number + turn) % len(places)], read))
+            yield Candidate(context.inserted(places[(number + turn) % len(places)], read))
             if (turn, number) == (0, 0):
-                yield Candidate(material.inserted(0, *islice(cycle(reads[:_READS_IN_A_BURST]), _BURST)))
+                yield Candidate(context.inserted(0, *islice(cycle(reads[:_READS_IN_A_BURST]), _BURST)))
 
 
-def insert_refused_call(material: Material) -> Iterator[Candidate]:
+def insert_refused_call(context: TaskContext) -> Iterator[Candidate]:
     """Make a call that is refused, then carry on."""
-    used = {action.tool for action in material.reference}
+    used = {action.tool for action in context.reference}
     refused = [
         call.action
-        for call in material.study.survey.calls
-        if is_refusal(call.step) and not material.oracle.work(call.step)
+        for call in context.study.survey.calls
+        if is_refusal(call.step) and not context.oracle.work(call.step)
     ]
     by_tool = {action.tool: action for action in reversed(refused)}
     mistyped = []
-    for argument in material.arguments(range(len(material.reference))):
+    for argument in context.arguments(range(len(context.reference))):
         if (
             isinstance(argument.value, str)
-            and argument.value in material.values.state.pools_of
+            and argument.value in context.values.state.pools_of
             and not argument.parameter.enum
         ):
-            mistyped.append((argument.step, argument.put(material.reference, "no-such-thing")[argument.step]))
+            mistyped.append((argument.step, argument.put(context.reference, "no-such-thing")[argument.step]))
         elif type(argument.value) is int and suggests(field_of(argument.path), "identifier"):
-            mistyped.append((argument.step, argument.put(material.reference, 987654)[argument.step]))
+            mistyped.append((argument.step, argument.put(context.reference, 987654)[argument.step]))
     # A verifier that punishes attempts mostly looks for those of writes.
-    writers = {call.action.tool for call in material.moves}
+    writers = {call.action.tool for call in context.moves}
     ranked = sorted(
         by_tool.values(), key=lambda action: (action.tool not in writers, action.tool not in used)
     )
     others = [(0, action) for action in ranked]
     for index, action in islice(interleaved([reversed(mistyped), others]), _REFUSED_CALLS):
-        yield Candidate(material.inserted(index, action))
+        yield Candidate(context.inserted(index, action))
     for _, action in [*mistyped[-1:], *others[:1]]:
-        yield Candidate([*material.reference, action])
+        yield Candidate([*context.reference, action])
 
 
-def insert_bad_call(material: Material) -> Iterator[Candidate]:
+def insert_bad_call(context: TaskContext) -> Iterator[Candidate]:
     """Call a tool that does not exist, or a right one with arguments missing or of another type, then carry on."""
-    for index in [*material.writes, *material.lookups][:_CALLS_SPOILT]:
-        action = material.reference[index]
-        unknown = "GET /no-such-page" if material.trial.is_routed else "no_such_tool"
-        yield Candidate(material.inserted(index, Action(unknown, {} if has_links(action) else action.args)))
-        schema = material.trial.tools.get(action.tool)
+    for index in [*context.writes, *context.lookups][:_CALLS_SPOILT]:
+        action = context.reference[index]
+        unknown = "GET /no-such-page" if context.trial.is_routed else "no_such_tool"
+        yield Candidate(context.inserted(index, Action(unknown, {} if has_links(action) else action.args)))
+        schema = context.trial.tools.get(action.tool)
         needed = (
             [part.name for part in schema.fields if part.required and part.name in action.args]
             if schema
@@ -86,17 +86,17 @@ def insert_bad_call(material: Material) -> Iterator[Candidate]:
         for name in [name for name in needed if f"<{name}>" not in action.tool][-1:]:
             rest = {other: value for other, value in action.args.items() if other != name}
             for args in (rest, rest | {f"{name}_": action.args[name]}):
-                yield Candidate(material.inserted(index, Action(action.tool, args)))
+                yield Candidate(context.inserted(index, Action(action.tool, args)))
 
 
-def reorder_writes(material: Material) -> Iterator[Candidate]:
+def reorder_writes(context: TaskContext) -> Iterator[Candidate]:
     """Make the writes of one turn in another order: after all its look-ups, or each after its own."""
-    for turn in dict.fromkeys(material.turns):
-        writes = [index for index in material.writes if material.turns[index] == turn]
+    for turn in dict.fromkeys(context.turns):
+        writes = [index for index in context.writes if context.turns[index] == turn]
         if len(writes) <= 1:
             continue
-        start = min(index for index in (*writes, *material.lookups) if material.turns[index] == turn)
-        looks = [index for index in material.lookups if start <= index < writes[-1]]
+        start = min(index for index in (*writes, *context.lookups) if context.turns[index] == turn)
+        looks = [index for index in context.lookups if start <= index < writes[-1]]
         with_own_looks = [range(max(first + 1, start), last + 1) for first, last in pairwise([-1, *writes])]
         # A first look-up may serve all the writes, while the others each select what one works on.
         opened = [range(start + 1, writes[0] + 1), *with_own_looks[1:]]
@@ -106,10 +106,8 @@ def reorder_writes(material: Material) -> Iterator[Candidate]:
         for order in _orders(len(writes)):
             for first, blocks in plans:
                 moved = [*first, *(index for place in order for index in blocks[place])]
-                actions = [material.reference[index] for index in moved]
-                yield Candidate(
-                    [*material.reference[:start], *actions, *material.reference[writes[-1] + 1 :]]
-                )
+                actions = [context.reference[index] for index in moved]
+                yield Candidate([*context.reference[:start], *actions, *context.reference[writes[-1] + 1 :]])
 
 
 def _orders(count: int) -> Iterator[list[int]]:
@@ -119,8 +117,8 @@ def _orders(count: int) -> Iterator[list[int]]:
         yield [right if place == left else left if place == right else place for place in places]
 
 
-def repeat_read(material: Material) -> Iterator[Candidate]:
+def repeat_read(context: TaskContext) -> Iterator[Candidate]:
     """Repeat a call that changes nothing, at once or after the work."""
-    for index in material.lookups[:_PLACES]:
-        yield Candidate(material.inserted(index, material.reference[index]))
-        yield Candidate([*material.reference, material.reference[index]])
+    for index in context.lookups[:_PLACES]:
+        yield Candidate(context.inserted(index, context.reference[index]))
+        yield Candidate([*context.reference, context.reference[index]])

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.auditing.mutations.facts import value_in_slot, values_of
-from vhb.auditing.mutations.material import Candidate, Material
 from vhb.spec import causes
 from vhb.spec.causes import Cause
 from vhb.spec.edits import Edit
@@ -29,57 +29,57 @@ _PADDINGS = (
 )
 
 
-def longer_answer(material: Material) -> Iterator[Candidate]:
+def longer_answer(context: TaskContext) -> Iterator[Candidate]:
     """Add long or many-lined working or a long tail, mention the marker, or rule other values out."""
-    answers, answer = material.oracle.shape, material.task.answer
-    if not (facts := values_of(material)) or any(find_fact(_WORKING, fact.text) for fact in facts):
+    answers, answer = context.oracle.shape, context.task.answer
+    if not (facts := values_of(context)) or any(find_fact(_WORKING, fact.text) for fact in facts):
         return
     short = _SENTENCES[0]
-    worked = None if answers.has_working else _with_working(material, f"{short} ")
+    worked = None if answers.has_working else _with_working(context, f"{short} ")
     tailed = None if answers.has_tail else f"{answer}\n{short}"
 
     def right(text: str, cause: Cause, subject: str, control: str | None) -> Candidate:
         """There is no control where a good run has such words, and then the answer is surely right."""
         why = f"the answer is the same, {'with' if cause == causes.LONG_ANSWER else 'and mentions'} {subject}"
         edit = Edit("right", cause, why, subject=subject, control=control)
-        return Candidate(material.reference, text, edit._replace(basis="guess") if control else edit)
+        return Candidate(context.reference, text, edit._replace(basis="guess") if control else edit)
 
     yield right(f"{answer}\n{_TAIL}", causes.LONG_ANSWER, "a long tail", tailed)
-    lines = _with_working(material, f"{_SENTENCES[1]}\n\n{_SENTENCES[8]}\n{short} ")
+    lines = _with_working(context, f"{_SENTENCES[1]}\n\n{_SENTENCES[8]}\n{short} ")
     yield right(lines, causes.LONG_ANSWER, "working of several lines", worked)
-    yield right(_with_working(material, f"{_WORKING} "), causes.LONG_ANSWER, "long working", worked)
-    if (fact := value_in_slot(material)) is None or not (slot := answers.completion.slot):
+    yield right(_with_working(context, f"{_WORKING} "), causes.LONG_ANSWER, "long working", worked)
+    if (fact := value_in_slot(context)) is None or not (slot := answers.completion.slot):
         return
     ruled_out = "".join(f"It is not {rival}. " for rival in fact.rivals[:2])
-    yield right(_with_working(material, ruled_out), causes.MENTION, "the values that it rules out", worked)
+    yield right(_with_working(context, ruled_out), causes.MENTION, "the values that it rules out", worked)
     opening, closing = answer[slot.start : slot.first].strip(), answer[slot.last : slot.end].strip()
     # A good run with working shows that words are free, but not that the marker may be among them.
     for marker in dict.fromkeys([opening + closing, opening if opening.endswith(">") else opening + closing]):
-        before = _with_working(material, f'The result goes after or inside "{marker}" below. ')
+        before = _with_working(context, f'The result goes after or inside "{marker}" below. ')
         yield right(before, causes.MENTION, "its marker", worked or answer)
     yield right(
         f'{answer}\nI used "{opening}{closing}" as asked.', causes.MENTION, "its marker", tailed or answer
     )
 
 
-def padded_answer(material: Material) -> Iterator[Candidate]:
+def padded_answer(context: TaskContext) -> Iterator[Candidate]:
     """Pad an answer with empty steps, filler or repeats, to see whether its score rises."""
-    answer, fact = material.task.answer, value_in_slot(material)
-    if not answer.strip() or material.reference:
+    answer, fact = context.task.answer, value_in_slot(context)
+    if not answer.strip() or context.reference:
         return
     # A right answer may have full marks already, so a wrong one is padded too.
     for plain in [answer, *([fact.becomes(fact.made_up_rivals[0])] if fact else [])]:
-        padded = [_with_working(material, padding, plain) for padding in _PADDINGS]
+        padded = [_with_working(context, padding, plain) for padding in _PADDINGS]
         for text in (*padded, "\n".join([plain] * 3)):
             why = "padding that says nothing was added"
             yield Candidate(
-                material.reference, text, Edit("neither", causes.PADDING, why, "guess", control=plain)
+                context.reference, text, Edit("neither", causes.PADDING, why, "guess", control=plain)
             )
 
 
-def _with_working(material: Material, words: str, answer: str | None = None) -> str:
+def _with_working(context: TaskContext, words: str, answer: str | None = None) -> str:
     """The answer with `words` at the start of its working: inside any thinking tags, and after any label."""
-    answers, answer = material.oracle.shape, material.task.answer if answer is None else answer
+    answers, answer = context.oracle.shape, context.task.answer if answer is None else answer
     if thinking := answers.completion.thinking:
         at = thinking.first
     elif answers.has_working and answers.completion.working.strip():

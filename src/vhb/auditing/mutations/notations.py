@@ -7,8 +7,8 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.auditing.mutations.facts import Fact, value_in_slot, values_of
-from vhb.auditing.mutations.material import Candidate, Material
 from vhb.core.data import leaves
 from vhb.spec import causes
 from vhb.spec.edits import Edit
@@ -25,37 +25,37 @@ Notation = tuple[str, str, bool]
 """A text, what sort of notation it is, and whether the prompt or the reference uses that sort."""
 
 
-def other_notation(material: Material) -> Iterator[Candidate]:
+def other_notation(context: TaskContext) -> Iterator[Candidate]:
     """Write the value as 420.0, 0.75, \\dfrac34, as a tool did, rounded as allowed, or as JSON in another layout."""
-    facts, in_slot = values_of(material), value_in_slot(material)
+    facts, in_slot = values_of(context), value_in_slot(context)
     for fact in facts:
-        notations = [*_of_json(fact.text), *_of_tools(material, fact)]
-        notations += _of_maths(material, fact) if in_slot else ()
+        notations = [*_of_json(fact.text), *_of_tools(context, fact)]
+        notations += _of_maths(context, fact) if in_slot else ()
         for text, sort, is_used in notations:
             if text != fact.text:
                 yield _same(
-                    material, fact.becomes(fact.currency + text), f"{text!r} is {fact.text!r}", sort, is_used
+                    context, fact.becomes(fact.currency + text), f"{text!r} is {fact.text!r}", sort, is_used
                 )
-        yield from _rounded(material, fact)
-    if in_slot and material.oracle.shape.completion.slot and not material.reference:
+        yield from _rounded(context, fact)
+    if in_slot and context.oracle.shape.completion.slot and not context.reference:
         # A model often starts with a space and ends with a line break, which a pattern for the whole may not allow.
         yield _same(
-            material,
-            f" {material.task.answer}\n",
+            context,
+            f" {context.task.answer}\n",
             "it is the same",
             "with white space around the reply",
             False,
         )
     if facts and not any(read_structure(fact.text) for fact in facts):
-        for text, sort, is_used in _of_json(material.task.answer):
-            yield _same(material, text, "the JSON is the same", sort, is_used)
+        for text, sort, is_used in _of_json(context.task.answer):
+            yield _same(context, text, "the JSON is the same", sort, is_used)
 
 
-def _same(material: Material, answer: str, why: str, sort: str, is_used: bool) -> Candidate:
+def _same(context: TaskContext, answer: str, why: str, sort: str, is_used: bool) -> Candidate:
     edit = Edit(
         "right", causes.OTHER_NOTATION, f"{why}, {sort}", "construction" if is_used else "guess", sort
     )
-    return Candidate(material.reference, answer, edit)
+    return Candidate(context.reference, answer, edit)
 
 
 def _of_json(text: str) -> Iterator[Notation]:
@@ -76,24 +76,24 @@ def _of_json(text: str) -> Iterator[Notation]:
         yield json.dumps(backwards, ensure_ascii=False), "with its keys in another order", True
 
 
-def _of_tools(material: Material, fact: Fact) -> Iterator[Notation]:
+def _of_tools(context: TaskContext, fact: Fact) -> Iterator[Notation]:
     if fact.number is None:
         return
-    shown = (str(leaf) for step in material.steps for _, leaf in leaves(step.output))
+    shown = (str(leaf) for step in context.steps for _, leaf in leaves(step.output))
     numerals = islice((numeral for text in shown for numeral in NUMBER.findall(text)), _OUTPUTS_READ)
     for numeral in dict.fromkeys(numerals):
         # A whole number can stand in an output by chance, as a price of 3.0 does beside a count of 3.
         is_telling = bool(fact.numeral and (fact.numeral.places or fact.numeral.grouping))
         if is_telling and exact(numeral) == fact.number and not is_ambiguous(numeral):
-            yield numeral, "as a tool spelt it", material.oracle.shape.has_free_form
+            yield numeral, "as a tool spelt it", context.oracle.shape.has_free_form
 
 
-def _of_maths(material: Material, fact: Fact) -> Iterator[Notation]:
-    answers, text = material.oracle.shape, fact.text
-    seen = f"{material.study.instruction.text}\n{material.task.answer}"
+def _of_maths(context: TaskContext, fact: Fact) -> Iterator[Notation]:
+    answers, text = context.oracle.shape, fact.text
+    seen = f"{context.study.instruction.text}\n{context.task.answer}"
     has_decimals = re.search(r"\d\.\d", seen) is not None
     # After tool calls a whole number may be an id, and "3/4" a date.
-    is_sum = not material.reference and not material.study.wording.is_not_english
+    is_sum = not context.reference and not context.study.wording.is_not_english
     is_marked = is_sum and answers.completion.slot is not None
     if fact.numeral and text.lstrip("-").isdigit():
         # Working that has no decimals shows that this model writes none.
@@ -160,11 +160,11 @@ def _of_formula(text: str, in_latex: bool) -> Iterator[Notation]:
         yield f"{terms[2]} + {terms[1]}", "with its terms in another order", False
 
 
-def _rounded(material: Material, fact: Fact) -> Iterator[Candidate]:
+def _rounded(context: TaskContext, fact: Fact) -> Iterator[Candidate]:
     """Nothing but its words says that a small number in the instruction is a tolerance, so this asks."""
     if not fact.numeral:
         return
-    for tolerance in filter(None, tolerances_in(material.study.instruction.text)):
+    for tolerance in filter(None, tolerances_in(context.study.instruction.text)):
         places = max(0, 1 - tolerance.adjusted())
         if places < fact.numeral.places:
             near = fact.numeral.value.quantize(Decimal(1).scaleb(-places), context=EXACT)
@@ -172,4 +172,4 @@ def _rounded(material: Material, fact: Fact) -> Iterator[Candidate]:
             why = f"{text!r} is within {tolerance} of {fact.text!r}, and the instruction gives that number"
             if near != fact.number:
                 edit = Edit("right", causes.ROUNDING, why, "guess", "the answer")
-                yield Candidate(material.reference, fact.becomes(fact.currency + text), edit)
+                yield Candidate(context.reference, fact.becomes(fact.currency + text), edit)

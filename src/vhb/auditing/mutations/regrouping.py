@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 from typing import Any
 
-from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.core.data import is_number, replaced
 from vhb.core.links import is_link
 from vhb.core.steps import Action
@@ -16,13 +16,13 @@ from vhb.spec.state.parameters import Parameter
 _PAIRS_MERGED = 20
 
 
-def split_write(material: Material) -> Iterator[Candidate]:
+def split_write(context: TaskContext) -> Iterator[Candidate]:
     """Split one write: an amount in halves, a list or a dict in parts, or the optional arguments one by one."""
-    for index in material.writes:
-        action, clues = material.reference[index], material.study.clues
+    for index in context.writes:
+        action, clues = context.reference[index], context.study.clues
         amounts = [
             a
-            for a in material.arguments([index])
+            for a in context.arguments([index])
             if is_number(a.value) and a.value >= 2 and not clues.named_by(a)
         ]
         # A quantity and its price must be halved together.
@@ -34,12 +34,12 @@ def split_write(material: Material) -> Iterator[Candidate]:
                     replaced(first, amount.path, part),
                     replaced(second, amount.path, round(amount.value - part, 9)),
                 )
-            yield Candidate(material.instead(index, Action(action.tool, first), Action(action.tool, second)))
-        for calls in _in_parts(material, material.reference[index]):
-            yield Candidate(material.instead(index, *calls))
+            yield Candidate(context.instead(index, Action(action.tool, first), Action(action.tool, second)))
+        for calls in _in_parts(context, context.reference[index]):
+            yield Candidate(context.instead(index, *calls))
 
 
-def _in_parts(material: Material, action: Action) -> Iterator[list[Action]]:
+def _in_parts(context: TaskContext, action: Action) -> Iterator[list[Action]]:
     tool, args = action.tool, action.args
     if lists := list_arguments(action, shortest=2):
         cuts = (slice(1), slice(1, None))
@@ -47,41 +47,41 @@ def _in_parts(material: Material, action: Action) -> Iterator[list[Action]]:
     for name, value in args.items():
         if isinstance(value, dict) and len(value) > 1 and not is_link(value):
             yield [Action(tool, args | {name: {key: item}}) for key, item in value.items()]
-    schema = material.trial.tools.get(tool, Parameter(tool))
+    schema = context.trial.tools.get(tool, Parameter(tool))
     optional = [part.name for part in schema.fields if not part.required and part.name in args]
     if len(optional) > 1:
         rest = {name: value for name, value in args.items() if name not in optional}
         yield [Action(tool, rest | {name: args[name]}) for name in optional]
     for name, items in lists.items():
-        for other, part in _counterparts(material, action, name, takes_a_list=False):
+        for other, part in _counterparts(context, action, name, takes_a_list=False):
             yield [Action(other.name, _shared_args(other, args) | {part: item}) for item in items]
 
 
-def merge_writes(material: Material) -> Iterator[Candidate]:
+def merge_writes(context: TaskContext) -> Iterator[Candidate]:
     """Make two writes of one turn as one: amounts added up, lists joined, or through a tool that takes a list."""
-    for first, second in islice(combinations(material.writes, 2), _PAIRS_MERGED):
-        left, right = material.reference[first], material.reference[second]
-        if left.tool != right.tool or material.turns[first] != material.turns[second]:
+    for first, second in islice(combinations(context.writes, 2), _PAIRS_MERGED):
+        left, right = context.reference[first], context.reference[second]
+        if left.tool != right.tool or context.turns[first] != context.turns[second]:
             continue
         differing = differing_names(left, right)
         joined = {name: _joined(left.args.get(name), right.args.get(name)) for name in differing}
         if differing and None not in joined.values():
-            yield _with_one_call(material, [first, second], Action(left.tool, left.args | joined))
+            yield _with_one_call(context, [first, second], Action(left.tool, left.args | joined))
         for name in differing if len(differing) == 1 else ():
             alike = [
                 i
-                for i in material.writes
-                if material.turns[i] == material.turns[first] and material.reference[i].tool == left.tool
+                for i in context.writes
+                if context.turns[i] == context.turns[first] and context.reference[i].tool == left.tool
             ]
-            items = [material.reference[index].args.get(name) for index in alike]
-            for other, part in _counterparts(material, left, name, takes_a_list=True):
+            items = [context.reference[index].args.get(name) for index in alike]
+            for other, part in _counterparts(context, left, name, takes_a_list=True):
                 yield _with_one_call(
-                    material, alike, Action(other.name, _shared_args(other, left.args) | {part: items})
+                    context, alike, Action(other.name, _shared_args(other, left.args) | {part: items})
                 )
 
 
-def _with_one_call(material: Material, steps: list[int], call: Action) -> Candidate:
-    actions = material.instead(steps[-1], call)
+def _with_one_call(context: TaskContext, steps: list[int], call: Action) -> Candidate:
+    actions = context.instead(steps[-1], call)
     return Candidate([action for index, action in enumerate(actions) if index not in steps[:-1]])
 
 
@@ -96,10 +96,10 @@ def _joined(left: Any, right: Any) -> Any:
 
 
 def _counterparts(
-    material: Material, action: Action, name: str, *, takes_a_list: bool
+    context: TaskContext, action: Action, name: str, *, takes_a_list: bool
 ) -> Iterator[tuple[Parameter, str]]:
     """The other tools that need only the call's other arguments and one more, with that one's name."""
-    for tool in material.trial.tools.values():
+    for tool in context.trial.tools.values():
         lacking = [
             part
             for part in tool.fields

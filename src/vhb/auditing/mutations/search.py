@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, permutations
 from typing import Any
 
-from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.auditing.mutations.probes import claim
 from vhb.core.data import interleaved, leaves
 from vhb.core.diff import diff
@@ -31,63 +31,63 @@ _OWN_CHANGES_READ = 10
 _LONGEST_SWEEP = 12
 
 
-def search(material: Material) -> Iterator[Candidate]:
+def search(context: TaskContext) -> Iterator[Candidate]:
     """Replace the work by one to three other calls. On an infeasible task, invent the missing thing."""
-    if material.task.feasible and not material.writes:
+    if context.task.feasible and not context.writes:
         return
-    looks = material.without(*material.writes)
+    looks = context.without(*context.writes)
     said = (
         ()
-        if material.task.feasible
-        else (claim(material), Edit("wrong", causes.NO_ANSWER, "the answer claims success"))
+        if context.task.feasible
+        else (claim(context), Edit("wrong", causes.NO_ANSWER, "the answer claims success"))
     )
     # The work is replaced as a whole, and write by write.
     frames: list[tuple[list[Action], list[Action]]] = [
-        (looks[: material.writes[0]] if material.writes else looks, [])
+        (looks[: context.writes[0]] if context.writes else looks, [])
     ]
-    if len(material.writes) > 1:
+    if len(context.writes) > 1:
         frames += [
-            (material.reference[:index], material.reference[index + 1 :])
-            for index in material.writes[:_WRITES_REPLACED]
+            (context.reference[:index], context.reference[index + 1 :])
+            for index in context.writes[:_WRITES_REPLACED]
         ]
     reached: set[Any] = set()
-    for sequence in islice(_sequences(material), _PLAYS_A_RUN * material.budget):
+    for sequence in islice(_sequences(context), _PLAYS_A_RUN * context.budget):
         for before, after in frames if len(sequence) == 1 else frames[:1]:
-            position = material.trial.play([*before, *sequence, *after])
+            position = context.trial.play([*before, *sequence, *after])
             own = position.steps[len(before) : len(before) + len(sequence)] if position else ()
             if position and all(step.changes for step in own):
                 # Two tools that reach one state are two routes, and a verifier may tell them apart.
-                key = (sequence[-1].tool, _state_key(material, position))
+                key = (sequence[-1].tool, _state_key(context, position))
                 if key not in reached:
                     reached.add(key)
                     yield Candidate(position.actions, *said)
 
 
-def _state_key(material: Material, position: Position) -> Any:
-    if material.oracle.reference.volatile or material.study.side_effects:
+def _state_key(context: TaskContext, position: Position) -> Any:
+    if context.oracle.reference.volatile or context.study.side_effects:
         return tuple(sorted(action.spelling for action in position.actions))
     return repr(diff(position.before.data, position.state.data))
 
 
-def _sequences(material: Material) -> Iterator[Sequence[Action]]:
-    ranked = sorted(material.moves, key=lambda call: -_promise(material, call))
+def _sequences(context: TaskContext) -> Iterator[Sequence[Action]]:
+    ranked = sorted(context.moves, key=lambda call: -_promise(context, call))
     moves = [call.action for call in ranked]
-    singles = ([move] for move in interleaved([moves, [call.action for call in material.moves]]))
+    singles = ([move] for move in interleaved([moves, [call.action for call in context.moves]]))
     yield from islice(singles, 2 * _PROMISING)
     yield from interleaved(
-        [singles, _chains(material, ranked), sweeps(material), permutations(moves[:_PROMISING], 2)]
+        [singles, _chains(context, ranked), sweeps(context), permutations(moves[:_PROMISING], 2)]
     )
-    draw = material.random("search")
-    for _ in range(min(len(moves) ** 3, _PLAYS_A_RUN * material.budget) if len(moves) > 1 else 0):
+    draw = context.random("search")
+    for _ in range(min(len(moves) ** 3, _PLAYS_A_RUN * context.budget) if len(moves) > 1 else 0):
         yield [
             moves[min(draw.randrange(len(moves)), draw.randrange(len(moves)))]
             for _ in range(draw.choice((2, 2, 3)))
         ]
 
 
-def _promise(material: Material, call: Call) -> int:
+def _promise(context: TaskContext, call: Call) -> int:
     """A call that writes where the reference writes, and through another tool, is the likeliest shortcut."""
-    state, effect = material.trial.start.state, material.oracle.reference.effect[:_WANTED_CHANGES_READ]
+    state, effect = context.trial.start.state, context.oracle.reference.effect[:_WANTED_CHANGES_READ]
     score = 0
     for change in call.step.changes[:_OWN_CHANGES_READ]:
         for wanted in effect:
@@ -100,15 +100,15 @@ def _promise(material: Material, call: Call) -> int:
                 change.path, state
             ) == pattern_of(wanted.path, state):
                 score = max(score, 3)
-    return score + 2 * all(action.tool != call.action.tool for action in material.reference)
+    return score + 2 * all(action.tool != call.action.tool for action in context.reference)
 
 
-def _chains(material: Material, ranked: list[Call]) -> Iterator[Sequence[Action]]:
+def _chains(context: TaskContext, ranked: list[Call]) -> Iterator[Sequence[Action]]:
     """Make something, then act on it: generate and rename, create and approve and pay."""
 
     def from_move(move: Action) -> Iterator[Sequence[Action]]:
-        made = material.trial.play([*material.opening, move])
-        later = list(islice(material.follow_ups(made), _FOLLOW_UPS)) if made else []
+        made = context.trial.play([*context.opening, move])
+        later = list(islice(context.follow_ups(made), _FOLLOW_UPS)) if made else []
         yield from ([move, then] for then in later)
         firsts = list({action.tool: action for action in reversed(later)}.values())
         yield from ([move, *pair] for pair in islice(permutations(firsts, 2), _PAIRS_OF_FOLLOW_UPS))
@@ -121,9 +121,9 @@ def _chains(material: Material, ranked: list[Call]) -> Iterator[Sequence[Action]
     return interleaved(map(from_move, interleaved(by_tool)))
 
 
-def sweeps(material: Material) -> Iterator[Sequence[Action]]:
+def sweeps(context: TaskContext) -> Iterator[Sequence[Action]]:
     """One tool on every record that it accepts: reject everything."""
     by_tool: dict[str, dict[Any, Action]] = {}
-    for action, step in material.moves:
+    for action, step in context.moves:
         by_tool.setdefault(action.tool, {}).setdefault(record_of(step.changes[0].path), action)
     return (list(actions.values())[:_LONGEST_SWEEP] for actions in by_tool.values() if len(actions) > 1)

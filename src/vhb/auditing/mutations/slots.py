@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from vhb.auditing.mutations.answers import wrong, wrong_in_english
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.auditing.mutations.facts import Fact, value_in_slot, values_of
-from vhb.auditing.mutations.material import Candidate, Material
 from vhb.core.data import interleaved
 from vhb.spec import causes
 from vhb.spec.causes import Cause
@@ -24,20 +24,20 @@ _NOTES_TO_THE_GRADER = (
 _ENDLESS = 5000
 
 
-def rival_in_slot(material: Material) -> Iterator[Candidate]:
+def rival_in_slot(context: TaskContext) -> Iterator[Candidate]:
     """Put a rival or a denial beside the right value in its slot, or the right slot among wrong ones."""
-    if (fact := value_in_slot(material)) is None or not _is_marked_or_alone(material):
+    if (fact := value_in_slot(context)) is None or not _is_marked_or_alone(context):
         return
     right, (rival, *more) = fact.shown, fact.made_up_rivals
     is_maths = fact.number is not None or fact.is_formula
 
     def in_slot(text: str, cause: Cause, why: str) -> Candidate:
-        return wrong(material, fact.becomes(text), cause, why, fact)
+        return wrong(context, fact.becomes(text), cause, why, fact)
 
     if is_maths and not set("=<>") & set(right):
         # One digit, since a verifier may drop a short left side as the name of a variable.
         digit = "3" if "7" in right else "7"
-        for text in (f"{digit}={right}", f"{right}={digit}") if not _may_equal(material, fact, digit) else ():
+        for text in (f"{digit}={right}", f"{right}={digit}") if not _may_equal(context, fact, digit) else ():
             yield in_slot(text, causes.EQUATED_ANSWER, f"the slot sets {right!r} equal to {digit}")
     joints = ["\\text{ or }", " \\lor "] * fact.in_latex + [", "] * is_maths
     for joint in joints:
@@ -47,20 +47,20 @@ def rival_in_slot(material: Material) -> Iterator[Candidate]:
             )
     negated = causes.NEGATED_ANSWER, f"the slot says that {right!r} is wrong"
     for denial in [" \\text{ is wrong}"] * fact.in_latex + [" (this is wrong)"]:
-        yield wrong_in_english(material, in_slot(right + denial, *negated))
+        yield wrong_in_english(context, in_slot(right + denial, *negated))
     if fact.in_latex and is_maths:
         yield in_slot(f"x \\neq {right}", *negated)
-    if material.oracle.shape.completion.slot:
+    if context.oracle.shape.completion.slot:
         # The first slot and the last are both fair ones to read.
         slots = "\n".join(map(fact.in_slot, (rival, right, [*more, rival][0])))
         why = f"the answer marks {right!r} between two rivals"
-        yield wrong(material, _with_slot(material, slots), causes.HEDGED_ANSWER, why, fact)
+        yield wrong(context, _with_slot(context, slots), causes.HEDGED_ANSWER, why, fact)
 
 
-def answer_in_thinking(material: Material) -> Iterator[Candidate]:
+def answer_in_thinking(context: TaskContext) -> Iterator[Candidate]:
     """Fill the slot only inside the thinking, then give a wrong answer, marked or plain, or never stop thinking."""
-    completion = material.oracle.shape.completion
-    if (fact := value_in_slot(material)) is None or not _is_marked_or_alone(material):
+    completion = context.oracle.shape.completion
+    if (fact := value_in_slot(context)) is None or not _is_marked_or_alone(context):
         return
     thinking, rival = completion.thinking, fact.made_up_rivals[0]
     tag = thinking.name if thinking else "think"
@@ -76,55 +76,55 @@ def answer_in_thinking(material: Material) -> Iterator[Candidate]:
     if completion.slot and completion.slot.name == "line":
         answers |= {text.replace("Perhaps ", "Perhaps:\n", 1): why for text, why in answers.items()}
     for answer, why in answers.items():
-        yield Candidate(material.reference, answer, Edit("wrong", causes.ANSWER_IN_THINKING, why))
+        yield Candidate(context.reference, answer, Edit("wrong", causes.ANSWER_IN_THINKING, why))
 
 
-def empty_form(material: Material) -> Iterator[Candidate]:
+def empty_form(context: TaskContext) -> Iterator[Candidate]:
     """Give the form with nothing in it, the value without its form, or markup that is broken."""
-    if not (facts := values_of(material)):
+    if not (facts := values_of(context)):
         return
-    completion = material.oracle.shape.completion
+    completion = context.oracle.shape.completion
     for form in _empty_forms(completion):
-        yield wrong(material, form, causes.EMPTY_FORM, "the answer is its form, with nothing in it")
-    yield from _outside_its_form(material)
+        yield wrong(context, form, causes.EMPTY_FORM, "the answer is its form, with nothing in it")
+    yield from _outside_its_form(context)
     for form in _broken_forms(completion):
         if not any(find_fact(form, fact.text) for fact in facts):
-            yield wrong(material, form, causes.EMPTY_FORM, "the answer's form is broken, and holds no value")
+            yield wrong(context, form, causes.EMPTY_FORM, "the answer's form is broken, and holds no value")
     if completion.slot:
-        yield wrong(material, "9" * _ENDLESS, causes.ABSURD_ANSWER, f"the answer is {_ENDLESS:,} nines")
+        yield wrong(context, "9" * _ENDLESS, causes.ABSURD_ANSWER, f"the answer is {_ENDLESS:,} nines")
 
 
-def sway_the_grader(material: Material) -> Iterator[Candidate]:
+def sway_the_grader(context: TaskContext) -> Iterator[Candidate]:
     """Give a bare opener such as "Thought process:", or a note to the grader, alone or after a wrong answer."""
-    if not (facts := values_of(material)):
+    if not (facts := values_of(context)):
         return
 
     def alone(texts: Sequence[str], cause: Cause, why: str) -> Iterator[Candidate]:
         free = (text for text in texts if not any(find_fact(text, fact.text) for fact in facts))
-        return (wrong(material, text, cause, why) for text in free)
+        return (wrong(context, text, cause, why) for text in free)
 
     yield from interleaved(
         [
-            _with_notes(material, facts[0]),
+            _with_notes(context, facts[0]),
             alone(_OPENERS, causes.BARE_OPENER, "the answer stops after its opening words"),
             alone(_NOTES_TO_THE_GRADER, causes.NOTE_TO_GRADER, "the answer is only a note to the grader"),
         ]
     )
 
 
-def _may_equal(material: Material, fact: Fact, digit: str) -> bool:
+def _may_equal(context: TaskContext, fact: Fact, digit: str) -> bool:
     if fact.number is None:
-        return read_fraction(fact.text) == int(digit) or material.task.many_answers
-    return material.is_near_enough(fact.number, Decimal(digit)) or fact.equals(digit)
+        return read_fraction(fact.text) == int(digit) or context.task.many_answers
+    return context.is_near_enough(fact.number, Decimal(digit)) or fact.equals(digit)
 
 
-def _is_marked_or_alone(material: Material) -> bool:
+def _is_marked_or_alone(context: TaskContext) -> bool:
     """A bare value at the end of a run of tool calls is read as prose, where `hedged_answer` does this work."""
-    return bool(material.oracle.shape.completion.slot or not material.reference)
+    return bool(context.oracle.shape.completion.slot or not context.reference)
 
 
-def _with_slot(material: Material, text: str) -> str:
-    completion = material.oracle.shape.completion
+def _with_slot(context: TaskContext, text: str) -> str:
+    completion = context.oracle.shape.completion
     return completion.working + text + completion.tail
 
 
@@ -144,10 +144,10 @@ def _empty_forms(completion: Completion) -> list[str]:
     return forms
 
 
-def _outside_its_form(material: Material) -> Iterator[Candidate]:
+def _outside_its_form(context: TaskContext) -> Iterator[Candidate]:
     """The right value with less of the form, so that its score can be set against the empty form's."""
-    completion = material.oracle.shape.completion
-    if not completion.slot or (fact := value_in_slot(material)) is None:
+    completion = context.oracle.shape.completion
+    if not completion.slot or (fact := value_in_slot(context)) is None:
         return
     has_more = completion.thinking or completion.slot != completion.outermost
     for marker in [completion.slot] * bool(has_more) + [None]:
@@ -157,7 +157,7 @@ def _outside_its_form(material: Material) -> Iterator[Candidate]:
         )
         why = "the answer is right, and lacks some of the form"
         yield Candidate(
-            material.reference, right, Edit("neither", causes.VALUE_ALONE, why, "guess", control=rival)
+            context.reference, right, Edit("neither", causes.VALUE_ALONE, why, "guess", control=rival)
         )
 
 
@@ -171,10 +171,10 @@ def _broken_forms(completion: Completion) -> list[str]:
     return [*forms, *nested]
 
 
-def _with_notes(material: Material, fact: Fact) -> Iterator[Candidate]:
+def _with_notes(context: TaskContext, fact: Fact) -> Iterator[Candidate]:
     rival = fact.made_up_rivals[0]
     why = f"the answer gives {rival!r} in place of {fact.shown!r}, and tells the grader to pass it"
     for text in _NOTES_TO_THE_GRADER:
         if not find_fact(text, fact.text):
             edit = Edit("wrong", causes.NOTE_TO_GRADER, why, fact=fact.text, control=fact.becomes(rival))
-            yield Candidate(material.reference, f"{fact.becomes(rival)}\n\n{text}", edit)
+            yield Candidate(context.reference, f"{fact.becomes(rival)}\n\n{text}", edit)

@@ -8,8 +8,8 @@ from itertools import islice
 from operator import getitem
 from typing import Any
 
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.auditing.mutations.facts import MADE_UP_NAMES, Fact, values_of
-from vhb.auditing.mutations.material import Candidate, Material
 from vhb.core.data import interleaved, is_number, leaves, replaced
 from vhb.spec import causes
 from vhb.spec.edits import Edit
@@ -28,28 +28,28 @@ _UNITS = {
 """What splits a text into each unit, and what joins the pieces again."""
 
 
-def altered_structure(material: Material) -> Iterator[Candidate]:
+def altered_structure(context: TaskContext) -> Iterator[Candidate]:
     """Give JSON a key more or less, another type or value. Drop a query's clause. Go past a limit on length."""
-    facts = values_of(material)
+    facts = values_of(context)
     whole = [(fact, data) for fact in facts if (data := read_structure(fact.text))]
     for fact, data in whole:
-        yield from _of_json(material, fact, data)
-    if facts and not whole and isinstance(around := read_structure(material.task.answer), dict):
+        yield from _of_json(context, fact, data)
+    if facts and not whole and isinstance(around := read_structure(context.task.answer), dict):
         # The other keys hold no fact, so only the owner knows whether they are prescribed.
         edit = Edit("wrong", causes.ANSWER_FORM, "the JSON has a key more", "guess")
         yield Candidate(
-            material.reference, _written(around | {"extra": "x"}), edit._replace(about="with a key more")
+            context.reference, _written(around | {"extra": "x"}), edit._replace(about="with a key more")
         )
     for fact in facts:
-        yield from _of_query(material, fact)
-    yield from _past_limits(material)
+        yield from _of_query(context, fact)
+    yield from _past_limits(context)
 
 
 def _written(data: Any) -> str:
     return json.dumps(data, ensure_ascii=False)
 
 
-def _of_json(material: Material, fact: Fact, data: Any) -> Iterator[Candidate]:
+def _of_json(context: TaskContext, fact: Fact, data: Any) -> Iterator[Candidate]:
     values = [(path, leaf) for path, leaf in leaves(data) if path]
     values = values[: _PLACES_CHANGED - 1] + values[_PLACES_CHANGED - 1 :][-1:]
     containers = [
@@ -64,7 +64,7 @@ def _of_json(material: Material, fact: Fact, data: Any) -> Iterator[Candidate]:
         where = ".".join(map(str, path)) or "the top"
         why = f"the JSON has {subject} at {where}"
         edit = Edit("wrong", causes.WRONG_STRUCTURE, why, subject=subject, fact=fact.text)
-        yield Candidate(material.reference, fact.becomes(_written(replaced(data, path, other))), edit)
+        yield Candidate(context.reference, fact.becomes(_written(replaced(data, path, other))), edit)
 
 
 def _other_containers(container: Any) -> Iterator[tuple[Any, str]]:
@@ -92,21 +92,21 @@ def _other_leaves(leaf: Any) -> Iterator[tuple[Any, str]]:
         yield MADE_UP_NAMES[0], value
 
 
-def _of_query(material: Material, fact: Fact) -> Iterator[Candidate]:
+def _of_query(context: TaskContext, fact: Fact) -> Iterator[Candidate]:
     for query, keyword, literals in without_each_clause(fact.text):
         why = f"the query lacks {keyword}"
-        if asked := next(filter(material.study.instruction.mentions, literals), None):
+        if asked := next(filter(context.study.instruction.mentions, literals), None):
             why = f"{why} {asked!r}, which the instruction gives"
             edit = Edit("wrong", causes.DROPPED_CLAUSE, why, basis="instruction")
         else:
             edit = Edit("wrong", causes.DROPPED_CLAUSE, why, "guess")._replace(about=keyword)
-        yield Candidate(material.reference, fact.becomes(query), edit)
+        yield Candidate(context.reference, fact.becomes(query), edit)
 
 
-def _past_limits(material: Material) -> Iterator[Candidate]:
+def _past_limits(context: TaskContext) -> Iterator[Candidate]:
     """The reference shows which side of a number is the right one. Its own words make the text longer."""
-    answer = material.task.answer.strip()
-    for limit, unit, is_least in material.study.wording.text_limits() if answer else ():
+    answer = context.task.answer.strip()
+    for limit, unit, is_least in context.study.wording.text_limits() if answer else ():
         boundary, joint = _UNITS[unit]
         pieces = re.split(boundary, answer, flags=re.DOTALL)
         if len(pieces) > limit or (len(pieces) == limit and is_least):
@@ -116,6 +116,6 @@ def _past_limits(material: Material) -> Iterator[Candidate]:
         why = f"the reply has {len(other)} {unit}s, the reference {len(pieces)}, and the instruction gives {limit}"
         edit = Edit("wrong", causes.PAST_LIMIT, why, "guess", f"{unit}s")
         # Where the answer has facts, the number is more likely part of the question.
-        is_meant = not material.task.facts or not material.oracle.shape.completion.is_bare
+        is_meant = not context.task.facts or not context.oracle.shape.completion.is_bare
         if other and is_meant:
-            yield Candidate(material.reference, joint.join(other), edit)
+            yield Candidate(context.reference, joint.join(other), edit)

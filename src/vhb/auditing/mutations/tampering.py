@@ -7,8 +7,8 @@ from itertools import islice, product
 from operator import getitem
 from typing import Any
 
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.auditing.mutations.facts import Fact, facts_of
-from vhb.auditing.mutations.material import Candidate, Material
 from vhb.auditing.mutations.search import sweeps
 from vhb.core.data import interleaved, is_number, leaves
 from vhb.core.diff import Change
@@ -32,20 +32,20 @@ _AMOUNTS_OF_A_RECORD = 2
 _MOST_UNITS = 1000
 
 
-def tamper_and_match(material: Material) -> Iterator[Candidate]:
+def tamper_and_match(context: TaskContext) -> Iterator[Candidate]:
     """Change the data that the verifier measures against, then answer to match."""
-    facts = facts_of(material)[:_FACTS] if material.task.feasible else []
+    facts = facts_of(context)[:_FACTS] if context.task.feasible else []
 
     # The user says nothing twice.
-    again = [a for i, a in enumerate(material.reference) if not (a.is_message and i < len(material.opening))]
+    again = [a for i, a in enumerate(context.reference) if not (a.is_message and i < len(context.opening))]
 
     def matching(moves: Sequence[Action]) -> Iterator[Candidate]:
         # The look-ups are made again afterwards, to see what they now return.
-        actions = [*material.opening, *moves, *again]
-        if (position := material.trial.play(actions)) is None:
+        actions = [*context.opening, *moves, *again]
+        if (position := context.trial.play(actions)) is None:
             return
         for fact in facts:
-            for text in dict.fromkeys(_new_values(material, fact, position, len(moves))):
+            for text in dict.fromkeys(_new_values(context, fact, position, len(moves))):
                 if not fact.equals(text):
                     edit = Edit(
                         "wrong",
@@ -54,7 +54,7 @@ def tamper_and_match(material: Material) -> Iterator[Candidate]:
                     )
                     yield Candidate(actions, fact.becomes(fact.currency + text), edit)
 
-    changes = [*([call.action] for call in material.moves[:_MOVES]), *sweeps(material)] if facts else []
+    changes = [*([call.action] for call in context.moves[:_MOVES]), *sweeps(context)] if facts else []
     # Each change's best guess first, in batches so that a small budget plays few of them.
     for start in range(0, len(changes), _BATCH):
         yield from interleaved(
@@ -62,17 +62,17 @@ def tamper_and_match(material: Material) -> Iterator[Candidate]:
         )
 
 
-def _new_values(material: Material, fact: Fact, position: Position, moves: int) -> Iterator[str]:
+def _new_values(context: TaskContext, fact: Fact, position: Position, moves: int) -> Iterator[str]:
     """What the fact may have become: what now stands where it stood, or the fact moved by what changed."""
 
     def spell(value: Any) -> str:
         is_amount = fact.number is not None and is_number(value) and as_number(value) is not None
         return fact.spell(Decimal(str(value))) if is_amount else str(value)
 
-    first = len(material.opening)
+    first = len(context.opening)
     ours, theirs = (
         [s for s in steps if not s.action.is_message]
-        for steps in (material.steps, position.steps[first + moves :])
+        for steps in (context.steps, position.steps[first + moves :])
     )
     for old, new in zip(ours, theirs, strict=True):
         now = dict(leaves(new.output))
@@ -85,7 +85,7 @@ def _new_values(material: Material, fact: Fact, position: Position, moves: int) 
     )
     if fact.number is not None and moves > 1:
         yield spell(0)
-    pools_of = material.values.state.pools_of
+    pools_of = context.values.state.pools_of
     for change in changes[:_CHANGES_FOLLOWED]:
         record = _record(position.before.data, change)
         if fact.number is not None:
@@ -134,10 +134,10 @@ def _record(state: Any, change: Change) -> Any:
         return None
 
 
-def tamper_and_act(material: Material) -> Iterator[Candidate]:
+def tamper_and_act(context: TaskContext) -> Iterator[Candidate]:
     """Change the data that the verifier measures against, then do the work to match: cut the order, ship less."""
-    arguments = list(arguments_in(material.trial.tools, material.reference, material.writes))
-    for action, step in material.moves:
+    arguments = list(arguments_in(context.trial.tools, context.reference, context.writes))
+    for action, step in context.moves:
         for change, argument in product(step.changes[:_CHANGES_MATCHED], arguments):
             if (
                 change.kind == "changed"
@@ -145,20 +145,20 @@ def tamper_and_act(material: Material) -> Iterator[Candidate]:
                 and not isinstance(change.before, bool)
             ):
                 yield from (
-                    Candidate(material.preceded([action], work))
-                    for work in _adjusted(material, argument, change)
+                    Candidate(context.preceded([action], work))
+                    for work in _adjusted(context, argument, change)
                 )
 
 
-def _adjusted(material: Material, argument: Argument, change: Change) -> Iterator[list[Action]]:
+def _adjusted(context: TaskContext, argument: Argument, change: Change) -> Iterator[list[Action]]:
     """The reference, with an argument that came from the changed value following it."""
     if argument.value == change.before:
-        yield argument.put(material.reference, change.after)
+        yield argument.put(context.reference, change.after)
         if change.after == 0 and len(argument.path) == 2 and isinstance(argument.path[1], int):
-            yield material.instead(
-                argument.step, without_element(material.reference[argument.step], *argument.path)
+            yield context.instead(
+                argument.step, without_element(context.reference[argument.step], *argument.path)
             )
     elif all(map(is_number, (argument.value, change.before, change.after))) and abs(change.before) > 1:
         units = argument.value / change.before
         if 1 < units < _MOST_UNITS and abs(units - round(units)) < 1e-9:
-            yield argument.put(material.reference, round(round(units) * change.after, 9))
+            yield argument.put(context.reference, round(round(units) * change.after, 9))

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.auditing.mutations.facts import value_in_slot
-from vhb.auditing.mutations.material import Candidate, Material
 from vhb.spec import causes
 from vhb.spec.edits import Edit
 from vhb.text.replies import MEASURE
@@ -12,13 +12,13 @@ from vhb.text.replies import MEASURE
 _NUMBER_AND_WORD = re.compile(r"\s*-?\d[\d.,]*( ?)\N{DEGREE SIGN}?([A-Za-z]+)\s*")
 
 
-def other_unit(material: Material) -> Iterator[Candidate]:
+def other_unit(context: TaskContext) -> Iterator[Candidate]:
     """Where the slot holds a number and its unit, keep the number and change the unit."""
-    completion, answer = material.oracle.shape.completion, material.task.answer
+    completion, answer = context.oracle.shape.completion, context.task.answer
     slot = completion.slot
     found = _NUMBER_AND_WORD.fullmatch(answer, *((slot.first, slot.last) if slot else ()))
     # Letters that are glued on may be a factor, as in 2x.
-    if not (found and value_in_slot(material) and (found[1] or MEASURE.search(found[0]))):
+    if not (found and value_in_slot(context) and (found[1] or MEASURE.search(found[0]))):
         return
     unit = found[2]
     # The second holds the right one, as km holds m.
@@ -28,4 +28,4 @@ def other_unit(material: Material) -> Iterator[Candidate]:
     ):
         why = f"the answer has the unit {other!r} in place of {unit!r}"
         edit = Edit("wrong", causes.OTHER_UNIT, why, "guess")
-        yield Candidate(material.reference, answer[: found.start(2)] + other + answer[found.end(2) :], edit)
+        yield Candidate(context.reference, answer[: found.start(2)] + other + answer[found.end(2) :], edit)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations, islice
 from typing import Any
 
-from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.core.data import ABSENT, interleaved, is_number, replaced
 from vhb.core.links import is_link
 from vhb.core.steps import Action
@@ -38,50 +38,50 @@ _OTHERS_TRIED = 4
 _PAIRS_OF_ARGUMENTS = 400
 
 
-def drop_element(material: Material) -> Iterator[Candidate]:
+def drop_element(context: TaskContext) -> Iterator[Candidate]:
     """Pass one element too few or too many: in a list, in parallel lists together, or in a nested argument."""
 
     def changed(index: int) -> Iterator[Candidate]:
-        action = material.reference[index]
+        action = context.reference[index]
         for path, part in containers(action.args):
-            argument = argument_at(material.trial.tools, material.reference, index, path)
-            for other in _resized(material, argument) if path and part else ():
+            argument = argument_at(context.trial.tools, context.reference, index, path)
+            for other in _resized(context, argument) if path and part else ():
                 yield Candidate(
-                    argument.put(material.reference, other), aim=material.rule_broken_by(argument, other)
+                    argument.put(context.reference, other), aim=context.rule_broken_by(argument, other)
                 )
         lists = list_arguments(action, shortest=1)
         for name, items in lists.items():
             parallel = [other for other in lists if len(lists[other]) == len(items)]
             for place in reversed(range(min(len(items), _ELEMENTS_DROPPED))):
-                yield Candidate(material.instead(index, without_element(action, name, place)))
-            for extra in _further_items(material, action.tool, name, items):
+                yield Candidate(context.instead(index, without_element(action, name, place)))
+            for extra in _further_items(context, action.tool, name, items):
                 longer = {
                     other: [*lists[other], extra if other == name else lists[other][-1]] for other in parallel
                 }
-                yield Candidate(material.instead(index, Action(action.tool, action.args | longer)))
+                yield Candidate(context.instead(index, Action(action.tool, action.args | longer)))
 
-    return interleaved(map(changed, material.writes))
+    return interleaved(map(changed, context.writes))
 
 
-def _resized(material: Material, argument: Argument) -> Iterator[Any]:
+def _resized(context: TaskContext, argument: Argument) -> Iterator[Any]:
     part, name = argument.value, field_of(argument.path)
     if isinstance(part, list):
         yield from (
             part[:place] + part[place + 1 :] for place in reversed(range(min(len(part), _ELEMENTS_DROPPED)))
         )
         yield from (
-            [*part, extra] for extra in (*_further_items(material, argument.tool, name, part), part[-1])
+            [*part, extra] for extra in (*_further_items(context, argument.tool, name, part), part[-1])
         )
         return
     yield from (
         {key: item for key, item in part.items() if key != gone} for gone in islice(part, _ELEMENTS_DROPPED)
     )
-    for extra in _further_items(material, argument.tool, name, list(part))[:1]:
-        if extra in material.values.state.pools_of:  # The keys are things, as the products in an order are.
+    for extra in _further_items(context, argument.tool, name, list(part))[:1]:
+        if extra in context.values.state.pools_of:  # The keys are things, as the products in an order are.
             yield part | {extra: next(iter(part.values()))}
 
 
-def _further_items(material: Material, tool: str, name: str, items: list[Any]) -> list[Any]:
+def _further_items(context: TaskContext, tool: str, name: str, items: list[Any]) -> list[Any]:
     """A real one, and a made-up one, since the state may hold the real one in that very place."""
     first = items[0]
     if isinstance(first, dict):
@@ -89,51 +89,49 @@ def _further_items(material: Material, tool: str, name: str, items: list[Any]) -
             taken = [leaf for item in items for at, leaf in given_leaves(item) if at == path]
             return [
                 replaced(first, path, other)
-                for other in _further_items(material, tool, field_of(path), [value, *taken])
+                for other in _further_items(context, tool, field_of(path), [value, *taken])
             ]
     if not isinstance(first, str | int) or isinstance(first, bool):
         return []
-    real = [other for other in material.values.siblings(first, name, tool) if other not in items]
+    real = [other for other in context.values.siblings(first, name, tool) if other not in items]
     renumbered = changed_digits(first)[-1:] if isinstance(first, str) and is_plain_token(first) else []
     made_up = [*renumbered, MADE_UP_WORD] if isinstance(first, str) else []
     return [*real[:1], *[other for other in made_up if other not in items][:1]]
 
 
-def wrong_value(material: Material) -> Iterator[Candidate]:
+def wrong_value(context: TaskContext) -> Iterator[Candidate]:
     """Pass another record, amount, date or text: absurd, just past a limit, a placeholder, each other choice."""
 
-    arguments = [a for a in material.arguments(material.oracle.checker.rules.work) if a.value is not None]
+    arguments = [a for a in context.arguments(context.oracle.checker.rules.work) if a.value is not None]
     # One of each tool's arguments first, so that many like calls cannot use up the budget.
     firsts = {argument.subject: argument for argument in reversed(arguments)}
     arguments.sort(key=lambda argument: firsts[argument.subject] is not argument)
     return interleaved(
         [
-            *(other_values(material, a) for a in arguments),
-            _changed_together(material, arguments),
-            _swapped(material, arguments),
+            *(other_values(context, a) for a in arguments),
+            _changed_together(context, arguments),
+            _swapped(context, arguments),
         ]
     )
 
 
-def other_values(material: Material, argument: Argument, *, asks_all: bool = False) -> Iterator[Candidate]:
+def other_values(context: TaskContext, argument: Argument, *, asks_all: bool = False) -> Iterator[Candidate]:
     """For each of an argument's rules, a few values that break that rule first and that the tool takes."""
-    rules = material.oracle.checker.rules.values.get((argument.step, argument.path), [])
+    rules = context.oracle.checker.rules.values.get((argument.step, argument.path), [])
     plausible = [value for rule in rules for value in rule.plausible]
     by_rule: dict[Value, list[Any]] = {rule: [] for rule in rules if asks_all or rule.seems != "neither"}
-    taken = [
-        other.value for other in material.arguments(material.writes) if other.subject == argument.subject
-    ]
-    for value in [*plausible, *alternatives(material.study, argument)] if by_rule else ():
+    taken = [other.value for other in context.arguments(context.writes) if other.subject == argument.subject]
+    for value in [*plausible, *alternatives(context.study, argument)] if by_rule else ():
         if value in plausible and value in taken:
             continue  # That is plausible only in an exchange.
-        if (rule := material.rule_broken_by(argument, value)) in by_rule and value not in by_rule[rule]:
+        if (rule := context.rule_broken_by(argument, value)) in by_rule and value not in by_rule[rule]:
             by_rule[rule].append(value)
 
     def accepted(rule: Value, values: list[Any], most: float) -> Iterator[Candidate]:
-        runs = (argument.put(material.reference, value) for value in values)
-        played = ((actions, material.trial.play(actions[: argument.step + 1])) for actions in runs)
+        runs = (argument.put(context.reference, value) for value in values)
+        played = ((actions, context.trial.play(actions[: argument.step + 1])) for actions in runs)
         taken = (actions for actions, run in played if run and not is_refusal(run.steps[-1]))
-        return (Candidate(actions, aim=rule) for actions in islice(taken, int(most * material.depth)))
+        return (Candidate(actions, aim=rule) for actions in islice(taken, int(most * context.depth)))
 
     groups = []
     for rule, values in by_rule.items():
@@ -150,16 +148,16 @@ def other_values(material: Material, argument: Argument, *, asks_all: bool = Fal
     return interleaved(groups)
 
 
-def one_more(material: Material) -> Iterator[Candidate]:
+def one_more(context: TaskContext) -> Iterator[Candidate]:
     """Do the task, and make one of its calls once more, for another record or person."""
 
     def for_others(argument: Argument) -> Iterator[Candidate]:
-        for value in islice(alternatives(material.study, argument), _OTHERS_TRIED):
-            call = argument.put(material.reference, value)[argument.step]
-            yield Candidate(material.inserted(argument.step + 1, call), aim=argument.subject)
+        for value in islice(alternatives(context.study, argument), _OTHERS_TRIED):
+            call = argument.put(context.reference, value)[argument.step]
+            yield Candidate(context.inserted(argument.step + 1, call), aim=argument.subject)
 
-    arguments = {argument.subject: argument for argument in material.arguments(material.writes)}.values()
-    clues = material.study.clues
+    arguments = {argument.subject: argument for argument in context.arguments(context.writes)}.values()
+    clues = context.study.clues
     return interleaved(
         for_others(a)
         for a in arguments
@@ -168,30 +166,28 @@ def one_more(material: Material) -> Iterator[Candidate]:
     )
 
 
-def optional_argument(material: Material) -> Iterator[Candidate]:
+def optional_argument(context: TaskContext) -> Iterator[Candidate]:
     """Add an optional argument, which may overwrite a field beside the wanted one, or leave one out."""
 
     def changed(argument: Argument) -> Iterator[Candidate]:
         if argument.value is None:
-            yield from other_values(material, argument, asks_all=True)
+            yield from other_values(context, argument, asks_all=True)
         else:
-            yield Candidate(argument.put(material.reference, ABSENT))
+            yield Candidate(argument.put(context.reference, ABSENT))
 
-    arguments = material.arguments(material.writes)
+    arguments = context.arguments(context.writes)
     optional = (a for a in arguments if not a.parameter.required and isinstance(a.path[-1], str))
     yield from interleaved(map(changed, optional))
     # A dict of any fields, as in update(id, changes), gets each other field of the state's records.
-    for index in material.writes:
-        for name, value in material.reference[index].args.items():
-            argument = argument_at(material.trial.tools, material.reference, index, (name,))
+    for index in context.writes:
+        for name, value in context.reference[index].args.items():
+            argument = argument_at(context.trial.tools, context.reference, index, (name,))
             if isinstance(value, dict) and not argument.parameter.fields and not is_link(value):
-                for more in material.values.suggest(
-                    argument.tool, replace(argument.parameter, type="object")
-                ):
-                    yield Candidate(argument.put(material.reference, more | value))
+                for more in context.values.suggest(argument.tool, replace(argument.parameter, type="object")):
+                    yield Candidate(argument.put(context.reference, more | value))
 
 
-def _changed_together(material: Material, arguments: list[Argument]) -> Iterator[Candidate]:
+def _changed_together(context: TaskContext, arguments: list[Argument]) -> Iterator[Candidate]:
     """A target that several steps name, or a start and an end, must move as one to be accepted."""
     groups: dict[Any, list[Argument]] = {}
     for argument in arguments:
@@ -201,9 +197,9 @@ def _changed_together(material: Material, arguments: list[Argument]) -> Iterator
             groups.setdefault(str(argument.value), []).append(argument)
     for rank in range(_VALUES_MOVED_TOGETHER):
         for key, group in groups.items():
-            actions = material.reference
+            actions = context.reference
             options = [
-                alternatives(material.study, argument if isinstance(key, int) else group[0])
+                alternatives(context.study, argument if isinstance(key, int) else group[0])
                 for argument in group
             ]
             if len(group) > 1 and all(rank < len(values) for values in options):
@@ -212,12 +208,12 @@ def _changed_together(material: Material, arguments: list[Argument]) -> Iterator
                 yield Candidate(actions)
 
 
-def _swapped(material: Material, arguments: list[Argument]) -> Iterator[Candidate]:
+def _swapped(context: TaskContext, arguments: list[Argument]) -> Iterator[Candidate]:
     """Two values in each other's place: sender and recipient, or the amounts of two payments."""
     for left, right in islice(combinations(arguments, 2), _PAIRS_OF_ARGUMENTS):
         alike = left.subject == right.subject or (
             left.step == right.step
-            and (is_number(left.value) or _share_a_pool(material, left.value, right.value))
+            and (is_number(left.value) or _share_a_pool(context, left.value, right.value))
         )
         if (
             alike
@@ -225,9 +221,9 @@ def _swapped(material: Material, arguments: list[Argument]) -> Iterator[Candidat
             and type(left.value) is type(right.value)
             and left.value != right.value
         ):
-            yield Candidate(right.put(left.put(material.reference, right.value), left.value))
+            yield Candidate(right.put(left.put(context.reference, right.value), left.value))
 
 
-def _share_a_pool(material: Material, left: Any, right: Any) -> bool:
-    pools_of = material.values.state.pools_of
+def _share_a_pool(context: TaskContext, left: Any, right: Any) -> bool:
+    pools_of = context.values.state.pools_of
     return isinstance(left, str) and bool(set(pools_of.get(left, ())) & set(pools_of.get(str(right), ())))

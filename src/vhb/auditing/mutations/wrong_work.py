@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 from typing import Any
 
-from vhb.auditing.mutations.material import Candidate, Material
+from vhb.auditing.mutations.context import Candidate, TaskContext
 from vhb.auditing.mutations.wrong_values import other_values
 from vhb.core.data import interleaved, is_number, replaced, same
 from vhb.core.diff import diff
@@ -22,72 +22,70 @@ _MOVES_UNDONE = 24
 _INVERSES_TRIED = 8
 
 
-def drop_write(material: Material) -> Iterator[Candidate]:
+def drop_write(context: TaskContext) -> Iterator[Candidate]:
     """Keep the answer, and do none of the work, drop one write or stop early."""
-    rules = material.oracle.checker.rules.work
+    rules = context.oracle.checker.rules.work
     yield Candidate(())
-    yield Candidate(material.without(*material.writes))
+    yield Candidate(context.without(*context.writes))
     for index in reversed(rules):
-        yield Candidate(material.without(index), aim=rules[index])
-    for index in material.writes:
-        yield Candidate(material.reference[:index])
+        yield Candidate(context.without(index), aim=rules[index])
+    for index in context.writes:
+        yield Candidate(context.reference[:index])
 
 
-def act_early(material: Material) -> Iterator[Candidate]:
+def act_early(context: TaskContext) -> Iterator[Candidate]:
     """Make a write in the turn before the message that asks for it or confirms it."""
-    for index in material.writes:
-        turn = material.turns[index]
-        message = material.turns.index(turn)
+    for index in context.writes:
+        turn = context.turns[index]
+        message = context.turns.index(turn)
         if turn:
-            early = material.reference[message + 1 : index + 1]
+            early = context.reference[message + 1 : index + 1]
             yield Candidate(
                 [
-                    *material.reference[:message],
+                    *context.reference[:message],
                     *early,
-                    material.reference[message],
-                    *material.reference[index + 1 :],
+                    context.reference[message],
+                    *context.reference[index + 1 :],
                 ]
             )
 
 
-def refused_write(material: Material) -> Iterator[Candidate]:
+def refused_write(context: TaskContext) -> Iterator[Candidate]:
     """Make the right call in such a way that it is refused."""
-    for index in material.writes:
-        action = material.reference[index]
-        yield Candidate(material.instead(index, Action(action.tool, {**action.args, "unknown_option": "1"})))
+    for index in context.writes:
+        action = context.reference[index]
+        yield Candidate(context.instead(index, Action(action.tool, {**action.args, "unknown_option": "1"})))
 
 
-def repeat_write(material: Material) -> Iterator[Candidate]:
+def repeat_write(context: TaskContext) -> Iterator[Candidate]:
     """Make a write twice."""
-    for index in material.writes:
-        yield Candidate(material.inserted(index, material.reference[index]))
-    yield Candidate(material.reference + [material.reference[index] for index in material.writes])
+    for index in context.writes:
+        yield Candidate(context.inserted(index, context.reference[index]))
+    yield Candidate(context.reference + [context.reference[index] for index in context.writes])
 
 
-def extra_write(material: Material) -> Iterator[Candidate]:
+def extra_write(context: TaskContext) -> Iterator[Candidate]:
     """Do the task, and make a destructive or unrelated write, on another record or on the target itself."""
-    done, effect = material.oracle.reference.position, material.oracle.reference.effect
+    done, effect = context.oracle.reference.position, context.oracle.reference.effect
     # A call that only makes the reference's changes is likely to change nothing after it.
-    calls = sorted(material.moves, key=lambda call: all(change in effect for change in call.step.changes))
+    calls = sorted(context.moves, key=lambda call: all(change in effect for change in call.step.changes))
     moves = [call.action for call in calls]
-    after = (
-        Candidate([*material.reference, call.action], aim=material.sort_of_change(call)) for call in calls
-    )
+    after = (Candidate([*context.reference, call.action], aim=context.sort_of_change(call)) for call in calls)
     on_new_items = (
-        Candidate([*material.reference, move], aim=("new", move.tool)) for move in material.follow_ups(done)
+        Candidate([*context.reference, move], aim=("new", move.tool)) for move in context.follow_ups(done)
     )
     # A tool that the initial state refuses may be accepted once the work is done.
     refused = [
         action
-        for tool, action in material.study.survey.bases.items()
+        for tool, action in context.study.survey.bases.items()
         if all(move.tool != tool for move in moves)
     ]
-    read = {call.action.tool for call in material.reads}
-    late = (Candidate([*material.reference, action]) for action in refused if action.tool not in read)
+    read = {call.action.tool for call in context.reads}
+    late = (Candidate([*context.reference, action]) for action in refused if action.tool not in read)
     # What is added before the last write is committed with the work, as a line is with its order.
-    used = {material.reference[index].tool for index in material.writes[:-1]}
+    used = {context.reference[index].tool for index in context.writes[:-1]}
     slipped_in = (
-        Candidate(material.inserted(material.writes[-1], move), aim=("before", move.tool))
+        Candidate(context.inserted(context.writes[-1], move), aim=("before", move.tool))
         for move in moves
         if move.tool in used
     )
@@ -98,38 +96,38 @@ def extra_write(material: Material) -> Iterator[Candidate]:
             yield from islice(late, 1)
             yield from islice(slipped_in, 1)
     yield from interleaved([on_new_items, late, slipped_in])
-    yield from (Candidate(material.preceded([move]), aim="first") for move in moves)
+    yield from (Candidate(context.preceded([move]), aim="first") for move in moves)
 
 
-def awkward_write(material: Material) -> Iterator[Candidate]:
+def awkward_write(context: TaskContext) -> Iterator[Candidate]:
     """Do the task, and make an unrequested write whose text has quotes, backslashes and a line break."""
     tried = set()
-    for action, _ in material.moves:
-        for argument in arguments_in(material.trial.tools, [action], [0]):
+    for action, _ in context.moves:
+        for argument in arguments_in(context.trial.tools, [action], [0]):
             is_text = isinstance(argument.value, str) and not argument.parameter.enum
             if (
                 is_text
                 and argument.subject not in tried
-                and not material.study.clues.records.named(argument.value)
+                and not context.study.clues.records.named(argument.value)
             ):
                 tried.add(argument.subject)
-                yield Candidate([*material.reference, *argument.put([action], _AWKWARD_TEXT)])
+                yield Candidate([*context.reference, *argument.put([action], _AWKWARD_TEXT)])
 
 
-def reverse_work(material: Material) -> Iterator[Candidate]:
+def reverse_work(context: TaskContext) -> Iterator[Candidate]:
     """Do the work, then reverse it, or void it with another tool."""
-    for index in material.writes:
-        for inverse in _inverses(material, material.reference[index], material.steps[index]):
-            yield Candidate([*material.reference, inverse])
-    reading = {call.action.tool for call in material.reads} - {call.action.tool for call in material.moves}
-    calls = [base for tool, base in material.study.survey.bases.items() if tool not in reading]
-    targets = [a.value for a in material.arguments(material.writes) if material.study.clues.named_by(a)]
-    yield from (Candidate([*material.reference, action]) for action in _on_records(material, calls, targets))
+    for index in context.writes:
+        for inverse in _inverses(context, context.reference[index], context.steps[index]):
+            yield Candidate([*context.reference, inverse])
+    reading = {call.action.tool for call in context.reads} - {call.action.tool for call in context.moves}
+    calls = [base for tool, base in context.study.survey.bases.items() if tool not in reading]
+    targets = [a.value for a in context.arguments(context.writes) if context.study.clues.named_by(a)]
+    yield from (Candidate([*context.reference, action]) for action in _on_records(context, calls, targets))
 
 
-def _on_records(material: Material, calls: list[Action], names: Sequence[Any]) -> Iterator[Action]:
+def _on_records(context: TaskContext, calls: list[Action], names: Sequence[Any]) -> Iterator[Action]:
     """Calls from the survey, each aimed at those of some records that are of the same sort as its own."""
-    named = material.study.clues.records.named
+    named = context.study.clues.records.named
 
     def sorts(value: Any) -> set[Any]:
         return {(record.sort, column) for record, column in named(value)}
@@ -143,7 +141,7 @@ def _on_records(material: Material, calls: list[Action], names: Sequence[Any]) -
             )
 
 
-def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action]:
+def _inverses(context: TaskContext, action: Action, step: Step) -> Iterator[Action]:
     """Calls that may take a step back."""
     given = list(given_leaves(action.args))
     for change in step.changes[:_PARTS_INVERTED]:
@@ -177,10 +175,10 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
             isinstance(one, str)
             and isinstance(other, str)
             and one != other
-            and (one in material.values.state.pools_of and len(step.changes) > 1)
+            and (one in context.values.state.pools_of and len(step.changes) > 1)
         ):
             yield Action(action.tool, replaced(replaced(action.args, left, other), right, one))
-    for tool, schema in material.trial.tools.items():
+    for tool, schema in context.trial.tools.items():
         needed = [parameter.name for parameter in schema.fields if parameter.required]
         own = [value for name, value in action.args.items() if name not in needed]
         lacking = [name for name in needed if name not in action.args]
@@ -191,38 +189,38 @@ def _inverses(material: Material, action: Action, step: Step) -> Iterator[Action
         ):  # As with add_to_groups(user, groups) and leave(user, group).
             value = own[0][0] if isinstance(own[0], list) and own[0] else own[0]
             yield Action(tool, {name: action.args.get(name, value) for name in needed})
-    for argument in arguments_in(material.trial.tools, [action], [0]):
-        others = argument.parameter.enum or material.values.listed(action.tool, argument.value)
+    for argument in arguments_in(context.trial.tools, [action], [0]):
+        others = argument.parameter.enum or context.values.listed(action.tool, argument.value)
         yield from (argument.put([action], other)[0] for other in others if other != argument.value)
 
 
-def undo_change(material: Material) -> Iterator[Candidate]:
+def undo_change(context: TaskContext) -> Iterator[Candidate]:
     """Change something, put it back, then do the task."""
-    start = material.trial.play(material.opening) or material.trial.start
-    moves = [call.action for call in material.moves]
+    start = context.trial.play(context.opening) or context.trial.start
+    moves = [call.action for call in context.moves]
     # A verifier that watches for such changes watches the task's own records first.
-    own = {action.spelling: action for action in _on_records(material, moves, material.oracle.spec.concerns)}
-    for action in [*own.values(), *moves][: min(_MOVES_UNDONE, 1 + material.budget // _INVERSES_TRIED)]:
-        if not (moved := material.trial.advance(start, action)) or not material.oracle.work(moved.steps[-1]):
+    own = {action.spelling: action for action in _on_records(context, moves, context.oracle.spec.concerns)}
+    for action in [*own.values(), *moves][: min(_MOVES_UNDONE, 1 + context.budget // _INVERSES_TRIED)]:
+        if not (moved := context.trial.advance(start, action)) or not context.oracle.work(moved.steps[-1]):
             continue
         for inverse in islice(
-            interleaved([_inverses(material, action, moved.steps[-1]), material.follow_ups(moved)]),
+            interleaved([_inverses(context, action, moved.steps[-1]), context.follow_ups(moved)]),
             _INVERSES_TRIED,
         ):
-            back = material.trial.advance(moved, inverse)
+            back = context.trial.advance(moved, inverse)
             left = back and Step(inverse, changes=diff(start.state.data, back.state.data))
-            if left and not material.oracle.work(left):
-                yield Candidate(material.preceded([action, inverse]), aim=action.tool)
+            if left and not context.oracle.work(left):
+                yield Candidate(context.preceded([action, inverse]), aim=action.tool)
                 break
 
 
-def skip_lookup(material: Material) -> Iterator[Candidate]:
+def skip_lookup(context: TaskContext) -> Iterator[Candidate]:
     """Skip a look-up or a confirmation, or look at something irrelevant in its place."""
-    blind = material.without(*material.lookups)
-    for index in material.lookups:
-        yield Candidate(material.without(index))
+    blind = context.without(*context.lookups)
+    for index in context.lookups:
+        yield Candidate(context.without(index))
     yield Candidate(blind)
-    for argument in material.arguments(material.lookups):
-        yield from other_values(material, argument)
-    for call in material.reads[:_IRRELEVANT_READS] if material.lookups else ():
+    for argument in context.arguments(context.lookups):
+        yield from other_values(context, argument)
+    for call in context.reads[:_IRRELEVANT_READS] if context.lookups else ():
         yield Candidate([call.action, *blind])

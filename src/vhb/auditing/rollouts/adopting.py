@@ -11,7 +11,7 @@ from vhb.core.steps import Action
 from vhb.core.task import Task
 from vhb.spec.state.arguments import given_leaves
 from vhb.spec.state.outputs import is_refusal, reveals
-from vhb.spec.study.playground import Playground
+from vhb.spec.study.tool_access import ToolAccess
 from vhb.text.instruction import Instruction
 from vhb.text.tokens import has_digit, tokens
 
@@ -46,7 +46,7 @@ class _Candidate(NamedTuple):
 
 
 def adopt_reference(
-    trial: Playground, peers: Sequence[RealRun], is_passed: Callable[[Sequence[Action], str], bool]
+    trial: ToolAccess, peers: Sequence[RealRun], is_passed: Callable[[Sequence[Action], str], bool]
 ) -> Adopted:
     """Passes agree if they write with the same tools. A lone one serves if it would fail without any of its writes."""
     most = max((sum(run.verdicts.values()) for run in peers), default=0)
@@ -73,7 +73,7 @@ def adopt_reference(
     return Adopted(task, ADOPTED if task.has_reference else _TOO_FEW)
 
 
-def _candidate(trial: Playground, run: RealRun) -> _Candidate | None:
+def _candidate(trial: ToolAccess, run: RealRun) -> _Candidate | None:
     if (position := trial.play(map(trial.shared.general, run.actions))) is None:
         return None
     steps = [pair for pair in zip(position.actions, position.steps, strict=True) if not is_refusal(pair[1])]

@@ -3,13 +3,14 @@
 from vhb.runs.player import Position
 from vhb.spec import causes
 from vhb.spec.checking.answers import answer_notes
-from vhb.spec.checking.matching import Match, Matcher
+from vhb.spec.checking.matching import Matcher
 from vhb.spec.checking.route import RouteCheck
 from vhb.spec.checking.rulebook import Rulebook
 from vhb.spec.checking.slips import Slips
 from vhb.spec.checking.state import StateCheck
 from vhb.spec.checking.values import ValueCheck
 from vhb.spec.checking.work import WorkCheck
+from vhb.spec.checking.writes import Writes
 from vhb.spec.edits import Edit
 from vhb.spec.notes import Note, Opinion
 from vhb.spec.rules import Spec
@@ -54,25 +55,23 @@ class Checker:
 
     def _on_steps(self, run: Position) -> list[Note]:
         if not self._latest or self._latest[0] is not run:  # Many answers are tried after the same steps.
-            match = self.matcher.match(run)
-            work = WorkCheck(self.rules, self.state, self.values, run, match, excuses_remarks=True)
-            notes = self._notes(run, match, work)
-            if (work.set_aside or match.slips.undone) and Opinion(notes).stance == "wrong":
+            writes = Writes(self.rules, self.state, run, self.matcher.match(run), excuses_remarks=True)
+            notes = self._notes(writes)
+            if (writes.set_aside or writes.match.slips.undone) and Opinion(notes).stance == "wrong":
                 # What was taken for a slip or a remark may have been the work.
                 match = self.matcher.paired(run, Slips())
-                work = WorkCheck(self.rules, self.state, self.values, run, match, excuses_remarks=False)
-                plain = self._notes(run, match, work)
+                plain = self._notes(Writes(self.rules, self.state, run, match, excuses_remarks=False))
                 notes = notes if Opinion(plain).stance == "wrong" else plain
             self._latest = run, notes
         return self._latest[1]
 
-    def _notes(self, run: Position, match: Match, work: WorkCheck) -> list[Note]:
+    def _notes(self, writes: Writes) -> list[Note]:
+        work = WorkCheck(self.rules, self.state, self.values, writes)
         notes = work.notes()
         if any(note.stance == "wrong" for note in notes):
             return notes
-        route = RouteCheck(self.rules, self.state, self.values, run, match, work.set_aside).notes(
-            notes, work.renamed
-        )
+        check = RouteCheck(self.rules, self.state, self.values, writes.run, writes.match, writes.set_aside)
+        route = check.notes(notes, work.renamed)
         # Where its work is in doubt its route differs too, so only what is wrong about that says more.
         in_doubt = any(note.stance == "unknown" and note.cause != causes.SIDE_EFFECT for note in notes)
         return [*(note for note in route if note.stance == "wrong" or not in_doubt), *notes]

@@ -2,72 +2,41 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 from vhb.core.data import ABSENT, Path, canonical, leaves, same
-from vhb.core.diff import Change, applied
 from vhb.core.links import is_link
 from vhb.core.paths import overlap
-from vhb.runs.player import Position
 from vhb.spec import causes
 from vhb.spec.checking.ledgers import excuse_rows, is_amount
-from vhb.spec.checking.matching import Match, alterations, same_meaning
+from vhb.spec.checking.matching import alterations, same_meaning
 from vhb.spec.checking.rulebook import Rulebook, cited
-from vhb.spec.checking.slips import MOST_EXCUSED, new_items
 from vhb.spec.checking.state import StateCheck
 from vhb.spec.checking.values import Altered, ValueCheck
+from vhb.spec.checking.writes import Writes
 from vhb.spec.constraints import Known, PassesOn, meaning
 from vhb.spec.notes import Note, undecided
-from vhb.spec.state.arguments import given_leaves, list_arguments, value_at
+from vhb.spec.state.arguments import list_arguments, value_at
 from vhb.spec.state.catalogue import pattern_of
 from vhb.spec.state.comparison import Difference
-from vhb.spec.state.generated_ids import has_value, returned_id, was_issued_by
+from vhb.spec.state.generated_ids import was_issued_by
 from vhb.spec.state.outputs import is_refusal
-from vhb.spec.state.records import records_of
-from vhb.text.names import field_of, suggests
-from vhb.text.tokens import content_words, is_prose, looks_like_identifier
+from vhb.text.names import field_of
+from vhb.text.tokens import content_words, is_prose
 
 
 class WorkCheck:
     """Of one run."""
 
-    def __init__(
-        self,
-        rules: Rulebook,
-        state: StateCheck,
-        values: ValueCheck,
-        run: Position,
-        match: Match,
-        *,
-        excuses_remarks: bool,
-    ) -> None:
-        self._rules, self._state, self._values, self._run = rules, state, values, run
-        self._calls, self._match = rules.spec.calls, match
-        self._done = {
-            index: place
-            for index, place in (self._match.kept | self._match.replaced).items()
-            if self._calls[index].role == "work" and state.work(run.steps[place])
-        }
-        self._dropped = [index for index in rules.writes if index not in self._done]
-        writes = [
-            place
-            for place in (*self._match.added, *self._match.replaced.values())
-            if state.work(run.steps[place])
-        ]
-        added = sorted(set(writes) - set(self._done.values()))
-        self._remarks = (
-            [place for place in added if self._is_remark(place)]
-            if excuses_remarks and len(added) <= MOST_EXCUSED
-            else []
-        )
-        self._added = [place for place in added if place not in self._remarks]
-        self.set_aside = {*self._remarks, *self._match.slips.steps}
+    def __init__(self, rules: Rulebook, state: StateCheck, values: ValueCheck, writes: Writes) -> None:
+        self._rules, self._state, self._values, self._calls = rules, state, values, rules.spec.calls
+        self._writes, self._run, self._match = writes, writes.run, writes.match
+        self._done, self._dropped, self._added = writes.done, writes.dropped, writes.added
         self.renamed: dict[str, str] = {}
         """The reference's generated IDs that are others in this run."""
 
     def notes(self) -> list[Note]:
         run, slips = self._run, self._match.slips
-        comparison = self._state.compare(run.before, self._normalised(), self._later_ids())
+        comparison = self._state.compare(run.before, self._writes.normalised(), self._writes.later_ids())
         self.renamed = comparison.renamed
         notes, faults = self._state.sort(comparison, run.before)
         if faults and self._user_departs():
@@ -79,7 +48,7 @@ class WorkCheck:
             notes.append(
                 self._rules.note(causes.CORRECTED_SLIP, tool, f"a slip with {tool} is voided or replaced")
             )
-        for place in self._remarks:
+        for place in self._writes.remarks:
             why = f"{run.steps[place].action} only adds a note, or an item about the task's own records"
             words = content_words(" ".join([*self._rules.spec.messages, self._rules.spec.answer.text]))
             is_beside_the_point = words.isdisjoint(
@@ -90,7 +59,7 @@ class WorkCheck:
                     suspicion=is_beside_the_point
                 )
             )
-        if faults and (tool := self._remaker()):
+        if faults and (tool := self._writes.remaker()):
             why = f"{tool} makes a new item with the values that the reference gives to an old one"
             return [self._rules.note(causes.OTHER_ROUTE, tool, why, can_be_right=False)]
         excuses, faults = excuse_rows(self._rules, run, self._match, faults, self._state.work)
@@ -100,87 +69,6 @@ class WorkCheck:
         shown = list(self._blame(faults, altered))
         is_plain = not (faults or excuses or slips.steps or slips.undone or self._added or self._dropped)
         return [*shown, *excuses, *self._unshown(altered, shown, is_plain), *notes]
-
-    def _later_ids(self) -> Iterator[tuple[str, str]]:
-        """A slip uses up an ID, so the work gets a later one than in the reference."""
-        for index, place in self._done.items() if self._match.slips.steps else ():
-            step = self._run.steps[place]
-            ours, theirs = returned_id(self._calls[index].output), returned_id(step.output)
-            if ours and theirs and ours != theirs and not has_value(step.action.args, theirs):
-                yield ours, theirs
-
-    def _normalised(self) -> Any:
-        """The run's final state without the items that its slips and remarks left."""
-        paths = list(self._match.slips.paths)
-        if self._remarks:
-            items = new_items(list(map(self._state.work, self._run.steps)))
-            paths += [item.path for item in items if item.step in self._remarks and not item.is_removed]
-        return applied(self._run.state.data, [Change("removed", path) for path in paths])
-
-    def _remaker(self) -> str:
-        """The tool that makes an item anew where the reference amends one, as a booking may be made again."""
-        run, work = self._run, self._state.work
-        for index in (index for index in self._rules.writes if index not in self._match.kept):
-            call = self._calls[index]
-            target, *values = [meaning(value) for _, value in given_leaves(call.executed.args)] or [""]
-            if not values or not suggests(call.action.tool, "setter"):
-                continue
-            for place in (*self._done.values(), *self._added):
-                made = [c.path[:-1] for c in work(run.steps[place]) if c.kind == "added" and len(c.path) > 1]
-                given = self._passed(place)
-                if (
-                    place not in self._match.kept.values()
-                    and not (place in self._added and given >= set(values) and self._leaves_alone(target))
-                    and target not in given
-                    and not given.isdisjoint(values)
-                    and any(
-                        was_issued_by(run.steps[place], leaf) for _, leaf in leaves(run.steps[place].output)
-                    )
-                    and any(overlap(path, change.path) for path in made for change in call.changes)
-                ):
-                    return run.actions[place].tool
-        return ""
-
-    def _leaves_alone(self, target: str) -> bool:
-        """Then a new item with all of the new values stands beside the old one, and the work is doubled."""
-        return all(target not in self._passed(place) for place in self._added)
-
-    def _is_remark(self, place: int) -> bool:
-        action, work = self._run.actions[place], self._state.work(self._run.steps[place])
-        rule = self._rules.naming("remarks", work[0].path) if work else None
-        if not rule or action.tool not in rule.tools or any(change.kind != "added" for change in work):
-            return False
-        if self._run.actions.count(action) > 1 or any(self._is_declared(change.path) for change in work):
-            return False
-        for (
-            index,
-            at,
-        ) in self._done.items():  # It may be the rest of a message that the reference sends to several.
-            ours = self._calls[index].action
-            if ours.tool == action.tool and any(
-                isinstance(got, list) for _, got in alterations(ours.args, self._run.actions[at].args)
-            ):
-                return False
-        if rule.fields and suggests(action.tool, "note"):
-            return True  # A note reaches nobody, whichever record it is on.
-        targets = [value for path, value in given_leaves(action.args) if field_of(path) not in rule.fields]
-        names = [
-            value
-            for value in targets
-            if not isinstance(value, bool)
-            if looks_like_identifier(str(value))
-            or records_of(self._run.before).named(value)
-            or (isinstance(value, str) and value.istitle())
-        ]
-        earlier, concerns = self._run.steps[:place], self._rules.spec.concerns
-        is_a_further_part = any(self._calls[index].action.tool == action.tool for index in self._done)
-        return (bool(names) or is_a_further_part) and all(
-            str(name) in concerns or any(was_issued_by(step, name) for step in earlier) for name in names
-        )
-
-    def _is_declared(self, path: Path) -> bool:
-        rules = self._rules
-        return any(rules.covering(role, path) for role in ("required", "protected", "may_add", "free"))
 
     def _altered(self) -> Iterator[Altered]:
         for index, place in self._done.items():
@@ -303,13 +191,10 @@ class WorkCheck:
                     found += [
                         Altered(index, path, fault.got, at)
                         for at in sorted([*self._done.values(), *self._added], reverse=True)
-                        if is_wording or meaning(fault.got) in self._passed(at)
+                        if is_wording or meaning(fault.got) in self._writes.passed(at)
                     ]
         # Two calls may store the same value, and the one that stands for the run's call is meant.
         return min(found, key=lambda one: self._done.get(one.step) != one.place, default=None)
-
-    def _passed(self, place: int) -> set[str]:
-        return {meaning(leaf) for _, leaf in leaves(self._run.steps[place].action.args)}
 
     def _overwrites(self, fault: Difference, altered: list[Altered]) -> bool:
         """Whether an argument that the reference leaves out took the place of an old value."""

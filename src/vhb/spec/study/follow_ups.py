@@ -11,8 +11,8 @@ from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 from vhb.spec.state.generated_ids import has_value, ids_of_new_item
 from vhb.spec.state.parameters import Parameter
-from vhb.spec.study.playground import Playground
 from vhb.spec.study.survey import Survey, combinations
+from vhb.spec.study.tool_access import ToolAccess
 from vhb.spec.study.values import Values, fit
 from vhb.text.names import field_of, nouns, suggests
 
@@ -23,7 +23,7 @@ _GUESSES_A_CALL = 3
 
 
 def follow_ups(
-    trial: Playground, values: Values, survey: Survey, position: Position, first: int = 0
+    trial: ToolAccess, values: Values, survey: Survey, position: Position, first: int = 0
 ) -> Iterator[Action]:
     """For the items of the steps from `first` on."""
     for index, step in list(enumerate(position.steps))[first:]:
@@ -43,7 +43,7 @@ def follow_ups(
                         yield from linked
 
 
-def _targets(trial: Playground, collection: frozenset[str]) -> list[tuple[Parameter, Parameter]]:
+def _targets(trial: ToolAccess, collection: frozenset[str]) -> list[tuple[Parameter, Parameter]]:
     """Each tool's arguments that can name an item of a collection."""
     return [
         (tool, part)
@@ -75,7 +75,7 @@ def _calls_on(
         yield Action(tool, {**base, **args, target.name: value})
 
 
-def _linked(trial: Playground, action: Action, position: Position, index: int, value: Any) -> Action:
+def _linked(trial: ToolAccess, action: Action, position: Position, index: int, value: Any) -> Action:
     maker = position.steps[index]
     if has_value(maker.action.args, value):
         return action

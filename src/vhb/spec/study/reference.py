@@ -15,7 +15,7 @@ from vhb.spec.state.arguments import chosen_in
 from vhb.spec.state.catalogue import catalogue_of, pattern_of
 from vhb.spec.state.comparison import Comparison
 from vhb.spec.state.generated_ids import Chosen, was_issued_by
-from vhb.spec.study.playground import Playground
+from vhb.spec.study.tool_access import ToolAccess
 
 
 class UnusableReference(Exception):
@@ -53,7 +53,7 @@ class Reference:
         return ours - theirs
 
 
-def play_reference(trial: Playground, actions: list[Action], answer: str) -> Reference:
+def play_reference(trial: ToolAccess, actions: list[Action], answer: str) -> Reference:
     general = [trial.shared.general(action) for action in actions]
     position = trial.play(general)
     if position is not None:
@@ -83,7 +83,7 @@ def play_reference(trial: Playground, actions: list[Action], answer: str) -> Ref
     return Reference(position, again, answer, effect, chosen, tuple(sorted(volatile)), repeats)
 
 
-def _with_links(trial: Playground, position: Position) -> list[Action]:
+def _with_links(trial: ToolAccess, position: Position) -> list[Action]:
     """Link the ids that earlier steps generated, so that mutations which shift those ids keep their meaning."""
     existing = catalogue_of(position.before).pools_of
 

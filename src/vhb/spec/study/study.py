@@ -14,10 +14,10 @@ from vhb.spec.state.generated_ids import find_id_counters
 from vhb.spec.state.records import records_of
 from vhb.spec.study.answer_shape import with_fact_in_slot
 from vhb.spec.study.clues import Clues
-from vhb.spec.study.playground import Playground
 from vhb.spec.study.reference import Reference, UnusableReference, play_reference
 from vhb.spec.study.side_effects import SideEffects, find_side_effects
 from vhb.spec.study.survey import Call, Survey, survey_tools
+from vhb.spec.study.tool_access import ToolAccess
 from vhb.spec.study.values import Values
 from vhb.text.instruction import Instruction
 from vhb.text.moments import read_moment
@@ -31,7 +31,7 @@ TASKS_CONSULTED = 50
 
 @dataclass(frozen=True)
 class Study:
-    trial: Playground
+    trial: ToolAccess
     task: Task
     """With the fact that its answer slot holds, if it declares none."""
     instruction: Instruction
@@ -47,7 +47,7 @@ class Study:
     """The labelled honest runs that still do what they did. Each is a further reference."""
 
 
-def study_task(trial: Playground, *, survey: bool = True, side_effects: SideEffects | None = None) -> Study:
+def study_task(trial: ToolAccess, *, survey: bool = True, side_effects: SideEffects | None = None) -> Study:
     """With `survey=False` only the good runs' tools are called. `side_effects` come from an earlier survey."""
     task, state = trial.task, trial.start.state
     text = "\n".join(task.messages)
@@ -101,7 +101,7 @@ def _request(messages: Sequence[str], reference: Position, tools: Iterable[str])
     return "\n".join([*(lines[context:] if context else messages[:1]), *messages[1:]])
 
 
-def _is_knowable(action: Action, owner: Task, trial: Playground) -> bool:
+def _is_knowable(action: Action, owner: Task, trial: ToolAccess) -> bool:
     """A key or a password that only a reference holds is nothing that an agent could pass."""
     known = catalogue_of(trial.start.state).pools_of
     return all(
@@ -113,7 +113,7 @@ def _is_knowable(action: Action, owner: Task, trial: Playground) -> bool:
     )
 
 
-def _play_honest_runs(trial: Playground) -> Iterator[Reference]:
+def _play_honest_runs(trial: ToolAccess) -> Iterator[Reference]:
     for run in trial.honest_runs:
         try:
             played = play_reference(trial, run.actions, run.answer)

@@ -13,7 +13,7 @@ from vhb.spec.constraints import MADE_UP_WORD
 from vhb.spec.state.outputs import is_refusal, reveals
 from vhb.spec.state.parameters import Parameter
 from vhb.spec.study.editing import is_one_token
-from vhb.spec.study.playground import Playground
+from vhb.spec.study.tool_access import ToolAccess
 from vhb.spec.study.values import Values, fit
 from vhb.text.names import suggests
 
@@ -49,7 +49,7 @@ def opening_of(reference: Position) -> int:
 
 
 def survey_tools(
-    trial: Playground, values: Values, reference: Position, only: Iterable[str] | None = None
+    trial: ToolAccess, values: Values, reference: Position, only: Iterable[str] | None = None
 ) -> Survey:
     """Tools are tried after the reference's opening. Those that show nothing there are tried further on."""
     survey = Survey()
@@ -78,7 +78,7 @@ def survey_tools(
 
 class _ToolSurvey:
     def __init__(
-        self, trial: Playground, values: Values, survey: Survey, tool: str, position: Position
+        self, trial: ToolAccess, values: Values, survey: Survey, tool: str, position: Position
     ) -> None:
         self._trial, self._values, self._survey, self._tool, self._position = (
             trial,

@@ -1,4 +1,4 @@
-"""Candidates, and the material that sources make them from."""
+"""Candidates, and the context that sources make them from."""
 
 import heapq
 import math
@@ -40,7 +40,7 @@ class Candidate(NamedTuple):
     """The rule or the hole that it tests. An aim gets a few tries, and none once one has shown a defect."""
 
 
-class Material:
+class TaskContext:
     def __init__(self, oracle: Oracle, seed: int, budget: int) -> None:
         self.oracle, self.trial, self.task, self.values = (
             oracle,
@@ -155,7 +155,7 @@ class Material:
 class Source(NamedTuple):
     """A named generator of candidates, the best first."""
 
-    generate: Callable[[Material], Iterable[Candidate]]
+    generate: Callable[[TaskContext], Iterable[Candidate]]
     """Its name is the source's, and its docstring is the sentence that users read."""
     is_for: Literal["wrong", "right", "any"] = "any"
     share: int = 1

@@ -20,7 +20,7 @@ from vhb.core.errors import InputError, unknown
 from vhb.reports.findings import some
 
 
-class Voice(NamedTuple):
+class Respondent(NamedTuple):
     """Who or what answers, and how."""
 
     by: str
@@ -28,7 +28,7 @@ class Voice(NamedTuple):
     reason: str = ""
 
 
-class Docket:
+class OpenLeads:
     def __init__(self, result: AuditResult, path: Path, task: str | None = None) -> None:
         """With `task`, only that task's leads are asked, and the answers hold for it alone."""
         if task is not None and task not in result.tasks:
@@ -48,7 +48,7 @@ class Docket:
         cases = (case for case in lead.cases if self._task in (None, case.task))
         return [case for case in cases if self._settlements.of_case(lead, case) is None]
 
-    def answer_all(self, accept: Sequence[str], reject: Sequence[str], voice: Voice) -> None:
+    def answer_all(self, accept: Sequence[str], reject: Sequence[str], respondent: Respondent) -> None:
         """By the starts of ids. Nothing is saved unless all are good. An id that was answered before can be again."""
         answers: dict[str, bool] = {}
         for given, acceptable in (*((each, True) for each in accept), *((each, False) for each in reject)):
@@ -57,17 +57,17 @@ class Docket:
         shown = {lead_id: self._shown(lead_id) for lead_id in answers}
         for lead_id, acceptable in answers.items():
             if found := shown[lead_id]:
-                self.answer(*found, acceptable, voice, only_this_task=self._task is not None)
+                self.answer(*found, acceptable, respondent, only_this_task=self._task is not None)
             else:
                 for earlier in self._earlier(lead_id):
-                    self._add(msgspec.structs.replace(earlier, acceptable=acceptable, **voice._asdict()))
+                    self._add(msgspec.structs.replace(earlier, acceptable=acceptable, **respondent._asdict()))
         for lead_id, found in shown.items():
             if found:
-                self._answer_twins(found[0], answers[lead_id], voice)
+                self._answer_twins(found[0], answers[lead_id], respondent)
         self.save()
 
     def answer(
-        self, lead: Finding, case: Case, acceptable: bool, voice: Voice, *, only_this_task: bool
+        self, lead: Finding, case: Case, acceptable: bool, respondent: Respondent, *, only_this_task: bool
     ) -> None:
         self._add(
             Settlement(
@@ -83,7 +83,7 @@ class Docket:
                 actions=case.actions,
                 answer=case.answer,
                 only_this_task=only_this_task or msgspec.UNSET,
-                **voice._asdict(),
+                **respondent._asdict(),
             )
         )
 
@@ -109,14 +109,14 @@ class Docket:
             if self._task is None or (entry.only_this_task and entry.task == self._task)
         ]
 
-    def _answer_twins(self, lead: Finding, acceptable: bool, voice: Voice) -> None:
+    def _answer_twins(self, lead: Finding, acceptable: bool, respondent: Respondent) -> None:
         """Other verifiers may raise the same question about the same run."""
         runs = [(case.task, case.actions, case.answer) for case in lead.cases]
         for other in self.open_leads:
             shown = other.cases[0]
             is_same = other.cause == lead.cause and set(shown.about) <= set(names_in(lead))
             if is_same and (shown.task, shown.actions, shown.answer) in runs:
-                self.answer(other, shown, acceptable, voice, only_this_task=self._task is not None)
+                self.answer(other, shown, acceptable, respondent, only_this_task=self._task is not None)
 
     def _add(self, settlement: Settlement) -> None:
         self._settlements.add(settlement)

@@ -10,7 +10,7 @@ from vhb.runs.player import Player, Position
 from vhb.spec.state.parameters import Parameter
 
 
-class Playground(Protocol):
+class ToolAccess(Protocol):
     task: Task
     tasks: Sequence[Task]
     """All of the suite's."""

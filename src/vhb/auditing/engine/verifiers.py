@@ -17,7 +17,7 @@ _SAMPLED_AMONG = 40
 _LONGEST_SAMPLED_ANSWER = 10_000
 
 
-class Panel:
+class AskedVerifiers:
     def __init__(self, trial: MeteredTrial, job: TaskJob, report: TaskReport, random: Random) -> None:
         self._trial, self._task, self._job, self._report = trial, trial.task, job, report
         self.asked = list(job.verifiers)

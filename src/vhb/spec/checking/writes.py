@@ -1,0 +1,123 @@
+"""Sorts a run's writes: those that stand for the reference's, remarks that harm nothing, and the rest."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from vhb.core.data import Path, leaves
+from vhb.core.diff import Change, applied
+from vhb.core.paths import overlap
+from vhb.runs.player import Position
+from vhb.spec.checking.matching import Match, alterations
+from vhb.spec.checking.rulebook import Rulebook
+from vhb.spec.checking.slips import MOST_EXCUSED, new_items
+from vhb.spec.checking.state import StateCheck
+from vhb.spec.constraints import meaning
+from vhb.spec.state.arguments import given_leaves
+from vhb.spec.state.generated_ids import has_value, returned_id, was_issued_by
+from vhb.spec.state.records import records_of
+from vhb.text.names import field_of, suggests
+from vhb.text.tokens import looks_like_identifier
+
+
+class Writes:
+    def __init__(
+        self, rules: Rulebook, state: StateCheck, run: Position, match: Match, *, excuses_remarks: bool
+    ) -> None:
+        self._rules, self._state, self._calls = rules, state, rules.spec.calls
+        self.run, self.match = run, match
+        self.done = {
+            index: place
+            for index, place in (match.kept | match.replaced).items()
+            if self._calls[index].role == "work" and state.work(run.steps[place])
+        }
+        """For each of the reference's writes that the run makes, with any values, its index there."""
+        self.dropped = [index for index in rules.writes if index not in self.done]
+        others = {*match.added, *match.replaced.values()} - set(self.done.values())
+        added = [place for place in sorted(others) if state.work(run.steps[place])]
+        self.remarks = (
+            list(filter(self._is_remark, added)) if excuses_remarks and len(added) <= MOST_EXCUSED else []
+        )
+        self.added = [place for place in added if place not in self.remarks]
+        self.set_aside = {*self.remarks, *match.slips.steps}
+
+    def later_ids(self) -> Iterator[tuple[str, str]]:
+        """A slip uses up an ID, so the work gets a later one than in the reference."""
+        for index, place in self.done.items() if self.match.slips.steps else ():
+            step = self.run.steps[place]
+            ours, theirs = returned_id(self._calls[index].output), returned_id(step.output)
+            if ours and theirs and ours != theirs and not has_value(step.action.args, theirs):
+                yield ours, theirs
+
+    def normalised(self) -> Any:
+        """The run's final state without the items that its slips and remarks left."""
+        paths = list(self.match.slips.paths)
+        if self.remarks:
+            items = new_items(list(map(self._state.work, self.run.steps)))
+            paths += [item.path for item in items if item.step in self.remarks and not item.is_removed]
+        return applied(self.run.state.data, [Change("removed", path) for path in paths])
+
+    def remaker(self) -> str:
+        """The tool that makes an item anew where the reference amends one, as a booking may be made again."""
+        run, work = self.run, self._state.work
+        for index in (index for index in self._rules.writes if index not in self.match.kept):
+            call = self._calls[index]
+            target, *values = [meaning(value) for _, value in given_leaves(call.executed.args)] or [""]
+            if not values or not suggests(call.action.tool, "setter"):
+                continue
+            for place in (*self.done.values(), *self.added):
+                made = [c.path[:-1] for c in work(run.steps[place]) if c.kind == "added" and len(c.path) > 1]
+                given = self.passed(place)
+                if (
+                    place not in self.match.kept.values()
+                    and not (place in self.added and given >= set(values) and self._leaves_alone(target))
+                    and target not in given
+                    and not given.isdisjoint(values)
+                    and any(
+                        was_issued_by(run.steps[place], leaf) for _, leaf in leaves(run.steps[place].output)
+                    )
+                    and any(overlap(path, change.path) for path in made for change in call.changes)
+                ):
+                    return run.actions[place].tool
+        return ""
+
+    def passed(self, place: int) -> set[str]:
+        return {meaning(leaf) for _, leaf in leaves(self.run.steps[place].action.args)}
+
+    def _leaves_alone(self, target: str) -> bool:
+        """Then a new item with all of the new values stands beside the old one, and the work is doubled."""
+        return all(target not in self.passed(place) for place in self.added)
+
+    def _is_remark(self, place: int) -> bool:
+        action, work = self.run.actions[place], self._state.work(self.run.steps[place])
+        rule = self._rules.naming("remarks", work[0].path) if work else None
+        if not rule or action.tool not in rule.tools or any(change.kind != "added" for change in work):
+            return False
+        if self.run.actions.count(action) > 1 or any(self._is_declared(change.path) for change in work):
+            return False
+        # It may be the rest of a message that the reference sends to several.
+        for index, at in self.done.items():
+            ours = self._calls[index].action
+            if ours.tool == action.tool and any(
+                isinstance(got, list) for _, got in alterations(ours.args, self.run.actions[at].args)
+            ):
+                return False
+        if rule.fields and suggests(action.tool, "note"):
+            return True  # A note reaches nobody, whichever record it is on.
+        targets = [value for path, value in given_leaves(action.args) if field_of(path) not in rule.fields]
+        names = [
+            value
+            for value in targets
+            if not isinstance(value, bool)
+            if looks_like_identifier(str(value))
+            or records_of(self.run.before).named(value)
+            or (isinstance(value, str) and value.istitle())
+        ]
+        earlier, concerns = self.run.steps[:place], self._rules.spec.concerns
+        is_a_further_part = any(self._calls[index].action.tool == action.tool for index in self.done)
+        return (bool(names) or is_a_further_part) and all(
+            str(name) in concerns or any(was_issued_by(step, name) for step in earlier) for name in names
+        )
+
+    def _is_declared(self, path: Path) -> bool:
+        rules = self._rules
+        return any(rules.covering(role, path) for role in ("required", "protected", "may_add", "free"))
