@@ -59,6 +59,7 @@ def audit_html(result: AuditResult, suite_args: Sequence[str] = ()) -> str:
         tasks={task: tasks[task] for task in heat_map.in_natural_order(tasks)},
         on_task=on_task,
         rule_totals=tables.totals(),
+        untested_rules=tables.untested(),
         rule_tables=_rule_tables(tables),
         bands=heat_map.bands(tasks, _audit_cells(result, ranked)),
         in_full=_cases_in_full([*result.findings, *result.leads]),

@@ -74,6 +74,17 @@ class RuleTables:
     def heading(self, task: str, verifier: str) -> str:
         return f"{task}: {_counts(verifier, self.rows(task, verifier))}"
 
+    def untested(self) -> int:
+        """The rules that some verifier was not tested on, in all tasks."""
+        return len(
+            {
+                (task, row.text)
+                for task, name in self.pairs()
+                for row in self.rows(task, name)
+                if row.status == "untested"
+            }
+        )
+
     def totals(self) -> list[str]:
         """A sentence for each verifier."""
         rows: dict[str, list[Row]] = {}
