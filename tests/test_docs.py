@@ -36,9 +36,10 @@ def test_the_example_run_can_be_recorded(cli, tmp_path):
     assert cli("record", "run.json", "--suite", ROOT / "examples" / "refunds.py").returncode == 0
 
 
-def test_the_readmes_finding_is_real(cli):
-    printed = cli("audit", ROOT / "examples" / "refunds.py").stdout
-    for line in blocks("README.md", "text")[0].splitlines():
+def test_the_finding_and_the_rules_that_the_docs_show_are_real(cli):
+    printed = cli("audit", ROOT / "examples" / "refunds.py", "--all").stdout
+    printed += cli("spec", ROOT / "examples" / "refunds.py").stdout
+    for line in "".join([*blocks("README.md", "text"), *blocks("docs/concepts.md", "text")]).splitlines():
         assert line.partition(" --suite")[0] in printed
 
 

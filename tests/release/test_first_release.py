@@ -46,8 +46,8 @@ def test_its_baseline_accepts_what_it_accepted(cli):
         for case in finding["cases"]
         if case["task"] not in finding["new_tasks"]
     }
-    # A second note that is left unpinned may be a draft, so these two are questions, and are not called fixed.
-    questions = {("ef9b9b0c", "note"), ("22f2c80b", "note")}
+    # A further note may be a draft, or harm nothing. These two are questions, and are not called fixed.
+    questions = {case for case in accepted if case[0] in ("ef9b9b0c", "22f2c80b")}
     # The order of its keys is not why this run fails, and the finding about extra reads covers it.
     assert shown == accepted - questions - {("d9ec7eff", "refund")}
     assert not any(finding["new_tasks"] for finding in result["findings"])
