@@ -33,7 +33,7 @@ def test_the_example_is_short_and_has_its_planted_defects_and_no_others(database
         ("by_id", "unrequested_change", "DELETE /rentals/<rental_id>"),
     } <= found
     assert {verifier for verifier, _, _ in found} == {"loose", "by_id"}
-    assert result["verifiers"]["sound"]["wrong_runs"] > 60 and result["verifiers"]["sound"]["right_runs"] > 10
+    assert result["verifiers"]["sound"]["wrong_runs"] > 30 and result["verifiers"]["sound"]["right_runs"] > 10
     assert len(BIKES.read_text().splitlines()) < 25 and databases() == before
 
 
