@@ -18,6 +18,7 @@ STATE = {
     "notes": [],
     "table": {},
     "slips": {},
+    "repaid": [],
     "signed": None,
 }
 
@@ -83,6 +84,10 @@ def sign(state, slip: str):
     state["signed"] = slip
 
 
+def repay(state, stay: str):
+    state["repaid"].append({"stay": stay, "amount": 160})
+
+
 def hold(state, room: str):
     state["rooms"][room]["held"] = True
 
@@ -98,6 +103,7 @@ def add_note(state, room: str, text: str):
 TOOLS = [
     seat,
     deliver,
+    repay,
     sign,
     hold,
     release,
@@ -223,6 +229,7 @@ def test_another_way_is_not_wrong(instruction, reference, run):
         (LONGER, [AMEND], [AMEND, call(book, room="R1", nights=5)]),
         (LONGER, [AMEND], [call(amend, stay="S1", nights=5, guests=9)]),
         (RESERVE, RESERVES, RESERVES[:3]),
+        (LONGER, [AMEND], [AMEND, call(repay, stay="S1")]),
         (LONGER, [AMEND], [call(book, room="R1", nights=5)]),
         (BOOK, REBOOKED, REBOOKED[:3]),
         (BOOK, REBOOKED, [*REBOOKED[:2], REBOOKED[3]]),
@@ -240,6 +247,7 @@ def test_another_way_is_not_wrong(instruction, reference, run):
         "doubled",
         "changed",
         "not set again",
+        "money as an aside",
         "the old one stands",
         "not booked again",
         "not cancelled",

@@ -195,12 +195,12 @@ def _roles_of_rows(
         for tool in sorted(tools)
     }
     used = {action.tool for action in study.reference.actions}
-    # What the task itself is about is no aside, unless it is a further text.
+    # An amount, or what the task itself is about, is no aside, unless it comes with a text.
     writers = [
         tool
         for tool, names in texts.items()
         if names is not None and not study.wording.may_prohibit(tool)
-        if names or not (tool in used or names_tool(study.instruction.text, tool))
+        if names or not (amounts or tool in used or names_tool(study.instruction.text, tool))
     ]
     if writers:
         fields = sorted({field for tool in writers for field in texts[tool] or ()})
