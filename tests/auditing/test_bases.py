@@ -190,6 +190,8 @@ def test_an_amount_that_is_copied_from_the_named_record_is_the_instructions():
         ("Wake me one day from 3 to 7 March.", "2031-03-07T06:30", "guess"),
         ("Wake me one day from 3 to 7 March.", "2031-03-08T06:30", "instruction"),
         ("Wake me tomorrow.", "2031-03-05T06:30", "guess"),
+        ("Wake me tomorrow.", "2531-03-05T06:30", "construction"),
+        ("Please test the alarm.", "2531-03-05T06:30", "guess"),
         ("Wake me on 4 March at 6:30.", "2031-03-04 06:30:00", "guess"),
     ],
 )

@@ -72,6 +72,9 @@ _ANY_CHOICE = any_of(
 _WAIT = any_of(
     r"wait|until|yet|hold (?:off|on)|not now|first|before|only (?:after|once|when|if)|do not|don't|approv\w+|confirm\w*"
 )
+_DAY = any_of(
+    r"\w+day|tonight|tomorrow|week\w*|fortnight|month|morning|afternoon|evening|days?|dates?|due|deadline"
+)
 _CONDITION = re.compile(r"\b(?:if|unless|when|in case|only where|as needed)\b[^.;!?()\n]*", re.IGNORECASE)
 _ENGLISH = any_of("the|what|how|which|who|and|with|for|from|you|your|are|this|that|please|it|many")
 # Each of these is a word of some other language too.
@@ -86,6 +89,7 @@ class Wording:
         self._text = text
         self.prescribes_form = guess_from(_FORM, text)
         self.prescribes_spelling = guess_from(_SPELLING, text)
+        self.speaks_of_days = guess_from(_DAY, text)
         self.limits_length = guess_from(_LENGTH, text)
         self.orders_steps = guess_from(_ORDER, text)
         self.allows_rounding = guess_from(_APPROXIMATE, text)

@@ -197,6 +197,8 @@ def moment_rules(draft: Draft, wanted: Moment) -> Iterator[Value]:
             Within(today - _DAYS_OFF, today + _DAYS_OFF, "day"),
             "construction",
             "a value far from the reference's is absurd",
+            # A tool may need a date that the task does not care about, as a payment's.
+            NO_GUESS if parts["day"] or wording.speaks_of_days else Guess("the instruction naming no day"),
         )
     for part, is_stated in parts.items():
         here = measure(draft.value, part)
