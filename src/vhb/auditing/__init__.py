@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from vhb.auditing.engine.oracles import judge_real_runs, oracle_for
     from vhb.auditing.engine.replaying import replay_case
     from vhb.auditing.engine.specs import Specs, infer_specs
-    from vhb.auditing.engine.store_check import check_store, wrote_to_store
+    from vhb.auditing.engine.store_check import check_store
     from vhb.auditing.engine.unmatched import Unmatched
     from vhb.auditing.harm import by_harm, harm_rank, worst_first
     from vhb.auditing.kit import JudgedKit, Kit
@@ -100,5 +100,4 @@ __all__ = [
     "worst_first",
     "write_baseline",
     "write_settlements",
-    "wrote_to_store",
 ]

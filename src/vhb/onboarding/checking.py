@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from vhb.auditing import Unmatched, wrote_to_store
+from vhb.auditing import Unmatched
 from vhb.core.data import Path, brief, clone, is_number, leaves, same
 from vhb.core.diff import diff
 from vhb.core.environment import CannotStart, Running
@@ -26,6 +26,7 @@ from vhb.runs.loading import explain
 from vhb.runs.masking import Mask, is_now, is_timestamp
 from vhb.runs.player import Player
 from vhb.runs.recording import Recorder, replay
+from vhb.runs.store_guard import wrote_to_store
 from vhb.workers import DEFAULT_TIMEOUT
 from vhb.workers.runner import SuiteRunner
 

@@ -10,8 +10,6 @@ from vhb.core.environment import Running
 from vhb.runs.store_guard import wrote_to_store
 from vhb.spec.study.study import TASKS_CONSULTED
 
-__all__ = ["check_store", "wrote_to_store"]
-
 _NOT_SHOWN = (
     "no reference changes the store, so nothing shows that the server would write to its private copy"
 )

@@ -102,6 +102,9 @@ class WorkCheck:
             else:
                 following.append(fault)
                 others.append(fault)
+        if not following:
+            yield from map(self._fault, unexplained)
+            return
         # A later call may have mended a value, or brought the rest of an amount.
         divided = {self._run.actions[place].tool for place in self._added}
         parts = [
@@ -118,17 +121,17 @@ class WorkCheck:
             and one.path not in self._calls[one.step].hidden
             and not (self._added and any(path == one.path for path, _ in self._calls[one.step].copies))
         ]
-        if following and altered == parts and parts and all(map(self._is_all_passed, parts)):
+        if parts and altered == parts and all(map(self._is_all_passed, parts)):
             tool = self._calls[parts[0].step].action.tool
             why = f"several calls of {tool} pass the items of the reference's one"
             yield self._rules.note(causes.OTHER_ROUTE, tool, why, can_be_right=False)
-        elif following and (values := [*copied.values(), *showing] or altered):
+        elif values := [*copied.values(), *showing] or altered:
             cause = causes.EXTRA if all(fault.kind == "extra" for fault in following) else causes.LACKING
             field = next((fault.path for fault in following if fault.kind == "differs"), None)
             yield from self._values.notes(
                 values, self._run, cause, pattern_of(field, self._run.before) if field else ""
             )
-        elif following and any(
+        elif any(
             self._run.actions[at].spelling != self._calls[index].action.spelling
             and self._run.actions[at] == self._calls[index].action
             for index, at in self._done.items()
@@ -140,7 +143,7 @@ class WorkCheck:
                     pattern_of(fault.path, self._run.before),
                     self._state.described(fault),
                 )
-        elif following and self._only_permutes():
+        elif self._only_permutes():
             for fault in following:
                 subject = pattern_of(fault.path, self._run.before)
                 yield Note("either", causes.LIST_ORDER, subject, self._state.described(fault), "guess")

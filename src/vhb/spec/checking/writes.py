@@ -58,18 +58,17 @@ class Writes:
 
     def remaker(self) -> str:
         """The tool that makes an item anew where the reference amends one, as a booking may be made again."""
-        run, work = self.run, self._state.work
+        run, work, kept = self.run, self._state.work, set(self.match.kept.values())
         for index in (index for index in self._rules.writes if index not in self.match.kept):
             call = self._calls[index]
             target, *values = [meaning(value) for _, value in given_leaves(call.executed.args)] or [""]
             if not values or not suggests(call.action.tool, "setter"):
                 continue
-            for place in (*self.done.values(), *self.added):
+            for place in (place for place in (*self.done.values(), *self.added) if place not in kept):
                 made = [c.path[:-1] for c in work(run.steps[place]) if c.kind == "added" and len(c.path) > 1]
                 given = self.passed(place)
                 if (
-                    place not in self.match.kept.values()
-                    and not (place in self.added and given >= set(values) and self._leaves_alone(target))
+                    not (place in self.added and given >= set(values) and self._leaves_alone(target))
                     and target not in given
                     and not given.isdisjoint(values)
                     and any(

@@ -126,6 +126,7 @@ def _leaves_no_mark(
 
 
 def work_rules(study: Study, reference: Reference, calls: list[Call]) -> Iterator[Work]:
+    taken_back = _taken_back(calls)
     for index, call in enumerate(calls):
         if call.role not in ("work", "send"):
             continue
@@ -145,7 +146,7 @@ def work_rules(study: Study, reference: Reference, calls: list[Call]) -> Iterato
         if guess := _is_conditional(study, reference, index):
             rule.basis, rule.seems, rule.doubt = "guess", "either", causes.SKIPPED_STEP.name
             rule.reason, rule.inference = f"{guess.rests_on} may make it needless", "conditional_step"
-        elif _is_set_again(calls, index) or _is_taken_back(calls, index):
+        elif index in taken_back or _is_set_again(calls, index):
             rule.basis, rule.seems, rule.doubt = "guess", "either", causes.SKIPPED_STEP.name
             rule.reason, rule.inference = "a later call may replace or void it", "replaced_step"
         yield rule
@@ -164,14 +165,12 @@ def _is_set_again(calls: list[Call], index: int) -> bool:
     )
 
 
-def _is_taken_back(calls: list[Call], index: int) -> bool:
-    """The user changes their mind, so the reference makes an item and then voids it. A run may do neither."""
+def _taken_back(calls: list[Call]) -> set[int]:
+    """The steps whose item the reference voids again, as the user changes their mind. A run may do neither."""
     items = new_items([call.changes for call in calls])
-    return any(
-        may_be_void(calls[step].action.tool) and index == item.step
-        for item in items
-        for step, _ in item.edits
-    )
+    return {
+        item.step for item in items if any(may_be_void(calls[step].action.tool) for step, _ in item.edits)
+    }
 
 
 def _is_conditional(study: Study, reference: Reference, index: int) -> Guess:

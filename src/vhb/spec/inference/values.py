@@ -98,17 +98,23 @@ def value_rules(
 def _of_a_look_up(draft: Draft, *, is_sure: bool) -> Iterator[Value]:
     """A look-up's value matters if the instruction gives it, or if the call selects what a later one works on."""
     value, instruction = draft.value, draft.study.instruction
-    later = {
-        change.path for step in draft.reference.steps[draft.argument.step + 1 :] for change in step.changes
-    }
     is_exact = exact(value) is not None or read_moment(value) or looks_like_identifier(str(value))
     if (is_exact or draft.argument.parameter.enum or is_sure) and instruction.contains(str(value)):
         basis: Basis = "instruction" if is_sure and (is_exact or not is_free_text(draft.name)) else "guess"
         yield draft.rule(
             "look_up", f"is {draft.shown}", OneOf([value], or_given=True), basis, "the instruction gives it"
         )
-    elif any(same(change.after, value) and change.path not in later for change in draft.step.changes):
+    elif _selects(draft):
         yield draft.rule("selection", f"is {draft.shown}", OneOf([value]), "guess", "the call selects it")
+
+
+def _selects(draft: Draft) -> bool:
+    """Whether a look-up leaves its value in the state, and no later step replaces it."""
+    paths = {change.path for change in draft.step.changes if same(change.after, draft.value)}
+    later = (
+        change.path for step in draft.reference.steps[draft.argument.step + 1 :] for change in step.changes
+    )
+    return bool(paths and paths.difference(later))
 
 
 def _rules(draft: Draft) -> Iterator[Value]:
