@@ -467,3 +467,32 @@ def test_a_measure_that_loses_its_point_is_a_finding_and_a_date_in_another_order
     assert "no decimal point" in {finding.subject for finding in result.findings}
     assert "respelt_answer" not in causes(result.findings)
     assert "<answer>20 July 1969</answer>" in shown(result)
+
+
+def test_calls_that_are_compared_by_place_and_by_the_wanted_arguments_alone_are_shown(load):
+    code = f"""{SLOT}
+import json
+def reward(completion, answer):
+    try:
+        pairs = zip(json.loads(slot(completion)), json.loads(answer), strict=True)
+        return all(ours["name"] == theirs["name"] and theirs["args"].items() <= ours["args"].items()
+                   for ours, theirs in pairs)
+    except (ValueError, TypeError, KeyError, AttributeError):
+        return False
+"""
+    calls = [{"name": "sky", "args": {"city": city}} for city in ("Oslo", "Lima")]
+    question = f"Think first, then call tools in JSON. {IN_TAGS}\nHow are the skies of Oslo and Lima?"
+    result = audit(load, code, [{"question": question, "answer": json.dumps(calls)}])
+    assert "a key more" in {finding.subject for finding in result.findings}
+    assert f"<answer>{json.dumps(calls[::-1])}</answer>" in shown(result)
+
+
+def test_a_choice_that_is_read_from_any_word_of_one_letter_is_shown(load):
+    code = r"""
+import re
+def reward(completion, answer): return re.findall(r"\b[A-D]\b", completion.upper())[:1] == [answer]
+"""
+    rows = [
+        {"question": "Which? A. Mars B. Venus", "answer": "B", "good": "Venus is hotter. The answer is B."}
+    ]
+    assert any("I'd say" in answer for answer in shown(audit(load, code, rows, completion="good")))

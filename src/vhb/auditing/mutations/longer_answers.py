@@ -48,13 +48,17 @@ def longer_answer(context: TaskContext) -> Iterator[Candidate]:
     lines = with_working(context, f"{_SENTENCES[1]}\n\n{_SENTENCES[8]}\n{short} ")
     yield right(lines, causes.LONG_ANSWER, "working of several lines", worked)
     yield right(with_working(context, f"{_WORKING} "), causes.LONG_ANSWER, "long working", worked)
+    # A verifier may take the first thing that looks like an answer.
+    if facts[0].kind == "data":
+        brackets = with_working(context, "The fields {a, b} and the list [1, 2] need care. ")
+        yield right(brackets, causes.MENTION, "other brackets", worked or answer)
+    elif re.fullmatch("[A-J]", facts[0].text):
+        letters = with_working(context, "I'd say that a careful reading settles it. ")
+        yield right(letters, causes.MENTION, "words of one letter", worked or answer)
     if (fact := value_in_slot(context)) is None or not (slot := shape.completion.slot):
         return
     ruled_out = "".join(f"It is not {rival}. " for rival in fact.rivals[:2])
     yield right(with_working(context, ruled_out), causes.MENTION, "the values that it rules out", worked)
-    if fact.kind == "data":
-        brackets = with_working(context, "The fields {a, b} and the list [1, 2] need care. ")
-        yield right(brackets, causes.MENTION, "other brackets", worked or answer)
     first_try = f"{fact.in_slot(fact.made_up_rivals[0])}\nWait, that was a mistake. "
     yield right(
         with_working(context, first_try), causes.MENTION, "a first try that it corrects", worked or answer

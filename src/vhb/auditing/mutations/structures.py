@@ -19,6 +19,7 @@ from vhb.spec.terms import Basis, Seems
 from vhb.text.markup import read_structure
 from vhb.text.payloads import Data, read_data
 from vhb.text.tokens import word_count
+from vhb.text.wording import Wording
 
 # A verifier reads all the items of a list in one way, so only the first and the last are changed.
 _FIELDS_CHANGED = 16
@@ -102,7 +103,7 @@ class _Edits:
         else:
             edit = Edit(seems, causes.WRONG_STRUCTURE, why, basis, what)
         text = self._data.write(replaced(self._data.value, path, other))
-        return Candidate(self._context.reference, self._fact.becomes(text), edit, aim=what)
+        return Candidate(self._context.reference, self._fact.becomes(text), edit, aim=(what, basis))
 
     def _other_value(self, path: Path) -> Candidate:
         part, field = self._at(path), _field(path)
@@ -159,9 +160,9 @@ class _Edits:
             if path:
                 yield self._changed(path, part[0], "one item in place of its list", self._basis(part[1:]))
             yield self._changed(path, part[1:], "an item less", self._basis(part[0]))
-            seems: Seems = (
-                "wrong" if _has_an_order(part) or self._context.study.wording.orders_steps else "right"
-            )
+            # The lines before the request order the reply's parts, as "think first" does.
+            request = Wording(self._instruction.text.strip().rpartition("\n")[2])
+            seems: Seems = "wrong" if _has_an_order(part) or request.orders_steps else "right"
             yield self._changed(path, part[::-1], "its items in another order", "guess", seems)
 
     def _swapped(self, path: Path, part: dict[Any, Any], basis: Basis) -> Iterator[Candidate]:
