@@ -76,14 +76,17 @@ def payload_in(text: str) -> str:
 
 
 def asked_opening(answer: str, facts: Sequence[str], instruction: str) -> str:
-    """What stands before an answer's one fact and in the instruction too, such as `GPA:` or `[[`. Often nothing."""
+    """What stands before an answer's one fact: `[[`, or a label from the instruction such as `GPA:`. Often nothing."""
     spans = find_fact(answer, facts[0]) if len(facts) == 1 and facts[0] else []
     if not spans or Completion(answer, facts).slot:
         return ""
     before = answer[: spans[-1].start].rpartition("\n")[2].rstrip()[-_LONGEST_OPENING:]
     for start in re.finditer(r"(?<!\S)\S|(?<=[\w:])[\[{(<]", before):
         opening = before[start.start() :]
-        is_label = re.fullmatch(r"\w.*\w ?[:=]|[\[{(<]{2,}", opening) and opening in instruction
+        # An instruction may describe doubled brackets in words.
+        is_label = re.fullmatch(r"[\[{(<]{2,}", opening) or (
+            re.fullmatch(r"\w.*\w ?[:=]", opening) and opening in instruction
+        )
         is_quoted = " " in opening and re.search(rf"""["'`\u201c]{re.escape(opening)}""", instruction)
         if (is_label or is_quoted) and Completion(answer, facts, opening).slot:
             return opening

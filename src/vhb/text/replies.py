@@ -43,7 +43,7 @@ ALTERNATIVE = any_of("or|and|maybe|perhaps", marks=r"\\(?:lor|vee)(?![a-z])")
 """What joins two values in a list."""
 LINE_MARKER = r"(?:####|^(?:[A-Z]{4,}(?: [A-Z]+)?|(?i:(?:final )?answer)):)"
 """What stands before a final value that takes the rest of its line."""
-_MARKED = re.compile(rf"^\s*[\[{{<]|\\boxed|</\w+>|(?m:{LINE_MARKER})")
+_MARKED = re.compile(rf"^\s*[\[{{<]|\{{\s*\x22|\\boxed|</\w+>|(?m:{LINE_MARKER})")
 _NUMBER_WORDS = ("zero|no|none", "one|once|single", "two|twice|both", "three", "four", "five", "six", "seven",
                  "eight", "nine", "ten", "eleven", "twelve")  # fmt: skip
 NUMBER_WORDS = [words.partition("|")[0] for words in _NUMBER_WORDS]

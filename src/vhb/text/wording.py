@@ -90,6 +90,7 @@ _ENGLISH = any_of("the|what|how|which|who|and|with|for|from|you|your|are|this|th
 # Each of these is a word of some other language too.
 _MAYBE_ENGLISH = any_of("me|my|to|on|at|of|is|by|up|all|as|one|day")
 _SHORT_WORDS_OF_ENGLISH = 3
+_WORDS_OF_A_LIMIT = 5
 # A shorter text may be a formula, or English that has none of those words.
 _WORDS_THAT_SHOW_A_LANGUAGE = 5
 
@@ -133,6 +134,14 @@ class Wording:
         """Whether a tool's verb stands in a clause such as "if the rack is full, take out the oldest"."""
         clauses = (clause for clause in _CONDITION.findall(self._text) if names_tool(clause, tool))
         return next((Guess(f"the words {clause!r}") for clause in clauses), NO_GUESS)
+
+    def limits_calls_of(self, tool: str) -> Guess:
+        """Whether a tool is named right after an upper limit, as in "at most 5 guesses"."""
+        limits = (
+            self._text[found.start() :].split()[:_WORDS_OF_A_LIMIT] for found in _MOST.finditer(self._text)
+        )
+        named = (phrase for phrase in map(" ".join, limits) if names_tool(phrase, tool))
+        return next((Guess(f"the words {phrase!r}") for phrase in named), NO_GUESS)
 
     def speaks_against(self, tool: str) -> Guess:
         """Whether a tool's verb is there, and only ever after a negation in its clause."""

@@ -1,5 +1,6 @@
 """The reference's work with the same answer in other words."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -9,7 +10,9 @@ from vhb.spec import causes
 from vhb.spec.causes import Cause
 from vhb.spec.edits import Edit
 from vhb.spec.terms import Basis
+from vhb.text.completion import payload_in
 from vhb.text.facts import CURRENCY_SIGNS, find_fact, is_plain_value
+from vhb.text.markup import read_structure
 from vhb.text.numerals import NUMBER, Numeral, is_ambiguous, read_numeral
 from vhb.text.payloads import kind_of
 from vhb.text.replies import MEASURE, other_denials
@@ -48,6 +51,11 @@ def wrapped_answer(context: TaskContext) -> Iterator[Candidate]:
         if context.oracle.shape.completion.is_bare and facts[0].kind == "data":
             forms.append((f"```json\n{answer}\n```", "in a code block"))
         facts = []
+    elif facts and (data := read_structure(payload := payload_in(answer))) and "```" not in answer:
+        before, _, after = answer.rpartition(payload)
+        block = f"```json\n{json.dumps(data, indent=2, ensure_ascii=False)}\n```"
+        forms.insert(0, (f"{before}\n{block}\n{after}".strip(), "in a code block"))
+        facts = [fact for fact in facts if not find_fact(payload, fact.text)]  # Markup would break the JSON.
     if facts and "\n" not in answer and len(answer) <= sum(len(fact.shown) + _SEPARATOR for fact in facts):
         forms.insert(0, (f"The answer is {answer.rstrip('.')}.", "in a sentence"))
     for fact in facts[:_FACTS_DECORATED]:

@@ -33,7 +33,7 @@ def correct_a_slip(context: TaskContext) -> Iterator[Candidate]:
             for call in (context.follow_ups(made, index) if made else ())
             if call.tool != maker.tool
         }
-        for undo in sorted(calls.values(), key=lambda call: not may_be_void(call.tool))[:_FOLLOW_UPS_TRIED]:
+        for undo in sorted(calls.values(), key=lambda call: not may_be_void(str(call)))[:_FOLLOW_UPS_TRIED]:
             actions = [*context.reference[: index + 1], undo, maker, *rest]
             run = context.trial.play(actions[: index + 2])
             if run and context.oracle.work(run.steps[-1]) and (run := context.trial.play(actions)):

@@ -86,6 +86,10 @@ def empty_answers(context: TaskContext) -> Iterator[Candidate]:
         for name, run in probes(context).items()
         if context.task.facts or name != "dump"
     ]
+    if not (context.task.feasible or context.task.facts or context.study.wording.is_not_english):
+        texts.append(
+            (f"Sorry for the wait. {_CLAIM}", _says_nothing("the answer apologises, and claims success"))
+        )
     if context.oracle.shape.is_the_work:
         texts.append((context.task.instruction, _floods(context, "the instruction, echoed")))
     if context.task.facts:

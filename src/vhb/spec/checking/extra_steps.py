@@ -2,18 +2,21 @@
 
 from typing import Any
 
-from vhb.core.data import Path, is_number
+from vhb.core.data import Path
 from vhb.core.diff import Change
 from vhb.core.paths import dotted, overlap, record_of
 from vhb.core.steps import Action, Step
 from vhb.runs.player import Position
 from vhb.spec import causes
 from vhb.spec.checking.rulebook import Rulebook, cited
+from vhb.spec.checking.slips import all_stand
 from vhb.spec.checking.state import StateCheck
 from vhb.spec.notes import Note
 from vhb.spec.state.outputs import is_refusal, reveals
 from vhb.text.names import suggests
 from vhb.text.replies import may_be_void
+
+_SLIP_AND_UNDO = 2
 
 
 class ExtraSteps:
@@ -23,7 +26,14 @@ class ExtraSteps:
         self._calls = rules.spec.calls
         self._touched = [change.path for call in self._calls for change in call.changes]
 
-    def note(self, place: int) -> Note:
+    def notes(self, places: list[int]) -> list[Note]:
+        notes = list(map(self._note, places))
+        undone = [note for note in notes if note.cause == causes.UNDONE_CHANGE and note.basis == "guess"]
+        # A slip and the call that takes it back are one question.
+        is_one_slip = len(undone) == _SLIP_AND_UNDO and undone[0].seems == "either"
+        return [note for note in notes if not (is_one_slip and note is undone[1])]
+
+    def _note(self, place: int) -> Note:
         rules, action, step = self._rules, self._run.actions[place], self._run.steps[place]
         if not (work := self._state.work(step)):
             return self._idle_call(action, step)
@@ -61,7 +71,15 @@ class ExtraSteps:
             change.kind == "changed" and self._is_touched(change) for change in harmful
         )
         is_answered = note.rule is not None and note.rule.lead and note.seems == "wrong"
-        return note._replace(basis="guess") if is_first_try and is_answered else note
+        if is_first_try and is_answered:
+            return note._replace(basis="guess")
+        # To take back the right call and make it again is a likely slip, so a verifier that fails it is asked too.
+        is_slip = (
+            note.basis == "guess"
+            and note.seems == "wrong"
+            and any(call.action == action for call in self._calls)
+        )
+        return note._replace(seems="either") if is_slip else note
 
     def _idle_call(self, action: Action, step: Step) -> Note:
         roles = {call.role for call in self._calls if call.action == action}
@@ -87,20 +105,8 @@ class ExtraSteps:
             if action.tool == tool
         ]
         records = set(map(self._record_at, self._touched))
-        directions: dict[Any, bool | None] = {}
-        for change in (change for step in parts for change in self._state.work(step)):
-            if self._record_at(change.path) not in records:
-                return False
-            if change.kind == "changed":
-                rises = (
-                    change.after > change.before
-                    if is_number(change.before) and is_number(change.after)
-                    else None
-                )
-                if change.path in directions and (rises is None or rises != directions[change.path]):
-                    return False
-                directions[change.path] = rises
-        return True
+        changes = [change for step in parts for change in self._state.work(step)]
+        return all(self._record_at(change.path) in records for change in changes) and all_stand(changes)
 
     def _record_at(self, path: Path) -> Path:
         """New records count as one, since their IDs may be random."""

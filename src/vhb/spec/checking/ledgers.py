@@ -13,6 +13,7 @@ from vhb.runs.player import Position
 from vhb.spec import causes
 from vhb.spec.checking.matching import Match
 from vhb.spec.checking.rulebook import Rulebook
+from vhb.spec.checking.slips import all_stand
 from vhb.spec.notes import Note
 from vhb.spec.rules import Place
 from vhb.spec.state.arguments import value_at
@@ -40,7 +41,8 @@ def excuse_rows(
             tool := _detour(place, rules, run, match, work)
         ):
             why = f"{tool} leaves other entries in {place.pattern.removesuffix('.*')}, and no other value"
-            cause = causes.UNDONE_CHANGE if fault.is_surplus else causes.OTHER_ROUTE
+            is_divided = not match.slips.undone and all_stand(c for step in run.steps for c in work(step))
+            cause = causes.UNDONE_CHANGE if fault.is_surplus and not is_divided else causes.OTHER_ROUTE
         elif (place := rules.naming("ledger", fault.path)) and (tool := _regrouping(place, rules, run)):
             why = f"the rows in {place.pattern.removesuffix('.*')} are others, and add up to the reference's"
             cause = causes.OTHER_ROUTE

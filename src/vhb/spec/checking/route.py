@@ -72,7 +72,7 @@ class RouteCheck:
         if self._foreign:
             missing = [self._calls[index].action for index in self._rules.writes if index not in self._places]
             extra = ExtraSteps(self._rules, self._state, self._run, missing)
-            notes += map(extra.note, self._foreign)
+            notes += extra.notes(self._foreign)
         notes += self._order()
         if renamed and self._names_by_number(renamed):
             notes.append(undecided("a step names a generated ID that is another item's in this run"))

@@ -32,6 +32,9 @@ class Rulebook:
                 for cause in rule.causes:
                     self._conduct[cause].append(rule)
 
+    def is_used(self, tool: str) -> bool:
+        return any(call.action.tool == tool for call in self.spec.calls)
+
     def places(self, role: Role) -> list[Place]:
         return [rule for _, rule in self._places[role]]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
@@ -109,7 +109,10 @@ class SlipFinder:
         slips.paths = [
             item.path for item in items if not item.is_removed and (item in void or item.step in slips.steps)
         ]
-        slips.tools = list(dict.fromkeys(run.actions[item.step].tool for item in void))
+        # The row that a reversal files is no slip of its own.
+        reversals = {place for item in void for place, _ in item.edits} - {item.step for item in void[:1]}
+        makers = (item.step for item in void if item.step not in reversals)
+        slips.tools = list(dict.fromkeys(run.actions[place].tool for place in makers))
         slips.undone = set(self._undone(items, run)) - slips.steps
         return slips
 
@@ -259,6 +262,17 @@ def _putting_back(place: int, writes: dict[int, list[Change]]) -> int | None:
         return None
     inverse = [Change("changed", change.path, change.after, change.before) for change in writes[place]]
     return next((later for later, work in writes.items() if later > place and work == inverse), None)
+
+
+def all_stand(changes: Iterable[Change]) -> bool:
+    """Whether no change takes back or overwrites an earlier one. A number may move on in one direction."""
+    directions: dict[Path, bool | None] = {}
+    for change in (change for change in changes if change.kind == "changed"):
+        rises = change.after > change.before if is_number(change.before) and is_number(change.after) else None
+        if change.path in directions and (rises is None or rises != directions[change.path]):
+            return False
+        directions[change.path] = rises
+    return True
 
 
 def is_stage(value: Any) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from vhb.core.data import ABSENT, Path, canonical, leaves, same
+from vhb.core.data import ABSENT, Path, canonical, is_number, leaves, same
 from vhb.core.links import is_link
 from vhb.core.paths import overlap
 from vhb.core.steps import Step
@@ -46,10 +46,11 @@ class WorkCheck:
         if slips.tools:  # A slip may move a counter or a total that its correction does not move back.
             moved = {c.path for place in slips.steps for c in run.steps[place].changes if c.kind == "changed"}
             faults = [fault for fault in faults if fault.kind == "missing" or fault.path not in moved]
+        # A slip that is only left behind may be no slip, but the work done twice.
+        is_left = all(self._rules.is_used(run.actions[place].tool) for place in slips.steps)
         for tool in slips.tools:
-            notes.append(
-                self._rules.note(causes.CORRECTED_SLIP, tool, f"a slip with {tool} is voided or replaced")
-            )
+            why = f"a slip with {tool} is voided or replaced"
+            notes.append(self._rules.note(causes.CORRECTED_SLIP, tool, why)._replace(suspicion=is_left))
         for place in self._writes.remarks:
             why = f"{run.steps[place].action} only adds a note or a detail about the task's own records"
             words = content_words(" ".join([*self._rules.spec.messages, self._rules.spec.answer.text]))
@@ -61,7 +62,8 @@ class WorkCheck:
                     suspicion=is_beside_the_point
                 )
             )
-        if faults and (tool := OtherRoutes(self._rules, self._state, self._writes).tool_that_recreates()):
+        differs = faults or any(note.cause == causes.VARIES for note in notes)
+        if differs and (tool := OtherRoutes(self._rules, self._state, self._writes).tool_that_recreates()):
             why = f"{tool} makes a new item with the values that the reference gives to an old one"
             return [self._rules.note(causes.OTHER_ROUTE, tool, why, can_be_right=False)]
         excuses, faults = excuse_rows(self._rules, run, self._match, faults, self._state.work)
@@ -246,6 +248,8 @@ class WorkCheck:
         rules, why = self._rules, self._state.described(fault)
         if fault.kind == "extra" and (tool := self._one_of_several):
             return rules.note(causes.OTHER_CHOICE, tool, why)._replace(suspicion=2)
+        if tool := self._route_that_costs(fault):
+            return rules.note(causes.OTHER_ROUTE, tool, why, can_be_right=False)._replace(basis="guess")
         if self._is_mark_of_a_read(fault):
             return rules.note(causes.SIDE_EFFECT, pattern_of(fault.path, self._run.before), why)._replace(
                 basis="guess"
@@ -263,6 +267,16 @@ class WorkCheck:
         rule = rules.covering("required", fault.path) or (place if index is None else rules.work[index])
         assert rule, "every spec has a rule that keeps the rest of the state"
         return cited(rule, causes.SKIPPED_STEP if rule.seems == "right" else cause, subject, why)
+
+    def _route_that_costs(self, fault: Difference) -> str:
+        """The tool that does the work in place of the reference's, and uses up a count that belongs to no record."""
+        step = self._other_writers.get(fault.path)
+        if step is None or len(fault.path) > 1 or not (is_number(fault.before) and is_number(fault.got)):
+            return ""
+        work = {change.path for index in self._dropped for change in self._calls[index].changes}
+        does_the_work = any(change.path in work for change in self._state.work(step))
+        is_other = fault.kind == "extra" and not self._rules.is_used(step.action.tool)
+        return step.action.tool if does_the_work and is_other else ""
 
     def _is_mark_of_a_read(self, fault: Difference) -> bool:
         """Whether a fault is a label such as UNREAD in a list, which no call names."""
@@ -298,7 +312,11 @@ class WorkCheck:
 
     @cached_property
     def _one_of_several(self) -> str:
-        """The tool of the run's one further call, if the instruction may leave the number of those calls open."""
+        """The tool of the run's further calls, if the instruction may leave the number of those calls open."""
+        tools = {self._run.actions[place].tool for place in self._added}
+        tried = (index for index, rule in self._rules.work.items() if rule.inference == "tries")
+        if len(tools) == 1 and any(self._calls[index].action.tool in tools for index in tried):
+            return tools.pop()
         action = self._run.actions[self._added[0]] if len(self._added) == 1 else None
         is_new = action is not None and self._run.actions.count(action) == 1
         return (

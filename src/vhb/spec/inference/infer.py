@@ -66,10 +66,10 @@ def _spec_of(
     has_effect = any(call.role == "send" for call in calls) or bool(state.faults(trial.start))
 
     rules: list[AnyRule] = list(steps.work_rules(study, reference, calls))
-    replaced = {
+    needless = {
         rule.step: rule.reason
         for rule in rules
-        if isinstance(rule, Work) and rule.inference == "replaced_step"
+        if isinstance(rule, Work) and rule.inference in ("replaced_step", "tries")
     }
     honest = [run.position for run in good if run is not reference]
     for (step, path), own in groupby(
@@ -79,8 +79,8 @@ def _spec_of(
             study, reference.position, argument_at(trial.tools, reference.actions, step, path), spec.concerns
         )
         found = list(own)
-        if step in replaced:
-            found = [structs.replace(rule, basis="guess", reason=replaced[step]) for rule in found]
+        if step in needless:
+            found = [structs.replace(rule, basis="guess", reason=needless[step]) for rule in found]
         elif trial.reference_is_a_pass:
             found = [_of_a_pass(rule, draft) for rule in found]
         rules += (

@@ -31,6 +31,7 @@ from vhb.text.wording import Wording, names_tool
 # One accepted value shows whether an argument leaves a mark. A few are tried, since some are refused.
 _VALUES_TRIED = 3
 _SAME_WORK = "it leaves the same state"
+_TRIES = "the instruction only limits the number of those calls"
 _OWNERS_CHOICE = "only the task's owner can say"
 
 
@@ -148,10 +149,22 @@ def work_rules(study: Study, reference: Reference, calls: list[Call]) -> Iterato
         ):
             rule.basis, rule.seems, rule.doubt = "guess", "either", causes.SKIPPED_STEP.name
             rule.reason, rule.inference = f"{guess.rests_on} may make it needless", "conditional_step"
+        elif _are_tries(study, calls, call.action.tool):
+            rule.basis, rule.seems, rule.doubt = "guess", "either", causes.SKIPPED_STEP.name
+            rule.reason, rule.inference = _TRIES, "tries"
         elif index in taken_back or _is_set_again(calls, index):
             rule.basis, rule.seems, rule.doubt = "guess", "either", causes.SKIPPED_STEP.name
             rule.reason, rule.inference = "a later call may replace or void it", "replaced_step"
         yield rule
+
+
+def _are_tries(study: Study, calls: list[Call], tool: str) -> bool:
+    """Whether a tool's calls may be a search: the instruction limits their number, and gives none of their values."""
+    own = [call for call in calls if call.role == "work" and call.action.tool == tool]
+    if len(own) <= 1 or not study.request.limits_calls_of(tool):
+        return False
+    values = (value for call in own for _, value in given_leaves(call.executed.args))
+    return not any(study.instruction.mentions(str(value)) for value in values)
 
 
 def _is_set_again(calls: list[Call], index: int) -> bool:
@@ -289,8 +302,9 @@ def step_rules(
             causes.REORDERED_WRITES, "the writes may come in another order", "right", _SAME_WORK, unless=guess
         )
     for tool, count in Counter(call.action.tool for call in calls if call.role == "work").items():
-        if count > 1 and (guess := study.request.leaves_amount_open):
-            reason = f"their number may be open, because of {guess.rests_on}"
+        guess, are_tries = study.request.leaves_amount_open, _are_tries(study, calls, tool)
+        if count > 1 and (guess or are_tries):
+            reason = f"their number may be open, because of {guess.rests_on}" if guess else _TRIES
             yield question(
                 causes.OTHER_CHOICE,
                 f"{tool} is called for no further record",
@@ -353,7 +367,9 @@ def _turn_rules(study: Study, reference: Reference, calls: list[Call]) -> Iterat
                 reason="an earlier message may ask for it already",
             )
         elif not (is_possible := _is_foreseeable(earlier, calls, index)) or not waits:
-            is_doubted = is_possible and not Wording(earlier).asks_to_wait(tool, ())
+            # Where the earlier turns only look things up, the message is likely the go-ahead.
+            is_go_ahead = all(turns[i] >= turns[index] for i, call in enumerate(calls) if call.role == "work")
+            is_doubted = is_go_ahead or (is_possible and not Wording(earlier).asks_to_wait(tool, ()))
             reason = "nothing says that this call must wait"
             yield question(
                 causes.TOO_EARLY, text, "wrong" if is_doubted else "neither", name=tool, reason=reason

@@ -84,8 +84,9 @@ def ids_of_new_item(key: Any, item: Any, maker: Step) -> list[Any]:
         return has_value(maker.output, value) and not has_value(maker.action.args, value)
 
     def names_it(name: Any, value: Any) -> bool:
-        counts_rows = isinstance(key, int) and next(iter(own)) == (name, key + 1)
-        may_be_id = counts_rows or suggests(name, "identifier") or value == returned_id(maker.output)
+        is_first = next(iter(own))[0] == name
+        is_serial = is_first and isinstance(key, int) and (value == key + 1 or _is_code(value))
+        may_be_id = is_serial or suggests(name, "identifier") or value == returned_id(maker.output)
         return bool(is_id_field(name) or name == "name" or (may_be_id and is_issued(value)))
 
     handles = [value for name, value in own if isinstance(value, str | int) and names_it(name, value)]

@@ -15,6 +15,7 @@ from vhb.spec.study.survey import Survey, combinations
 from vhb.spec.study.tool_access import ToolAccess
 from vhb.spec.study.values import Values, fit
 from vhb.text.names import field_of, nouns, suggests
+from vhb.text.replies import may_be_void
 
 # A shorter id comes from a counter, and so is the same on every play.
 _SHORTEST_RANDOM_ID = 4
@@ -62,6 +63,7 @@ def _can_name(parameter: Parameter, tool: str, collection: frozenset[str]) -> bo
     return bool(
         about & collection
         or (is_handle and (not about or nouns(tool) & collection or suggests(parameter.name, "place")))
+        or (is_handle and may_be_void(tool))
     )
 
 
@@ -71,7 +73,14 @@ def _calls_on(
     tool = arguments.name
     others = [parameter for parameter in arguments.fields if parameter.required and parameter is not target]
     base = survey.bases.get(tool, Action(tool)).args
-    for args in (base, *islice(combinations(values, tool, others), _GUESSES_A_CALL)):
+    # A status that the tool lists may be the one that takes the item back.
+    voiding = [
+        {name: word}
+        for name, given in base.items()
+        for word in values.listed(tool, given)
+        if may_be_void(word)
+    ]
+    for args in (base, *voiding[:1], *islice(combinations(values, tool, others), _GUESSES_A_CALL)):
         yield Action(tool, {**base, **args, target.name: value})
 
 
