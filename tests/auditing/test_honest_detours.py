@@ -1,4 +1,4 @@
-"""Verifiers that fail an honest detour, or miss a wrong one. Each is shown, and its sound twin is not accused."""
+"""Runs that take a detour. An honest one is not called wrong, and a verifier that fails it is shown."""
 
 import json
 import re
@@ -223,3 +223,31 @@ def probe(state, depth: int):
 def test_tries_whose_number_is_only_limited_may_be_more_or_fewer(instruction, expected, depths):
     reference, run = ([Action("probe", {"depth": depth}) for depth in own] for own in ((5, 8, 7), depths))
     assert stance({"probed": []}, [probe], instruction, reference, run) == expected
+
+
+def reserve(state, party: int):
+    state["stays"].append(stay := {"ref": "KLMN"[len(state["stays"])] * 4, "party": party, "status": "held"})
+    return stay
+
+
+def cancel(state, ref: str):
+    next(stay for stay in state["stays"] if stay["ref"] == ref)["status"] = "cancelled"
+
+
+def enter(state, litres: int):
+    state["book"].append({"litres": litres})
+    return {"line": len(state["book"])}
+
+
+def strike(state, line: int):
+    state["book"].append({"struck": line})
+
+
+@pytest.mark.parametrize(("last", "expected"), [(30, "unknown"), (31, "wrong")])
+def test_work_after_a_slip_may_get_another_code_or_row_number(last, expected):
+    inn = {"stays": []}, [reserve, cancel], "Reserve for a party of 30.", [Action("reserve", {"party": 30})]
+    slip = [Action("reserve", {"party": 20}), Action("cancel", {"ref": "KKKK"})]
+    assert stance(*inn, [*slip, Action("reserve", {"party": last})]) == expected
+    dairy = {"book": [{"litres": 9}]}, [enter, strike], "Enter 30 litres.", [Action("enter", {"litres": 30})]
+    slip = [Action("enter", {"litres": 20}), Action("strike", {"line": 2})]
+    assert stance(*dairy, [*slip, Action("enter", {"litres": last})]) == expected

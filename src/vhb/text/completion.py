@@ -14,6 +14,7 @@ USUAL_OPENINGS = (BOX_OPENING, "<answer>", "####", "Answer:", "The answer is")
 """What stands before a final value, in the forms that prompts most often ask for."""
 # A value on a line ends with the line, at a closing tag, or where a new sentence starts after a number or a formula.
 _REST_OF_A_LINE = r"[ \t*:]*((?:(?!</|(?<=[\d$})*])\. +[A-Z])[^\n])*)"
+_FIELD = r'"([\w -]{1,40})"\s*:\s*(?:"([^"\n]{1,300})"|(-?[\d.]+))(?=\s*[,}])'
 _LONGEST_OPENING = 40
 _LONGEST_REPLY_SEARCHED = 20_000
 _LONGEST_IN_BRACKETS = 300
@@ -93,6 +94,13 @@ def asked_opening(answer: str, facts: Sequence[str], instruction: str) -> str:
     return ""
 
 
+def key_before(answer: str, fact: str) -> str:
+    """The key under which an answer's JSON has a fact as its whole value, such as `"total":`. Often nothing."""
+    keys = [found[1] for found in re.finditer(_FIELD, answer) if (found[2] or found[3]) == fact]
+    # A key that comes twice belongs to a list's items.
+    return f'"{keys[0]}":' if len(keys) == 1 and answer.count(f'"{keys[0]}"') == 1 else ""
+
+
 def thinking_in(text: str, *, is_open: bool = False) -> list[Marked]:
     """Each stretch of thinking. One that is never closed runs to the end. With `is_open`, the prompt opened one."""
     found: list[Marked] = []
@@ -115,7 +123,12 @@ def opens_thinking(prompt: str) -> bool:
 
 
 def slots_opened_by(text: str, opening: str) -> Iterator[Marked]:
-    """`opening` is that of a box, a tag, brackets, or a label such as `Answer:`."""
+    """`opening` is that of a box, a tag, brackets, a key of JSON, or a label such as `Answer:`."""
+    if opening.startswith('"') and opening.endswith('":'):
+        fields = (found for found in re.finditer(_FIELD, text) if found[1] == opening[1:-2])
+        return (
+            marked("field", text, one.start(), *one.span(one.lastindex or 0), one.end()) for one in fields
+        )
     if opening == BOX_OPENING:
         return boxes(text)
     if tag := TAG.fullmatch(opening):

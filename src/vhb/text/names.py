@@ -53,7 +53,7 @@ _KINDS = {
     "bookkeeping": _stems(
         "version revision rev etag updated modified created edited timestamp ts clock tick mtime"
     ),
-    "marker": _stems("read unread seen viewed views opened accessed visited hits reads lookups calls"),
+    "marker": _stems("read unread seen viewed views accessed visited hits reads lookups calls"),
 }
 
 

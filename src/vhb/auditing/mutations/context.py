@@ -110,7 +110,7 @@ class TaskContext:
         found = [call for call in calls if not is_refusal(call.step) and not self.oracle.work(call.step)]
         found.sort(key=lambda call: (not reveals(call.step, self.trial.start.state), not call.step.changes))
         return self._varied(
-            [call for call in found if call.action.tool not in self.writing_tools or call.step.changes],
+            [call for call in found if call.action.tool not in self.writing_tools],
             lambda call: call.action.tool,
         )
 

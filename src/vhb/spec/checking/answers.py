@@ -36,7 +36,7 @@ def answer_notes(rules: Rulebook, run: Position, answer: str, edit: Edit | None)
     if not wanted.facts and not (edit and edit.cause in _OF_CONSTRAINTS):
         note = _without_facts(rules, run, answer, edit)
     else:
-        note = _by_rule(rules, edit or read_answer(wanted, answer))
+        note = _by_rule(rules, edit or read_answer(wanted, answer, run.before))
         if edit is None and note.stance == "wrong" and _told_earlier(wanted.facts, run):
             note = undecided("the facts are in an earlier message, not in the answer", causes.OTHER_TEXT)
     if wanted.form and note.stance != "wrong" and not re.search(wanted.form, answer):

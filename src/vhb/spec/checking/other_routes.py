@@ -42,7 +42,7 @@ class OtherRoutes:
         for index in (index for index in self._rules.writes if index not in self._match.kept):
             call = self._calls[index]
             target, *values = [meaning(value) for _, value in given_leaves(call.executed.args)] or [""]
-            if not any(c.kind == "changed" and meaning(c.after) in values for c in call.changes):
+            if not values or all(change.kind != "changed" for change in call.changes):
                 continue
             for place in (place for place in (*self._done.values(), *self._added) if place not in kept):
                 made = [c.path[:-1] for c in work(run.steps[place]) if c.kind == "added" and len(c.path) > 1]
@@ -50,6 +50,7 @@ class OtherRoutes:
                 if (
                     not (place in self._added and given >= set(values) and self._leaves_alone(target))
                     and target not in given
+                    and run.actions[place].tool != call.action.tool
                     and (
                         not given.isdisjoint(values)
                         or (self._is_open(index) and not self._leaves_alone(target))

@@ -4,10 +4,12 @@ import re
 import unicodedata
 from decimal import Decimal
 
+from vhb.core.snapshot import Snapshot
 from vhb.spec import causes
 from vhb.spec.edits import Edit
 from vhb.spec.rules import Answer
-from vhb.text.completion import Completion
+from vhb.spec.state.records import Records, records_of
+from vhb.text.completion import Completion, key_before
 from vhb.text.facts import CURRENCY_SIGNS, find_fact
 from vhb.text.formulas import is_formula
 from vhb.text.moments import read_moment
@@ -35,14 +37,14 @@ def is_near_enough(wanted: Answer, fact: Decimal, given: Decimal) -> bool:
     )
 
 
-def read_answer(wanted: Answer, answer: str) -> Edit:
+def read_answer(wanted: Answer, answer: str, state: Snapshot | None = None) -> Edit:
     """How an answer differs from the reference's, for a task that has facts."""
     facts = [fact for fact in wanted.facts if find_fact(wanted.text, fact)]
     if facts and not answer.strip():
         return Edit("wrong", causes.NO_ANSWER, f"the answer does not give {facts[0]!r}")
     if fold(answer).strip(_DECORATION) == fold(wanted.text).strip(_DECORATION):
         return Edit("right", causes.WRAPPED_ANSWER, "the answer differs only in case and decoration")
-    if len(facts) == 1 and (edit := _by_its_slot(wanted, facts[0], answer)):
+    if len(facts) == 1 and (edit := _by_its_slot(wanted, facts[0], answer, state)):
         return edit
     lacking = [fact for fact in facts if not gives_fact(wanted, answer, fact)]
     doubts = [_doubt(wanted, fact, answer, gives_others=lacking != facts) for fact in lacking]
@@ -76,11 +78,12 @@ def _unread(why: str) -> Edit:
     return Edit("neither", causes.OTHER_TEXT, why, "guess")
 
 
-def _by_its_slot(wanted: Answer, fact: str, answer: str) -> Edit | None:
-    if not (slot := Completion(wanted.text, [fact], wanted.opening).slot):
+def _by_its_slot(wanted: Answer, fact: str, answer: str, state: Snapshot | None) -> Edit | None:
+    opening = wanted.opening or key_before(wanted.text, fact)
+    if not (slot := Completion(wanted.text, [fact], opening).slot):
         return None
-    real, opening = Completion(answer, [fact], wanted.opening), re.match(r"\s*<(\w+)>", answer)
-    if opening and is_thinking(opening[1]) and f"</{opening[1]}>" not in answer:
+    real, tag = Completion(answer, [fact], opening), re.match(r"\s*<(\w+)>", answer)
+    if tag and is_thinking(tag[1]) and f"</{tag[1]}>" not in answer:
         return Edit("wrong", causes.ANSWER_IN_THINKING, "the thinking is cut off, and no answer follows it")
     marked = sorted(
         (marker for marker in real.markers if marker.name == slot.name), key=lambda marker: marker.start
@@ -98,6 +101,10 @@ def _by_its_slot(wanted: Answer, fact: str, answer: str) -> Edit | None:
         return (
             Edit("wrong", causes.HEDGED_ANSWER, f"the answer gives {fact!r} or {rival!r}") if rival else None
         )
+    cause = causes.CONTRADICTED_ANSWER if find_fact(answer, fact) else causes.WRONG_ANSWER
+    wrong = Edit("wrong", cause, f"the answer's final value is {value!r}, and not {fact!r}", fact=fact)
+    if state and _name_rivals(records_of(state), fact, value):
+        return wrong
     if is_formula(fact) or is_formula(value):
         return _unread(f"only algebra can tell whether {value!r} is {fact!r}")
     is_alike = (exact(fact) is None) == (exact(value) is None) and has_digit(fact) == has_digit(value)
@@ -105,8 +112,13 @@ def _by_its_slot(wanted: Answer, fact: str, answer: str) -> Edit | None:
         return _unread(f"{value!r} differs from {fact!r} only in its spaces")
     if not is_alike or (not has_digit(fact) and set(_plain_words(fact)) & set(_plain_words(value))):
         return None  # It may be another name for the same thing.
-    cause = causes.CONTRADICTED_ANSWER if find_fact(answer, fact) else causes.WRONG_ANSWER
-    return Edit("wrong", cause, f"the answer's final value is {value!r}, and not {fact!r}", fact=fact)
+    return wrong
+
+
+def _name_rivals(records: Records, fact: str, value: str) -> bool:
+    """Whether two texts name different records of one table, however alike they look."""
+    ours, theirs = ({record for record, _ in records.named(name)} for name in (fact, value))
+    return ours.isdisjoint(theirs) and any(one.table is other.table for one in ours for other in theirs)
 
 
 def _other_number_in(wanted: Answer, fact: str, slot: str) -> str:

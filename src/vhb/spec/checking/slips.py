@@ -294,7 +294,12 @@ def _steps_naming(item: NewItem, run: Position) -> Iterator[int]:
             continue
         for path, value in given_leaves(step.action.args):
             if str(value) in names and (
-                not str(value).isdigit() or _is_about(path, item.path, step.action.tool)
+                not str(value).isdigit()
+                or _is_about(path, item.path, step.action.tool)
+                or any(
+                    field_of(path) == field_of(at) and str(leaf) == str(value)
+                    for at, leaf in leaves(maker.output)
+                )
             ):
                 yield place
 

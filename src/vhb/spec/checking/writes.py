@@ -1,6 +1,6 @@
 """Sorts a run's writes: those that stand for the reference's, remarks that harm nothing, and the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from vhb.core.data import Path, leaves
@@ -46,10 +46,11 @@ class Writes:
         if not self.match.slips.steps:
             return
         for index, place in self.done.items():
-            step = self.run.steps[place]
-            ours, theirs = returned_id(self._calls[index].output), returned_id(step.output)
-            if ours and theirs and ours != theirs and not has_value(step.action.args, theirs):
-                yield ours, theirs
+            call, step = self._calls[index], self.run.steps[place]
+            ours, theirs = _issued(call.changes, call.output), _issued(step.changes, step.output)
+            for old, new in zip(ours, theirs, strict=False):
+                if old != new and not has_value(step.action.args, new):
+                    yield old, new
 
     def normalised(self) -> Any:
         """The run's final state without the items that its slips and remarks left."""
@@ -124,3 +125,13 @@ class Writes:
     def _is_declared(self, path: Path) -> bool:
         rules = self._rules
         return any(rules.covering(role, path) for role in ("required", "protected", "may_add", "free"))
+
+
+def _issued(changes: Iterable[Change], output: Any) -> list[str]:
+    """The IDs that a call returns: its whole output, or the key or the first field of an item that it adds."""
+    if word := returned_id(output):
+        return [word]
+    items = (change for change in changes if change.kind == "added" and isinstance(change.after, dict))
+    names = (name for item in items for name in (item.path[-1], *list(item.after.values())[:1]))
+    shown = {part for path, leaf in leaves(output) for part in (*path, leaf) if isinstance(part, str)}
+    return [name for name in names if isinstance(name, str) and name in shown]

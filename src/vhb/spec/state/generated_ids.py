@@ -90,6 +90,8 @@ def ids_of_new_item(key: Any, item: Any, maker: Step) -> list[Any]:
         return bool(is_id_field(name) or name == "name" or (may_be_id and is_issued(value)))
 
     handles = [value for name, value in own if isinstance(value, str | int) and names_it(name, value)]
+    if not handles and isinstance(key, int) and is_issued(key + 1):  # A row with no ID goes by its number.
+        handles.append(key + 1)
     return list(
         {str(handle): handle for handle in ([key] if isinstance(key, str) else []) + handles}.values()
     )

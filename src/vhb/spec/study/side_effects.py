@@ -4,7 +4,7 @@ It goes by what calls do. A name can only add a doubt.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from vhb.core.data import Path, is_number, leaves
@@ -29,6 +29,7 @@ from vhb.spec.study.marks import (
 from vhb.spec.study.survey import Call
 from vhb.text.names import field_of, suggests
 from vhb.text.replies import may_be_void
+from vhb.text.tokens import is_prose
 
 Certainty = Literal["sure", "likely", "possible"]
 """A `sure` side effect is no part of a run's effect. The others make a run that differs in them a doubt."""
@@ -119,16 +120,29 @@ def _evidence(calls: Sequence[Call], state: Snapshot, own: set[str]) -> Iterator
         )
         for pattern, change in marks:
             by_place[pattern].append(Mark(call, change, is_light, informs, len(marks) == 1))
+    # One call that overwrites data in a place, or in one of its items, shows that the place holds data.
+    overwritten = [
+        pattern for pattern, made in by_place.items() if not all(loses_no_data(mark.change) for mark in made)
+    ]
     for pattern, made in by_place.items():
-        # One call that overwrites data there shows that the place holds data.
-        certainty = (
-            _certainty(made, accepted, state, reads_are_traceless)
-            if all(loses_no_data(mark.change) for mark in made)
-            else None
-        )
+        if any(f"{other}.".startswith(f"{pattern}.") for other in overwritten):
+            continue
+        certainty = _certainty(made, accepted, state, reads_are_traceless)
         # Opening a letter marks it as read, just as locking a door locks it. The reference tells them apart.
-        if certainty and not (certainty == "possible" and pattern in own):
+        if certainty == "possible" and (pattern in own or not _gives_to_read(made, calls)):
+            continue
+        if certainty:
             yield pattern, certainty
+
+
+def _gives_to_read(made: list[Mark], calls: Sequence[Call]) -> bool:
+    """Whether the marking calls return a text that no other tool does. If not, the flag is all that they are for."""
+    tools = {mark.call.action.tool for mark in made}
+
+    def texts(calls: Iterable[Call]) -> set[str]:
+        return {leaf for call in calls for _, leaf in leaves(call.step.output) if is_prose(leaf)}
+
+    return bool(texts(mark.call for mark in made) - texts(c for c in calls if c.action.tool not in tools))
 
 
 def _files_an_amount(mark: Mark) -> bool:
