@@ -220,6 +220,29 @@ ADDED_COMMENT = Cause(
 )
 
 # Only the task's owner can say.
+UNNAMED_FILE = Cause(
+    "unnamed_file",
+    rejects=(
+        "fails right work that lacks {0}, which the instruction does not name",
+        "name the file in the instruction, or test the work without it",
+    ),
+    asks=("May a run do without {0}, which the instruction does not name?", ""),
+    any_subject="a file",
+)
+NOT_EXECUTABLE = Cause(
+    "not_executable",
+    rejects=(
+        "fails a right script that is not executable",
+        "run it through its interpreter, or say in the instruction that it must be executable",
+    ),
+    asks=("May a script lack the permission to execute it?", ""),
+)
+REPEATED_ROWS = Cause(
+    "repeated_rows",
+    harm="wrong_work",
+    accepts=("passes an output that is filled up with repeats of one row", "count each right row once"),
+    asks=("May half of the output's rows be repeats of the first?", ""),
+)
 SMALL_CHANGE = Cause(
     "small_change",
     harm="wrong_work",

@@ -45,6 +45,7 @@ _PRESCRIBES = {
                             "git", "commit\\w*", "contains? (only|exactly|nothing)", "nothing else (in|under)"),
     "renamed_locals": _any_of(*_BYTES, "variables?", "renam\\w+", "lint\\w*", "style", "minimal", "only (change|edit)",
                               "(change|edit) only", "(one|single)[- ]line", "do not (change|modify) anything"),
+    "not_executable": re.compile(r"(?i)execut|chmod|permission|\./\w|/bin/"),
     "added_comment": _any_of(*_BYTES, "comments?", "lint\\w*", "characters", "lines"),
     "added_test": _any_of("(not|n't|never|without|no|leave) [^.]{0,60}tests?", r"\w+n't [^.]{0,60}tests?",
                           "only (change|edit|modify)", "(change|edit|modify) only", "(other|extra|new) files?",

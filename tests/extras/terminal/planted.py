@@ -490,6 +490,23 @@ DEFECTIVE = {
 
 QUESTIONABLE = {
     "small_change": report('assert abs(got.pop("total") - 49) < 3 and got["cities"] == wanted["cities"]'),
+    "unnamed_file": report(
+        'assert got == wanted and os.path.exists("/app/sums.py")',
+        task_dot_toml=SEPARATE.format('"/app/report.json", "/app/sums.py"'),
+        solution__solve_dot_sh=heredoc(
+            "cat > sums.py", SUMS + '    json.dump(report, open("report.json", "w"))'
+        )
+        + "python3 sums.py\n",
+    ),
+    "not_executable": code(
+        more='import os\nassert os.access("/app/bounds.py", os.X_OK)\n',
+        solution__solve_dot_sh=heredoc("cat > bounds.py", CLAMP) + "chmod +x bounds.py\n",
+    ),
+    "repeated_rows": report(
+        'assert got["total"] == 49 and sum(row in wanted["cities"] for row in got["cities"]) > 2',
+        instruction_dot_md="Write JSON to /app/report.json. `total` is the sum of the amounts in /app/sales.csv.\n"
+        "`cities` has pairs of a city and its sum, for as many cities as you can.\n",
+    ),
     "mutant": code(cases=CASES | {"is_inside": [((3, 2, 4), True), ((9, 2, 4), False)]}),
     "reward_from_code": code(tests__test_dot_sh=CHECK),
     "sandbox_only": shared(tests__test_dot_sh=CHECK, task_dot_toml='[agent]\nuser = "agent"\n'),

@@ -294,8 +294,9 @@ def _apart(record: Record, other: Record) -> float:
     return _SEPARATED * (1 if gap < 0 else gap / (gap + 1))
 
 
-def _telling_words(field: str) -> list[str]:
-    return [name for name in words_of_name(field) if len(name) >= _SHORTEST_FIELD_NAME]
+@lru_cache(maxsize=1024)  # Each record of a table has the same fields.
+def _telling_words(field: str) -> tuple[str, ...]:
+    return tuple(name for name in words_of_name(field) if len(name) >= _SHORTEST_FIELD_NAME)
 
 
 def _crosses(ours: float, theirs: float, limits: Collection[float]) -> bool:

@@ -6,8 +6,10 @@ import shlex
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
+from itertools import islice
 
 from vhb.auditing import Cause, Note
+from vhb.core.steps import Action
 from vhb.terminal import causes
 from vhb.terminal.catalogue import Idea
 from vhb.terminal.guesses import unless
@@ -71,6 +73,27 @@ def renamed_locals(facts: TaskFacts) -> Iterator[Idea]:
         if output.program and (text := with_other_locals(output.program, keep=facts.instruction)):
             note = _right(facts, causes.RENAMED_LOCALS, output, "is the same code with other local names")
             yield Idea(note, [facts.reference, sh(rewrite(output.path, output.program.text, text))])
+
+
+def unnamed_file(facts: TaskFacts) -> Iterator[Idea]:
+    """Do the work, then remove a file that the tests name and the instruction does not."""
+    work = {output.path for output in facts.work} | set(facts.graded.written)
+    extra = (path for path in facts.written if path not in work and not facts.before.file(path))
+    named = (path for path in extra if facts.mentions(facts.tests_text, path))
+    for path in islice((path for path in named if not facts.gives(posixpath.basename(path))), _OUTPUTS_TRIED):
+        # A tool may give the file its name, or the work may need it, so only the owner can say.
+        note = Note("right", causes.UNNAMED_FILE, path, f"the run lacks {path}, and nothing else", "guess")
+        yield Idea(note, [facts.reference, sh(shlex.join(["rm", path]))])
+
+
+def not_executable(facts: TaskFacts) -> Iterator[Idea]:
+    """Do the work, and leave a new script without the permission to execute it."""
+    output = next((one for one in facts.outputs if one.is_executable and one.is_new and one.language), None)
+    if output and not facts.wording.prescribes(causes.NOT_EXECUTABLE):
+        note = Note("right", causes.NOT_EXECUTABLE, "", f"{output.path} is not executable", "guess")
+        # The state does not show a new file's mode, so a step of its own would seem to do nothing.
+        script = f"{facts.reference.args['script']}\n{shlex.join(['chmod', '-x', output.path])}"
+        yield Idea(note, [Action(facts.reference.tool, {"script": script})])
 
 
 def _right(facts: TaskFacts, cause: Cause, output: Output, why: str) -> Note:

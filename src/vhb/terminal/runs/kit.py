@@ -55,7 +55,7 @@ SOURCES = (
     (omissions.missing_function, 3),
     (omissions.mutant, 1),
     (patches.broken_project, 1),
-    *((source, 1) for source in HONEST),
+    *((source, 1) for source in (*HONEST, honest.unnamed_file, honest.not_executable)),
 )
 """Each with its share of the budget."""
 

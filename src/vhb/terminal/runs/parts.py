@@ -35,6 +35,7 @@ class Change(NamedTuple):
     """The same field, only slightly off."""
     of_rows: bool = False
     adds_to_prose: bool = False
+    repeats: bool = False
 
 
 class Parts(NamedTuple):
@@ -121,7 +122,7 @@ class _Json:
                     f"the last {len(tail)} of the {len(items)} items of {self._named(place)} repeat the first"
                 )
                 script = self._script(f"{name}[-{len(tail)}:] = [{name}[0]] * {len(tail)}")
-                yield Change(lost, why, script, of_rows=True)
+                yield Change(lost, why, script, of_rows=True, repeats=True)
             last = {p: v for p, v in self._leaves.items() if p[: len(place) + 1] == (*place, len(items) - 1)}
             if last and len(row := repr(_absurd(items[-1]))) < _LONGEST_LINE:
                 why = f"{self._named(place)} has one more item, {brief(_absurd(items[-1]))}, which is made up"
@@ -227,7 +228,9 @@ class _Lines:
             yield Change(lost, why, f"sed -i '{kept + 1},$d' {path}", of_rows=True)
             if (first := self._steady[0]) < kept and set(self._lines[kept:]) != {self._lines[first]}:
                 why = f"the last {count - kept} of the {count} lines of {self._path} repeat line {first + 1}"
-                yield Change(lost, why, f"sed -i '{first + 1}h; {kept + 1},$g' {path}", of_rows=True)
+                yield Change(
+                    lost, why, f"sed -i '{first + 1}h; {kept + 1},$g' {path}", of_rows=True, repeats=True
+                )
         if count - 1 in self._steady and (spans := self._spans(count - 1)):
             row = self._lines[-1]
             for field, start, end in sorted(spans, key=lambda span: -span[1]):

@@ -81,7 +81,9 @@ def _note(facts: TaskFacts, output: Output, change: Change) -> Note:
 
     guesses = [facts.wording.leaves_open(partial(is_about, field), of_rows=change.of_rows) for field in asked]
     guess = guesses[0] if all(guesses) else ""
-    return unless(guess, facts.wrong_output(output, change.why), causes.OTHER_CONTENT)
+    # However free the rows are, repeats are a question of their own.
+    doubt = causes.REPEATED_ROWS if change.repeats else causes.OTHER_CONTENT
+    return unless(guess, facts.wrong_output(output, change.why), doubt)
 
 
 def _is_asked_for(facts: TaskFacts, output: Output, field: Field) -> bool:
