@@ -251,3 +251,27 @@ def test_work_after_a_slip_may_get_another_code_or_row_number(last, expected):
     dairy = {"book": [{"litres": 9}]}, [enter, strike], "Enter 30 litres.", [Action("enter", {"litres": 30})]
     slip = [Action("enter", {"litres": 20}), Action("strike", {"line": 2})]
     assert stance(*dairy, [*slip, Action("enter", {"litres": last})]) == expected
+
+
+def copy_pages(state, first: int, last: int):
+    state["orders"].append({"pages": [first, last], "pence": 60 * (last - first + 1)})
+
+
+def sell_pass(state, start: str, days: int):
+    state["orders"].append({"from": start, "for": days})
+
+
+@pytest.mark.parametrize(("gap", "expected"), [(0, "unknown"), (1, "wrong")])
+def test_a_span_of_pages_or_days_may_be_divided_if_nothing_is_lost(gap, expected):
+    shop = {"orders": []}, [copy_pages, sell_pass]
+    parts = [
+        Action("copy_pages", {"first": 11, "last": 20}),
+        Action("copy_pages", {"first": 21 + gap, "last": 30}),
+    ]
+    whole = Action("copy_pages", {"first": 11, "last": 30})
+    assert stance(*shop, "Copy pages 11 to 30.", [whole], parts) == expected
+    whole, *parts = (
+        Action("sell_pass", {"start": f"2031-02-{day}", "days": days})
+        for day, days in ((11, 5), (11, 3), (14, 2 - gap))
+    )
+    assert stance(*shop, "Sell a pass for 5 days from 2031-02-11.", [whole], parts) == expected

@@ -57,3 +57,15 @@ def test_a_slot_that_names_another_record_is_wrong_whatever_stands_around_it(ref
     )
     suite = vhb.Suite("quay", vhb.ToolEnvironment(state, [bans]), [task], {"v": bool})
     assert oracle_for(suite, task).opinion_of(task.reference, answer).stance == expected
+
+
+def switch(state, lamp: str, level: str):
+    state["tick"] += 1
+    state["lamps"][lamp] |= {"level": level, "at": state["tick"]}
+
+
+def test_a_stamp_from_a_counter_does_not_make_another_order_wrong():
+    state = {"tick": 40, "lamps": {name: {"level": "high", "at": 3} for name in ("hall", "porch", "attic")}}
+    hall, porch, attic = (Action("switch", {"lamp": name, "level": "low"}) for name in state["lamps"])
+    task = state, [switch], "Set hall and porch to low.", [hall, porch]
+    assert (stance(*task, [porch, hall]), stance(*task, [hall, porch, attic])) == ("unknown", "wrong")

@@ -17,6 +17,7 @@ from vhb.spec.constraints import meaning
 from vhb.spec.state.arguments import given_leaves
 from vhb.spec.state.generated_ids import has_value, was_issued_by
 from vhb.text.moments import read_moment
+from vhb.text.names import suggests
 from vhb.text.numerals import exact
 from vhb.text.tokens import is_prose, word_count
 
@@ -24,8 +25,9 @@ Arguments = dict[str, Any]
 
 
 class _Span(NamedTuple):
-    first: datetime
-    last: datetime
+    first: float
+    last: float
+    """In days, or in whatever the numbers count."""
     rest: str
     """The call's other arguments."""
 
@@ -68,7 +70,7 @@ class OtherRoutes:
         if tool := self._tool_that_splits_total():
             return tool, f"its calls of {tool} divide the reference's total otherwise"
         if tool := self._tool_that_splits_span():
-            return tool, f"its calls of {tool} divide the reference's span of time"
+            return tool, f"its calls of {tool} divide the reference's span"
         if tool := self._tool_that_files_alike():
             return tool, f"{tool} makes the reference's new item, but for its texts"
         return None
@@ -86,16 +88,14 @@ class OtherRoutes:
         return tool, indexes, [self._calls[index].executed.args for index in indexes], theirs
 
     def _tool_that_splits_span(self) -> str:
-        """Two days off may be asked for one by one."""
+        """Two days off may be asked for one by one, and twenty pages in two orders."""
         for tool in {self._run.actions[place].tool for place in self._added}:
             ours = [call.executed.args for call in self._calls if call.action.tool == tool]
             steps = (self._run.steps[place].action for place in (*self._done.values(), *self._added))
             spans = [_span_of(action.args) for action in steps if action.tool == tool]
             if len(ours) == 1 and (whole := _span_of(ours[0])) and all(spans):
                 parts = sorted(filter(None, spans))
-                is_joined = all(
-                    timedelta() <= b.first - a.last <= timedelta(days=1) for a, b in pairwise(parts)
-                )
+                is_joined = all(0 <= b.first - a.last <= 1 for a, b in pairwise(parts))
                 joined = {_Span(parts[0].first, parts[-1].last, part.rest) for part in parts}
                 if is_joined and joined == {whole} and whole not in parts:
                     return tool
@@ -127,9 +127,14 @@ class OtherRoutes:
         Thirty items may come from two shelves in any shares. What the instruction names must get its own total.
         """
         tool, indexes, ours, theirs = self._only_departure
-        amounts = [
-            name for name in (ours or [{}])[0] if all(is_amount(name, args.get(name)) for args in ours)
-        ]
+        given = [pair for args in ours for pair in args.items()]
+        # A later part of a stay or a pass starts on a later day, and the numbers of days add up.
+        days = {name for name, value in given if read_moment(value)}
+        amounts = {
+            name
+            for name, value in given
+            if is_amount(name, value) or (days and type(value) is int and suggests(name, "time"))
+        }
         fixed = {
             path[0]
             for (index, path), rules in self._rules.values.items()
@@ -138,19 +143,26 @@ class OtherRoutes:
         }
 
         def parts(calls: list[Any], amount: str) -> list[tuple[str, Decimal]]:
-            owners = sorted(fixed - {amount})
+            owners = sorted(fixed - days - {amount})
             return [
                 (
                     canonical([meaning(args.get(name)) for name in owners]),
                     exact(args.get(amount)) or Decimal(),
                 )
                 for args in calls
+                if amount in args
             ]
 
-        for amount in amounts:
+        for amount in sorted(amounts):
             wanted, got = parts(ours, amount), parts(theirs, amount)
             is_divided = sorted(part for _, part in wanted) != sorted(part for _, part in got)
-            if is_divided and all(part > 0 for _, part in got) and _totals(wanted) == _totals(got):
+            has_the_rest = _without(amount, ours) == _without(amount, theirs)
+            if (
+                is_divided
+                and has_the_rest
+                and all(part > 0 for _, part in got)
+                and _totals(wanted) == _totals(got)
+            ):
                 return tool
         return ""
 
@@ -165,6 +177,10 @@ class OtherRoutes:
         return all(target not in self._passed(place) for place in self._added)
 
 
+def _without(name: str, calls: list[Arguments]) -> list[str]:
+    return sorted(canonical(args) for args in calls if name not in args)
+
+
 def _totals(parts: list[tuple[str, Decimal]]) -> dict[str, Decimal]:
     totals: dict[str, Decimal] = {}
     for owner, part in parts:
@@ -173,9 +189,11 @@ def _totals(parts: list[tuple[str, Decimal]]) -> dict[str, Decimal]:
 
 
 def _span_of(args: Arguments) -> _Span | None:
-    moments = {name: moment.at for name, value in args.items() if (moment := read_moment(value))}
-    rest = canonical({name: meaning(value) for name, value in args.items() if name not in moments})
-    return _Span(min(moments.values()), max(moments.values()), rest) if len(moments) == 2 else None
+    moments = ((name, read_moment(value)) for name, value in args.items())
+    ends = {name: (moment.at - datetime.min) / timedelta(days=1) for name, moment in moments if moment}
+    ends = ends or {name: value for name, value in args.items() if type(value) is int}
+    rest = canonical({name: meaning(value) for name, value in args.items() if name not in ends})
+    return _Span(min(ends.values()), max(ends.values()), rest) if len(ends) == 2 else None
 
 
 def _is_alike(ours: Change, theirs: Change) -> bool:

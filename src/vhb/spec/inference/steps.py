@@ -11,7 +11,7 @@ from vhb.core.steps import Step, turns_of
 from vhb.spec import causes
 from vhb.spec.causes import Cause
 from vhb.spec.checking.matching import words_of_output
-from vhb.spec.checking.slips import new_items, topic_of
+from vhb.spec.checking.slips import is_stage, new_items, topic_of
 from vhb.spec.rules import Call, Conduct, Place, Work
 from vhb.spec.state.arguments import Argument, arguments_in, given_leaves, is_stored_as
 from vhb.spec.state.catalogue import pattern_of
@@ -184,7 +184,10 @@ def _taken_back(calls: list[Call]) -> set[int]:
     """The steps whose item the reference voids again, as the user changes their mind. A run may do neither."""
     items = new_items([call.changes for call in calls])
     return {
-        item.step for item in items if any(may_be_void(calls[step].action.tool) for step, _ in item.edits)
+        item.step
+        for item in items
+        for step, edit in item.edits
+        if may_be_void(calls[step].action.tool) or (is_stage(edit.after) and may_be_void(str(edit.after)))
     }
 
 

@@ -43,6 +43,19 @@ def counts_calls(made: list[Mark]) -> bool:
     return all(counts_up(mark.change) for mark in made) and any(map(is_unasked, made))
 
 
+def copies_a_count(mark: Mark) -> bool:
+    """Whether a field gets the new value of a counter outside its record, as a stamp from a logical clock does."""
+    ours = mark.change
+    counters = (
+        other for other in mark.call.step.changes if counts_up(other) and len(other.path) < len(ours.path)
+    )
+    return (
+        ours.kind == "changed"
+        and type(ours.before) is type(ours.after)
+        and any(other.after == ours.after for other in counters)
+    )
+
+
 def only_repeats(mark: Mark, state: Snapshot) -> bool:
     """Whether a new entry says no more than the call's other changes do, as a line in a journal."""
     elsewhere = [

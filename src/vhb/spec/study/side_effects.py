@@ -14,6 +14,7 @@ from vhb.spec.state.generated_ids import has_value, ids_of_new_item, was_issued_
 from vhb.spec.state.outputs import is_refusal, reveals
 from vhb.spec.study.marks import (
     Mark,
+    copies_a_count,
     counts_calls,
     counts_up,
     flags_what_it_returns,
@@ -122,7 +123,9 @@ def _evidence(calls: Sequence[Call], state: Snapshot, own: set[str]) -> Iterator
             by_place[pattern].append(Mark(call, change, is_light, informs, len(marks) == 1))
     # One call that overwrites data in a place, or in one of its items, shows that the place holds data.
     overwritten = [
-        pattern for pattern, made in by_place.items() if not all(loses_no_data(mark.change) for mark in made)
+        pattern
+        for pattern, made in by_place.items()
+        if not all(loses_no_data(mark.change) or copies_a_count(mark) for mark in made)
     ]
     for pattern, made in by_place.items():
         if any(f"{other}.".startswith(f"{pattern}.") for other in overwritten):
@@ -178,7 +181,7 @@ def _certainty(
         return "likely"
     if len({mark.call.action.tool for mark in made if only_repeats(mark, state)}) >= _EVERY_TOOL:
         return "likely"
-    if counts_calls(made):
+    if counts_calls(made) or all(map(copies_a_count, made)):
         return "likely"
     # A tool that voids an item sets a flag and returns the record, which does not make it a read.
     if any(map(may_be_void, tools)):
