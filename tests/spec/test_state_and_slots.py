@@ -1,4 +1,4 @@
-"""What a call returns must not hide its write, and what stands around a slot must not hide its value."""
+"""What a call returns or stamps must not hide its work, and a value is read only where it belongs."""
 
 import pytest
 
@@ -69,3 +69,14 @@ def test_a_stamp_from_a_counter_does_not_make_another_order_wrong():
     hall, porch, attic = (Action("switch", {"lamp": name, "level": "low"}) for name in state["lamps"])
     task = state, [switch], "Set hall and porch to low.", [hall, porch]
     assert (stance(*task, [porch, hall]), stance(*task, [hall, porch, attic])) == ("unknown", "wrong")
+
+
+def restart(state, shard: str, hour: int):
+    state["shards"][shard] = hour
+
+
+@pytest.mark.parametrize(("when", "expected"), [("in the night", "unknown"), ("at hour 1", "wrong")])
+def test_the_number_in_a_name_is_given_for_no_other_argument(when, expected):
+    early, late = (Action("restart", {"shard": "eu-1", "hour": hour}) for hour in (1, 4))
+    state = {"shards": {"eu-1": None, "us-2": None}}
+    assert stance(state, [restart], f"Restart eu-1 {when}.", [early], [late]) == expected

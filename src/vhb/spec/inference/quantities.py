@@ -11,7 +11,7 @@ from vhb.spec import causes
 from vhb.spec.constraints import Equals, OneOf, Part, Within, measure
 from vhb.spec.inference.draft import Draft
 from vhb.spec.rules import Value
-from vhb.spec.state.arguments import arguments_in
+from vhb.spec.state.arguments import arguments_in, given_leaves
 from vhb.spec.state.outputs import texts_read
 from vhb.spec.study.alternatives import ABSURD
 from vhb.spec.terms import Basis
@@ -21,6 +21,7 @@ from vhb.text.limits import Limit, Span, limits_in
 from vhb.text.moments import YEARS, Moment
 from vhb.text.names import nouns, suggests
 from vhb.text.numerals import exact, exactly, like, numbers_in
+from vhb.text.tokens import has_digit
 from vhb.text.wording import leaves_amount_open
 
 # A thousandth of a small amount is rounded to a cent, or to one.
@@ -57,6 +58,18 @@ def absurd_rules(draft: Draft, wanted: Decimal, unless: Guess = NO_GUESS) -> Ite
     )
 
 
+def _is_stated(draft: Draft, number: Decimal) -> bool:
+    """The 1 of a name that the reference passes whole, such as "eu-1", belongs to that name."""
+    instruction = draft.study.instruction
+    if number not in instruction.numbers or number in instruction.quantities:
+        return number in instruction.numbers
+    text = instruction.text
+    for _, value in given_leaves([action.args for action in draft.reference.actions]):
+        if isinstance(value, str) and value[:1].isalpha() and has_digit(value):
+            text = text.replace(value, " ")
+    return number in Instruction(text).numbers
+
+
 @exactly
 def number_rules(draft: Draft, wanted: Decimal) -> Iterator[Value]:
     study, says = draft.study, f"is {draft.shown}"
@@ -64,7 +77,7 @@ def number_rules(draft: Draft, wanted: Decimal) -> Iterator[Value]:
     loose = _guess([limit for limit in own if exact(limit.value) == wanted])
     yield from absurd_rules(draft, wanted, loose)
     low, high, open_ = _range_of(draft, wanted, own)
-    if wanted in study.instruction.numbers:
+    if is_stated := _is_stated(draft, wanted):
         source, open_ = ("stated_number", "the instruction gives that number"), loose
     elif span := _span_around(draft, wanted, "number"):
         source, open_ = None, Guess("a span in the instruction")
@@ -72,7 +85,7 @@ def number_rules(draft: Draft, wanted: Decimal) -> Iterator[Value]:
     else:
         source = _source_of(draft, wanted)
         open_ = open_ or study.request.leaves_amount_open or study.wording.allows_rounding
-    is_derived = wanted not in study.instruction.numbers
+    is_derived = not is_stated
     rounding = draft.rule(
         "rounding",
         "is not rounded",
