@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import combinations, islice
 from operator import getitem
 from typing import Any
@@ -84,6 +84,11 @@ class _Edits:
             for candidate in (self._of_container if is_list else self._other_shapes)(path[:end]):
                 yield candidate._replace(edit=candidate.edit and candidate.edit._replace(basis="guess"))
 
+    @cached_property
+    def _request(self) -> Wording:
+        """The prompt's last line. Those before it order the reply's parts, as "think first" does."""
+        return Wording(self._instruction.text.strip().rpartition("\n")[2])
+
     def _at(self, path: Path) -> Any:
         return reduce(getitem, path, self._data.value)
 
@@ -160,9 +165,7 @@ class _Edits:
             if path:
                 yield self._changed(path, part[0], "one item in place of its list", self._basis(part[1:]))
             yield self._changed(path, part[1:], "an item less", self._basis(part[0]))
-            # The lines before the request order the reply's parts, as "think first" does.
-            request = Wording(self._instruction.text.strip().rpartition("\n")[2])
-            seems: Seems = "wrong" if _has_an_order(part) or request.orders_steps else "right"
+            seems: Seems = "wrong" if _has_an_order(part) or self._request.orders_steps else "right"
             yield self._changed(path, part[::-1], "its items in another order", "guess", seems)
 
     def _swapped(self, path: Path, part: dict[Any, Any], basis: Basis) -> Iterator[Candidate]:

@@ -67,7 +67,7 @@ class ExtraSteps:
             causes.UNDONE_CHANGE, action.tool, f"the change that {step.action} makes does not last"
         )
         # An answer about a detour says nothing of a first try at the work itself.
-        is_first_try = any(call.action.tool == action.tool for call in self._calls) and all(
+        is_first_try = rules.is_used(action.tool) and all(
             change.kind == "changed" and self._is_touched(change) for change in harmful
         )
         is_answered = note.rule is not None and note.rule.lead and note.seems == "wrong"

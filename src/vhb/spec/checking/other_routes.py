@@ -2,7 +2,6 @@
 
 from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -75,24 +74,22 @@ class OtherRoutes:
             return tool, f"{tool} makes the reference's new item, but for its texts"
         return None
 
-    @cached_property
-    def _only_departure(self) -> tuple[str, list[int], list[Arguments], list[Arguments]]:
-        """The one tool that makes new or other calls, the reference's steps with it, and both sides' arguments."""
+    def _only_departure(self) -> str:
+        """The tool of all calls that the run adds, lacks or makes with other values. Nothing if there are several."""
         altered = [index for index in self._done if index not in self._match.kept]
         tools = {self._calls[index].action.tool for index in (*altered, *self._dropped)}
         tools |= {self._run.actions[place].tool for place in self._added}
-        tool = tools.pop() if len(tools) == 1 else ""
-        indexes = [index for index in self._rules.writes if self._calls[index].action.tool == tool]
-        steps = (self._run.steps[place].action for place in (*self._done.values(), *self._added))
-        theirs = [action.args for action in steps if action.tool == tool]
-        return tool, indexes, [self._calls[index].executed.args for index in indexes], theirs
+        return tools.pop() if len(tools) == 1 else ""
+
+    def _arguments_in_the_run(self, tool: str) -> list[Arguments]:
+        actions = (self._run.steps[place].action for place in (*self._done.values(), *self._added))
+        return [action.args for action in actions if action.tool == tool]
 
     def _tool_that_splits_span(self) -> str:
         """Two days off may be asked for one by one, and twenty pages in two orders."""
         for tool in {self._run.actions[place].tool for place in self._added}:
             ours = [call.executed.args for call in self._calls if call.action.tool == tool]
-            steps = (self._run.steps[place].action for place in (*self._done.values(), *self._added))
-            spans = [_span_of(action.args) for action in steps if action.tool == tool]
+            spans = list(map(_span_of, self._arguments_in_the_run(tool)))
             if len(ours) == 1 and (whole := _span_of(ours[0])) and all(spans):
                 parts = sorted(filter(None, spans))
                 is_joined = all(0 <= b.first - a.last <= 1 for a, b in pairwise(parts))
@@ -105,8 +102,8 @@ class OtherRoutes:
         """A mail may be sent as a reply or as a new one."""
         if len(self._dropped) != 1:
             return ""
-        call, used = self._calls[self._dropped[0]], {call.action.tool for call in self._calls}
-        if any(self._run.actions[place].tool in used for place in self._added) or len(call.changes) != 1:
+        call, tools = self._calls[self._dropped[0]], (self._run.actions[place].tool for place in self._added)
+        if any(map(self._rules.is_used, tools)) or len(call.changes) != 1:
             return ""
         (ours,) = call.changes
         # What a tool writes itself, such as an export, can only be forged by another.
@@ -126,7 +123,12 @@ class OtherRoutes:
 
         Thirty items may come from two shelves in any shares. What the instruction names must get its own total.
         """
-        tool, indexes, ours, theirs = self._only_departure
+        tool = self._only_departure()
+        indexes = [index for index in self._rules.writes if self._calls[index].action.tool == tool]
+        ours, theirs = (
+            [self._calls[index].executed.args for index in indexes],
+            self._arguments_in_the_run(tool),
+        )
         given = [pair for args in ours for pair in args.items()]
         # A later part of a stay or a pass starts on a later day, and the numbers of days add up.
         days = {name for name, value in given if read_moment(value)}

@@ -248,13 +248,11 @@ class WorkCheck:
         rules, why = self._rules, self._state.described(fault)
         if fault.kind == "extra" and (tool := self._one_of_several):
             return rules.note(causes.OTHER_CHOICE, tool, why)._replace(suspicion=2)
-        if tool := self._route_that_costs(fault):
-            return rules.note(causes.OTHER_ROUTE, tool, why, can_be_right=False)._replace(basis="guess")
         if self._is_mark_of_a_read(fault):
             return rules.note(causes.SIDE_EFFECT, pattern_of(fault.path, self._run.before), why)._replace(
                 basis="guess"
             )
-        if tool := self._tool_that_works_otherwise(fault):
+        if tool := self._route_that_costs(fault) or self._tool_that_works_otherwise(fault):
             return rules.note(causes.OTHER_ROUTE, tool, why, can_be_right=False)._replace(basis="guess")
         cause = causes.EXTRA if fault.kind == "extra" else causes.LACKING
         index = None if fault.kind == "extra" else self._responsible(fault)

@@ -141,21 +141,26 @@ def work_rules(study: Study, reference: Reference, calls: list[Call]) -> Iterato
         if call.role == "send":
             rule.basis = "instruction"
             rule.reason, rule.inference = "the instruction asks for that call", "send"
-        if not study.task.feasible:
+        if doubt := _why_needless(study, reference, calls, index, taken_back):
             rule.basis, rule.seems, rule.doubt = "guess", "either", causes.SKIPPED_STEP.name
-            rule.reason, rule.inference = "a refusal may do without it", "step_before_a_refusal"
-        elif guess := _is_conditional(study, reference, index) or study.request.speaks_against(
-            call.action.tool
-        ):
-            rule.basis, rule.seems, rule.doubt = "guess", "either", causes.SKIPPED_STEP.name
-            rule.reason, rule.inference = f"{guess.rests_on} may make it needless", "conditional_step"
-        elif _are_tries(study, calls, call.action.tool):
-            rule.basis, rule.seems, rule.doubt = "guess", "either", causes.SKIPPED_STEP.name
-            rule.reason, rule.inference = _TRIES, "tries"
-        elif index in taken_back or _is_set_again(calls, index):
-            rule.basis, rule.seems, rule.doubt = "guess", "either", causes.SKIPPED_STEP.name
-            rule.reason, rule.inference = "a later call may replace or void it", "replaced_step"
+            rule.reason, rule.inference = doubt
         yield rule
+
+
+def _why_needless(
+    study: Study, reference: Reference, calls: list[Call], index: int, taken_back: set[int]
+) -> tuple[str, str] | None:
+    """The reason why a right run may do without a step, and the name of that piece of inference."""
+    tool = calls[index].action.tool
+    if not study.task.feasible:
+        return "a refusal may do without it", "step_before_a_refusal"
+    if guess := _is_conditional(study, reference, index) or study.request.speaks_against(tool):
+        return f"{guess.rests_on} may make it needless", "conditional_step"
+    if _are_tries(study, calls, tool):
+        return _TRIES, "tries"
+    if index in taken_back or _is_set_again(calls, index):
+        return "a later call may replace or void it", "replaced_step"
+    return None
 
 
 def _are_tries(study: Study, calls: list[Call], tool: str) -> bool:
